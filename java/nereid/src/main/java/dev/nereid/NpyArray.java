@@ -1,26 +1,27 @@
 package dev.nereid;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.internal.npy.NpyHeader;
+import dev.nereid.internal.npy.Replacement;
+import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /**
  * The array in a NumPy {@code .npy} file, in row-major order.
@@ -31,19 +32,22 @@ import java.util.UUID;
  * NpyArray.write(Path.of("y.npy"), x.view(), x.shape());
  * }
  *
- * <p>Unsigned integers are read as the signed type of their size. NumPy has no {@link BFloat16} or
- * 8-bit floats, so they are written as {@code uint16} and {@code uint8}, and read with {@code
- * View.of(array.segment(), BFloat16.class)}. A file that cannot be read or written gives a {@link
- * NereidException} that names it and the cause.
+ * <p>Java has no unsigned integers; {@link #widened} keeps their values. NumPy has no {@link
+ * BFloat16} or 8-bit floats, so they are written as {@code uint16} and {@code uint8}, and read with
+ * {@code View.of(array.segment(), BFloat16.class)}. A file that cannot be read or written gives a
+ * {@link NereidException} that names it and the cause. An interrupt neither stops a call nor is
+ * lost.
  */
 public final class NpyArray {
   private static final int MAX_AXES = 64;
   private static final int CHUNK_BYTES = 1 << 20;
 
+  private final Path file;
   private final NpyHeader header;
   private final MemorySegment segment;
 
-  private NpyArray(NpyHeader header, MemorySegment segment) {
+  private NpyArray(Path file, NpyHeader header, MemorySegment segment) {
+    this.file = file;
     this.header = header;
     this.segment = segment;
   }
@@ -56,6 +60,18 @@ public final class NpyArray {
    * @return a copy of its array
    */
   public static NpyArray read(Path file) {
+    try {
+      // An interrupt closes a channel, and nobody knows this thread to interrupt it.
+      return CompletableFuture.supplyAsync(() -> copyOf(file), Thread.ofPlatform()::start).join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw (RuntimeException) e.getCause().fillInStackTrace();
+    }
+  }
+
+  private static NpyArray copyOf(Path file) {
     try (FileChannel channel = FileChannel.open(file);
         Arena mapping = Arena.ofConfined()) {
       NpyHeader header = NpyHeader.read(channel);
@@ -67,7 +83,7 @@ public final class NpyArray {
       } else {
         copy.copyFrom(stored);
       }
-      return new NpyArray(header, copy);
+      return new NpyArray(file, header, copy);
     } catch (IOException e) {
       throw failure("read", file, e);
     }
@@ -103,6 +119,27 @@ public final class NpyArray {
    * @return the file's own array
    */
   public static NpyArray map(Path file, MapMode mode, Arena arena) {
+    // An interrupt closes a channel. The arena may be confined, so no other thread can stand in.
+    boolean interrupted = false;
+    try {
+      while (true) {
+        interrupted |= Thread.interrupted();
+        try {
+          return mapOnce(file, mode, arena);
+        } catch (ClosedByInterruptException _) {
+          interrupted = true;
+        }
+      }
+    } catch (IOException e) {
+      throw failure("map", file, e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static NpyArray mapOnce(Path file, MapMode mode, Arena arena) throws IOException {
     var access = mode == MapMode.READ_ONLY ? Set.of(READ) : Set.of(READ, WRITE);
     try (FileChannel channel = FileChannel.open(file, access)) {
       NpyHeader header = NpyHeader.read(channel);
@@ -111,24 +148,41 @@ public final class NpyArray {
             (header.bigEndian() ? "it is big-endian" : "it is in Fortran order")
                 + "; NpyArray.read converts it");
       }
-      return new NpyArray(header, channel.map(mode, channel.position(), header.bytes(), arena));
-    } catch (IOException e) {
-      throw failure("map", file, e);
+      return new NpyArray(
+          file, header, channel.map(mode, channel.position(), header.bytes(), arena));
     }
   }
 
   /**
-   * Writes a file. One that exists is replaced only once the new one is complete.
+   * Writes a file with a single axis, as {@link #write(Path, Object, long...)} does.
+   *
+   * @param file the file
+   * @param elements a primitive array, an NIO buffer or a {@link View}
+   */
+  public static void write(Path file, Object elements) {
+    write(file, elements, memoryOf(elements).length());
+  }
+
+  private static HostMemory memoryOf(Object elements) {
+    return elements instanceof View view ? view.memory : HostMemory.ofArray(elements);
+  }
+
+  /**
+   * Writes a file. One that exists is replaced only once the new one is complete, and keeps its
+   * permissions.
    *
    * @param file the file
    * @param elements a primitive array, an NIO buffer or a {@link View}, in row-major order
-   * @param shape the size of each axis; none for a single axis
+   * @param shape the size of each axis. An empty array is the shape of a single value; any other
+   *     number of elements then gets a single axis
    */
   public static void write(Path file, Object elements, long... shape) {
-    HostMemory memory = elements instanceof View view ? view.memory : HostMemory.ofArray(elements);
+    HostMemory memory = memoryOf(elements);
     memory.checkAccess("the array for " + file, false);
     List<Long> sizes =
-        shape.length == 0 ? List.of(memory.length()) : Arrays.stream(shape).boxed().toList();
+        shape.length == 0 && memory.length() != 1
+            ? List.of(memory.length())
+            : Arrays.stream(shape).boxed().toList();
     double product = sizes.stream().mapToDouble(size -> size).reduce(1, (a, b) -> a * b);
     if (product != memory.length()
         || sizes.size() > MAX_AXES
@@ -136,33 +190,29 @@ public final class NpyArray {
       throw new NereidException(
           "cannot write " + file + ": " + memory.length() + " elements do not have shape " + sizes);
     }
+    var header = new NpyHeader(memory.element(), false, sizes, false, false);
     try {
-      Path target = Files.exists(file) ? file.toRealPath() : file;
-      Path partial = target.resolveSibling(UUID.randomUUID() + ".part");
-      try {
-        save(partial, new NpyHeader(memory.element(), sizes, false, false), memory.open());
-        Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        Files.deleteIfExists(partial);
-      }
+      Replacement.write(file, out -> save(out, header, memory.open()));
     } catch (IOException e) {
       throw failure("write", file, e);
     }
   }
 
-  private static void save(Path file, NpyHeader header, MemorySegment data) throws IOException {
-    try (OutputStream out = Files.newOutputStream(file, CREATE_NEW)) {
-      out.write(header.encode());
-      for (long done = 0; done < data.byteSize(); done += CHUNK_BYTES) {
-        long count = Math.min(CHUNK_BYTES, data.byteSize() - done);
-        out.write(data.asSlice(done, count).toArray(JAVA_BYTE));
-      }
+  private static void save(OutputStream out, NpyHeader header, MemorySegment data)
+      throws IOException {
+    out.write(header.encode());
+    for (long done = 0; done < data.byteSize(); done += CHUNK_BYTES) {
+      long count = Math.min(CHUNK_BYTES, data.byteSize() - done);
+      out.write(data.asSlice(done, count).toArray(JAVA_BYTE));
     }
   }
 
   private static NereidException failure(String action, Path file, IOException cause) {
     // These put only the path in their message, and the cause in their class.
-    String why = cause instanceof FileSystemException ? cause.toString() : cause.getMessage();
+    String why =
+        cause instanceof FileSystemException || cause.getMessage() == null
+            ? cause.toString()
+            : cause.getMessage();
     return new NereidException("cannot " + action + " " + file + ": " + why, cause);
   }
 
@@ -178,10 +228,47 @@ public final class NpyArray {
   /**
    * Returns the elements, to pass to a kernel or to {@link Device#upload}.
    *
-   * @return a view of {@link #segment} with the file's element type
+   * @return a view of {@link #segment} with the file's element type. For unsigned integers that is
+   *     the signed type of their size
+   * @throws NereidException if an unsigned element would read as a negative one
    */
   public View view() {
+    int size = header.element().bytes();
+    for (long at = size - 1; header.unsigned() && at < segment.byteSize(); at += size) {
+      if (segment.get(JAVA_BYTE, at) < 0) {
+        throw new NereidException(
+            "element %d of %s is an unsigned %3$s that no %3$s can hold; %4$stake the bits with"
+                    .formatted(
+                        at / size,
+                        file,
+                        header.element(),
+                        size < Long.BYTES ? "keep the values with widened().view(), or " : "")
+                + " View.of(array.segment(), "
+                + header.element()
+                + ".class)");
+      }
+    }
     return View.of(segment, header.element().javaClass());
+  }
+
+  /**
+   * Widens unsigned integers, so that each keeps its value: {@code uint8} to {@code short}, {@code
+   * uint16} to {@code int} and {@code uint32} to {@code long}.
+   *
+   * @return a wider copy; or this array, if it has another type
+   */
+  public NpyArray widened() {
+    int size = header.element().bytes();
+    if (!header.unsigned() || size == Long.BYTES) {
+      return this;
+    }
+    ElementType wider =
+        size == 1 ? ElementType.SHORT : size == 2 ? ElementType.INT : ElementType.LONG;
+    MemorySegment copy = Arena.ofAuto().allocate(2 * segment.byteSize(), 64);
+    for (long at = 0; at < segment.byteSize(); at += size) {
+      MemorySegment.copy(segment, at, copy, 2 * at, size);
+    }
+    return new NpyArray(file, new NpyHeader(wider, false, header.shape(), false, false), copy);
   }
 
   /**
@@ -195,6 +282,9 @@ public final class NpyArray {
 
   @Override
   public String toString() {
-    return header.element() + " array of shape " + header.shape();
+    return (header.unsigned() ? "unsigned " : "")
+        + header.element()
+        + " array of shape "
+        + header.shape();
   }
 }

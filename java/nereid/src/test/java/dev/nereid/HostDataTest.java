@@ -2,6 +2,7 @@ package dev.nereid;
 
 import static dev.nereid.Triton.*;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -18,6 +19,10 @@ import java.nio.FloatBuffer;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
@@ -127,12 +132,68 @@ class HostDataTest {
   }
 
   @Test
+  void unsignedElementsKeepTheirValuesOrAreRefused() throws IOException {
+    assertEquals(
+        byte.class, NpyArray.read(file(1, header("'|u1'", false, "(1,)"), 127)).view().element());
+    NpyArray bytes = NpyArray.read(file(1, header("'|u1'", false, "(2,)"), 1, 200));
+    assertFails(bytes::view, "element 1 of " + folder.resolve("a.npy"));
+    assertFails(bytes::view, "widened()");
+    assertEquals(short.class, bytes.widened().view().element());
+    assertArrayEquals(
+        new short[] {1, 200}, bytes.widened().segment().toArray(JAVA_SHORT_UNALIGNED));
+    NpyArray ints = NpyArray.read(file(1, header("'>u4'", false, "()"), 255, 0, 0, 1));
+    assertFails(ints::view, "unsigned int");
+    assertEquals(0xFF00_0001L, ints.widened().segment().get(JAVA_LONG_UNALIGNED, 0));
+    Path longs = file(1, header("'<u8'", false, "()"), 0, 0, 0, 0, 0, 0, 0, 128);
+    assertFails(
+        NpyArray.map(longs, MapMode.READ_ONLY, Arena.ofAuto()).widened()::view, "long.class");
+  }
+
+  @Test
+  void writingBackKeepsTheShapeAndThePermissions() throws IOException {
+    Path file = file(1, header("'|i1'", false, "()"), 5);
+    for (String permissions : List.of("rw-------", "rw-rw-rw-", "r--r-----")) {
+      Files.setPosixFilePermissions(file, PosixFilePermissions.fromString(permissions));
+      NpyArray array = NpyArray.read(file);
+      NpyArray.write(file, array.view(), array.shape());
+      assertArrayEquals(new long[0], NpyArray.read(file).shape());
+      assertEquals(permissions, PosixFilePermissions.toString(Files.getPosixFilePermissions(file)));
+    }
+    NpyArray.write(file, new byte[1]);
+    assertArrayEquals(new long[] {1}, NpyArray.read(file).shape());
+  }
+
+  @Test
+  void interruptsNeitherStopACallNorAreLost() throws Exception {
+    Path file = folder.resolve("a.npy");
+    var calls =
+        new FutureTask<Void>(
+            () -> {
+              for (int i = 0; i < 50; i++) {
+                Thread.currentThread().interrupt();
+                NpyArray.write(file, new int[1000]);
+                assertEquals(1000, NpyArray.read(file).view().length());
+                try (Arena arena = Arena.ofConfined()) {
+                  assertEquals(1000, NpyArray.map(file, MapMode.READ_ONLY, arena).view().length());
+                }
+                assertTrue(Thread.interrupted());
+              }
+            },
+            null);
+    Thread caller = Thread.ofPlatform().start(calls);
+    while (!caller.join(Duration.ofMillis(1))) {
+      caller.interrupt();
+    }
+    calls.get();
+  }
+
+  @Test
   void aRefusedWriteKeepsTheOldFile() {
     Path file = folder.resolve("kept.npy");
     NpyArray.write(file, View.of(new short[3], BFloat16.class));
     assertFails(
         () -> NpyArray.write(file, new int[5], 2, 3), "5 elements do not have shape [2, 3]");
     assertFails(() -> NpyArray.write(file.resolve("inside.npy"), new int[1]), "cannot write");
-    assertEquals("short array of shape [3]", NpyArray.read(file).toString());
+    assertEquals("unsigned short array of shape [3]", NpyArray.read(file).toString());
   }
 }

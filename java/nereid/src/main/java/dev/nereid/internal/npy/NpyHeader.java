@@ -16,10 +16,15 @@ import java.util.regex.Pattern;
 /**
  * What precedes the elements in a {@code .npy} file of version 1, 2 or 3.
  *
+ * @param unsigned whether the elements are unsigned integers of the size of {@code element}
  * @param columnMajor whether the first axis varies fastest
  */
 public record NpyHeader(
-    ElementType element, List<Long> shape, boolean bigEndian, boolean columnMajor) {
+    ElementType element,
+    boolean unsigned,
+    List<Long> shape,
+    boolean bigEndian,
+    boolean columnMajor) {
   private static final String MAGIC = "\u0093NUMPY";
   private static final int MAX_TEXT = 65_535;
   private static final int ALIGNMENT = 64;
@@ -66,7 +71,8 @@ public record NpyHeader(
       throw new IOException("it holds records; save each field as an array of its own");
     }
     String type = field(text, "descr", "['\"]([^'\"]*)");
-    String code = type.replaceFirst("^[<>|=]", "").replaceFirst("^u", "i");
+    String stored = type.replaceFirst("^[<>|=]", "");
+    String code = stored.replaceFirst("^u", "i");
     ElementType element =
         Arrays.stream(ElementType.values())
             .filter(each -> codeOf(each).equals(code))
@@ -80,6 +86,7 @@ public record NpyHeader(
     boolean columnMajor = field(text, "fortran_order", "(True|False)").equals("True");
     return new NpyHeader(
         element,
+        stored.startsWith("u"),
         shape,
         type.startsWith(">") && element.bytes() > 1,
         columnMajor && shape.size() > 1);
@@ -109,7 +116,7 @@ public record NpyHeader(
     return shape.stream().reduce((long) element.bytes(), Math::multiplyExact);
   }
 
-  /** Returns the header in version 1 of the format. */
+  /** Returns the header in version 1 of the format, with the type that {@code element} has. */
   public byte[] encode() {
     var text = new StringBuilder("{'descr': '");
     text.append(element.bytes() == 1 ? '|' : bigEndian ? '>' : '<').append(codeOf(element));
