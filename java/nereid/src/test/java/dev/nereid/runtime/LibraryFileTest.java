@@ -3,6 +3,7 @@ package dev.nereid.runtime;
 import static dev.nereid.runtime.Failures.assertSays;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.nereid.Device;
 import java.io.IOException;
@@ -17,6 +18,8 @@ import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where the jar's native library is unpacked. */
 class LibraryFileTest {
@@ -83,6 +86,22 @@ class LibraryFileTest {
     ChildJvm jvm = new ChildJvm(folder).withLibraryIn(jar).withOptions("-Djava.io.tmpdir=" + file);
     assertSays(
         jvm.call(MisuseTest.class, "printWhyTheCpuDoesNotOpen"), "cannot unpack", "NEREID_CACHE");
+  }
+
+  /** Through the link the folder can be written but not loaded from, as under {@code noexec}. */
+  @ParameterizedTest
+  @ValueSource(strings = {"josé", "link"})
+  void aCacheThatTheLocaleCannotSpellIsNotUsed(String name, @TempDir Path folder) throws Exception {
+    assumeTrue("UTF-8".equals(System.getProperty("sun.jnu.encoding")), "this JVM cannot either");
+    Files.createSymbolicLink(folder.resolve("link"), Files.createDirectory(folder.resolve("josé")));
+    Path temporary = Files.createDirectory(folder.resolve("temporary"));
+    ChildJvm jvm =
+        new ChildJvm(folder)
+            .withLibraryIn(jar)
+            .withOptions("-Djava.io.tmpdir=" + temporary)
+            .withVariable("LC_ALL", "C")
+            .withVariable("NEREID_CACHE", folder.resolve(name).toString());
+    assertSays(loadedBy(jvm).toString(), "/temporary/");
   }
 
   @Test

@@ -5,6 +5,8 @@ import dev.nereid.internal.runtime.CacheFolder;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
 import java.net.JarURLConnection;
 import java.net.URL;
 import java.nio.file.Files;
@@ -52,17 +54,15 @@ final class LibraryFile {
       throw new NereidException(
           "this build of Nereid does not carry libnereid.so; name it with -Dnereid.library=FILE");
     }
-    return unpack(resource, CacheFolder.path());
+    return unpack(resource);
   }
 
-  /**
-   * Unpacks into the cache if that is private and writable, and otherwise for this process only.
-   */
-  static Path unpack(URL resource, Path cache) throws IOException {
+  /** Unpacks into the cache if the library can run there, and otherwise for this process only. */
+  private static Path unpack(URL resource) throws IOException {
     IOException cacheFailure = null;
     if (resource.openConnection() instanceof JarURLConnection jar) {
       try {
-        return unpackOnce(resource, jar.getJarEntry(), cache);
+        return requireLoadable(unpackOnce(resource, jar.getJarEntry(), CacheFolder.path()));
       } catch (IOException e) {
         cacheFailure = e;
       }
@@ -79,6 +79,16 @@ final class LibraryFile {
         e.addSuppressed(cacheFailure);
       }
       throw e;
+    }
+  }
+
+  /** Only loading shows that the file system allows execution, and that the name can be spelt. */
+  private static Path requireLoadable(Path file) throws IOException {
+    try {
+      SymbolLookup.libraryLookup(file, Arena.global());
+      return file;
+    } catch (IllegalArgumentException e) {
+      throw new IOException("cannot load " + file, e);
     }
   }
 

@@ -4,6 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -15,8 +16,20 @@ public final class CacheFolder {
 
   private CacheFolder() {}
 
-  /** Returns the folder, which need not exist. */
-  public static Path path() {
+  /**
+   * Returns the folder, which need not exist.
+   *
+   * @throws IOException if the locale's character set cannot spell its name
+   */
+  public static Path path() throws IOException {
+    try {
+      return fromEnvironment();
+    } catch (InvalidPathException e) {
+      throw new IOException("the locale cannot spell the cache folder " + e.getInput(), e);
+    }
+  }
+
+  private static Path fromEnvironment() {
     String named = System.getenv("NEREID_CACHE");
     if (named != null && !named.isEmpty()) {
       return Path.of(named).toAbsolutePath();

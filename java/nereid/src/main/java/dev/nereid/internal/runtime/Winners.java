@@ -62,7 +62,7 @@ public final class Winners {
     }
   }
 
-  private static Path folder() {
+  private static Path folder() throws IOException {
     return CacheFolder.path().resolve("tuning");
   }
 
