@@ -2,6 +2,7 @@ package dev.nereid;
 
 import dev.nereid.internal.runtime.DeviceMemory;
 import dev.nereid.internal.runtime.HostMemory;
+import java.util.OptionalLong;
 
 /**
  * Memory on a device, from {@link Device#allocate} or {@link Device#upload}.
@@ -44,6 +45,19 @@ public final class Buffer implements AutoCloseable {
    */
   public Buffer slice(long offset, long length) {
     return new Buffer(memory.slice(offset, length));
+  }
+
+  /**
+   * Tells whether two buffers share memory, and how.
+   *
+   * @param other any buffer
+   * @return the bytes from the start of this buffer to that of the other, which may be negative; or
+   *     nothing if they share no byte
+   */
+  public OptionalLong overlap(Buffer other) {
+    return memory.overlaps(other.memory)
+        ? OptionalLong.of(other.memory.offset() - memory.offset())
+        : OptionalLong.empty();
   }
 
   /**

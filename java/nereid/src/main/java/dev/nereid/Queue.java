@@ -89,6 +89,17 @@ public final class Queue implements AutoCloseable {
   }
 
   /**
+   * Tells whether the calling thread is inside this queue's {@link #capture}. A graph is launched
+   * without the locks of the code that was captured, so such code gives it scratch memory that no
+   * direct launch uses. No other launch comes between the launches of a graph.
+   *
+   * @return whether this thread's launches are recorded instead of run
+   */
+  public boolean isCapturing() {
+    return Capture.records(stream);
+  }
+
+  /**
    * Waits for all the launches in this queue.
    *
    * @throws LaunchException if one of them faulted; each fault is thrown at most once

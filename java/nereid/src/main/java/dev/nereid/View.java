@@ -2,6 +2,7 @@ package dev.nereid;
 
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
+import java.util.OptionalLong;
 
 /**
  * Host memory with an element type, to pass for a {@link Ptr}. It shares the memory and copies
@@ -59,6 +60,19 @@ public final class View {
    */
   public View slice(long offset, long length) {
     return new View(memory.slice(offset, length));
+  }
+
+  /**
+   * Tells whether two views share memory, and how.
+   *
+   * @param other any view
+   * @return the bytes from the start of this view to that of the other, which may be negative; or
+   *     nothing if they share no byte
+   */
+  public OptionalLong overlap(View other) {
+    return memory.overlaps(other.memory)
+        ? OptionalLong.of(other.memory.offset() - memory.offset())
+        : OptionalLong.empty();
   }
 
   @Override

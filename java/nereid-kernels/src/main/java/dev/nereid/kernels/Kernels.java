@@ -26,17 +26,23 @@ import java.util.function.UnaryOperator;
  *
  * <p><em>Floats</em> below are {@code float}, {@code Float16} or {@code BFloat16}, in any mix
  * unless a method says otherwise; the arithmetic is in {@code float}. The methods over rows may
- * work in place. The results of products and of attention must not overlap their inputs.
+ * work in place, with each element of {@code y} on the same one of {@code x}. A result that
+ * overlaps another operand in any other way is refused.
  *
- * <p>An instance is thread-safe. It holds a few megabytes of scratch memory on the device, so keep
- * it rather than make one for each call.
+ * <p>An instance is thread-safe, as are the graphs captured from it. It holds a few megabytes of
+ * scratch memory on the device, so keep it rather than make one for each call.
  */
 public final class Kernels {
-  private final Planning planning;
+  private final Planning direct;
+
+  /** A graph runs as a whole but takes no lock, so graphs share other scratch memory. */
+  private final Planning captured;
+
   private final Queue queue;
 
   private Kernels(Device device, Queue queue) {
-    this.planning = new Planning(device, UnaryOperator.identity());
+    this.direct = new Planning(device, UnaryOperator.identity());
+    this.captured = new Planning(device, UnaryOperator.identity());
     this.queue = queue;
   }
 
@@ -85,7 +91,7 @@ public final class Kernels {
    * @param options scales, bias, activation and precision
    */
   public void matmul(Matrix a, Matrix b, Matrix c, MatmulOptions options) {
-    run(Products.matmul(planning, a, b, c, options));
+    run(Products.matmul(planning(), a, b, c, options));
   }
 
   /**
@@ -96,7 +102,7 @@ public final class Kernels {
    * @param c {@code M x N} ints
    */
   public void addInt8Product(Matrix a, Matrix b, Matrix c) {
-    run(Products.addInt8Product(planning, a, b, c));
+    run(Products.addInt8Product(planning(), a, b, c));
   }
 
   /**
@@ -108,7 +114,7 @@ public final class Kernels {
    * @param options the weights' scale, the bias, and the rest
    */
   public void linear(Matrix x, Matrix weights, Matrix y, MatmulOptions options) {
-    run(Products.linear(planning, x, weights, y, options));
+    run(Products.linear(planning(), x, weights, y, options));
   }
 
   /**
@@ -118,7 +124,7 @@ public final class Kernels {
    * @param y floats of the same shape
    */
   public void softmax(Matrix x, Matrix y) {
-    run(Rows.softmax(planning, x, y));
+    run(Rows.softmax(planning(), x, y));
   }
 
   /**
@@ -130,7 +136,7 @@ public final class Kernels {
    * @param sums a vector of floats that gets each row's sum of {@code exp(x - maximum)}
    */
   public void logSoftmax(Matrix x, Matrix y, Matrix maxima, Matrix sums) {
-    run(Rows.logSoftmax(planning, x, y, maxima, sums));
+    run(Rows.logSoftmax(planning(), x, y, maxima, sums));
   }
 
   /**
@@ -143,7 +149,7 @@ public final class Kernels {
    * @param epsilon not negative; commonly {@code 1e-5f}
    */
   public void layerNorm(Matrix x, Matrix gain, Matrix bias, Matrix y, float epsilon) {
-    run(Rows.layerNorm(planning, x, gain, bias, y, epsilon));
+    run(Rows.layerNorm(planning(), x, gain, bias, y, epsilon));
   }
 
   /**
@@ -155,7 +161,7 @@ public final class Kernels {
    * @param epsilon not negative
    */
   public void rmsNorm(Matrix x, Matrix gain, Matrix y, float epsilon) {
-    run(Rows.rmsNorm(planning, x, gain, y, epsilon));
+    run(Rows.rmsNorm(planning(), x, gain, y, epsilon));
   }
 
   /**
@@ -167,7 +173,7 @@ public final class Kernels {
    * @param losses a vector of floats, one for each row
    */
   public void crossEntropy(Matrix logits, Matrix labels, Matrix losses) {
-    run(Rows.crossEntropy(planning, logits, labels, losses));
+    run(Rows.crossEntropy(planning(), logits, labels, losses));
   }
 
   /**
@@ -180,7 +186,7 @@ public final class Kernels {
    * @param seed any number
    */
   public void dropout(Matrix x, Matrix y, float probability, long seed) {
-    run(Rows.dropout(planning, x, y, probability, seed));
+    run(Rows.dropout(planning(), x, y, probability, seed));
   }
 
   /**
@@ -191,7 +197,7 @@ public final class Kernels {
    * @param y floats, with a row for each index and the table's columns
    */
   public void embedding(Matrix table, Matrix indices, Matrix y) {
-    run(Rows.embedding(planning, table, indices, y));
+    run(Rows.embedding(planning(), table, indices, y));
   }
 
   /**
@@ -205,7 +211,7 @@ public final class Kernels {
    * @param out floats of the shape of {@code q}
    */
   public void attention(Matrix q, Matrix k, Matrix v, Matrix out) {
-    run(Attentions.attention(planning, q, k, v, out, false));
+    run(Attentions.attention(planning(), q, k, v, out, false));
   }
 
   /**
@@ -218,12 +224,16 @@ public final class Kernels {
    * @param out floats of the shape of {@code q}
    */
   public void causalAttention(Matrix q, Matrix k, Matrix v, Matrix out) {
-    run(Attentions.attention(planning, q, k, v, out, true));
+    run(Attentions.attention(planning(), q, k, v, out, true));
+  }
+
+  private Planning planning() {
+    return queue.isCapturing() ? captured : direct;
   }
 
   /** The lock keeps together the launches that share the scratch memory. */
   private void run(List<Launch> launches) {
-    synchronized (planning) {
+    synchronized (planning()) {
       for (Launch launch : launches) {
         queue.launch(launch.kernel(), launch.grid(), launch.arguments());
       }

@@ -53,7 +53,7 @@ class RefusalsTest {
         () -> kernels.matmul(a, b, Matrix.strided(new float[8], 1, 2, 4, 0, 3, 1)));
     float[] both = new float[6];
     refuses(
-        "matmul: c shares its memory with an input",
+        "matmul: c shares memory with a; give it memory of its own",
         () -> kernels.matmul(Matrix.of(both, 2, 3), floats(3, 3), Matrix.of(both, 2, 3)));
     refuses(
         "matmul: bias is float[1 x 3], but must be a vector of 4",

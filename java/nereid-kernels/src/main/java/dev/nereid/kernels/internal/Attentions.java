@@ -26,7 +26,9 @@ public final class Attentions {
     check.shape("k", k, k.batches(), keys, width);
     check.shape("v", check.input("v", v, type), k.batches(), keys, width);
     check.shape("out", check.output("out", out, FLOATS), heads, queries, width);
-    check.apart("out", out, q, k, v);
+    check.apart("out", out, "q", q);
+    check.apart("out", out, "k", k);
+    check.apart("out", out, "v", v);
     check.require(width <= WIDEST_HEAD, "q is %s, but D may be at most %d", q, WIDEST_HEAD);
     if (heads == 0 || queries == 0 || width == 0) {
       return List.of();
@@ -50,7 +52,8 @@ public final class Attentions {
         launch
             .pass(queries, keys, heads / k.batches(), (float) (1 / Math.log(2) / Math.sqrt(width)))
             .pass(width, tiling.rows(), tiling.columns(), paddedWidth)
-            .pass(causal, causal || keys % tiling.columns() != 0));
+            // A lone query sees every key.
+            .pass(causal && queries > 1, causal || keys % tiling.columns() != 0));
   }
 
   /** Tiles of keys and values are as large as the shared memory of the kind of chip allows. */

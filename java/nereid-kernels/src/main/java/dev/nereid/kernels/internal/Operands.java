@@ -77,11 +77,22 @@ record Operands(String method) {
         columns);
   }
 
-  /** Catches the plain case; slices of one buffer cannot be compared from here. */
-  void apart(String name, Matrix result, Matrix... inputs) {
-    for (Matrix input : inputs) {
-      require(input.data() != result.data(), "%s shares its memory with an input", name);
-    }
+  void apart(String name, Matrix result, String otherName, Matrix other) {
+    require(
+        !Overlap.exists(result, other),
+        "%s shares memory with %s; give it memory of its own",
+        name,
+        otherName);
+  }
+
+  /** A program reads an element before it writes that one, but knows nothing of the others. */
+  void apartOrInPlace(String name, Matrix result, String inputName, Matrix input) {
+    require(
+        Overlap.isExact(result, input) || !Overlap.exists(result, input),
+        "%s shares memory with %s, but not element for element; give it memory of its own, or the"
+            + " same start, strides and element size",
+        name,
+        inputName);
   }
 
   Vector vector(String name, Matrix matrix, List<Class<?>> types, int length) {
@@ -120,6 +131,10 @@ record Operands(String method) {
   }
 
   static int bytes(Matrix matrix) {
-    return matrix.element() == float.class ? 4 : FLOATS.contains(matrix.element()) ? 2 : 1;
+    Class<?> type = matrix.element();
+    if (type == long.class) {
+      return 8;
+    }
+    return type == float.class || type == int.class ? 4 : FLOATS.contains(type) ? 2 : 1;
   }
 }

@@ -42,7 +42,9 @@ public final class Products {
     Operands check = products.check;
     check.input("b", b, partners(check.input("a", a, LEFT_TYPES)));
     check.require(a.columns() == b.rows(), "a is %s and b is %s, so K differs", a, b);
-    return products.plan(a, b, "c", check.output("c", c, FLOATS), options);
+    check.apart("c", check.output("c", c, FLOATS), "a", a);
+    check.apart("c", c, "b", b);
+    return products.plan(a, b, "c", c, options);
   }
 
   public static List<Launch> linear(
@@ -52,7 +54,9 @@ public final class Products {
     check.input("weights", weights, partners(check.input("x", x, FLOATS)));
     check.require(
         x.columns() == weights.columns(), "x is %s and weights is %s, so K differs", x, weights);
-    return products.plan(x, weights.transposed(), "y", check.output("y", y, FLOATS), options);
+    check.apart("y", check.output("y", y, FLOATS), "x", x);
+    check.apart("y", y, "weights", weights);
+    return products.plan(x, weights.transposed(), "y", y, options);
   }
 
   public static List<Launch> addInt8Product(Planning planning, Matrix a, Matrix b, Matrix c) {
@@ -61,7 +65,8 @@ public final class Products {
     check.input("a", a, BYTES);
     check.input("b", b, BYTES);
     check.require(a.columns() == b.rows(), "a is %s and b is %s, so K differs", a, b);
-    check.output("c", c, List.of(int.class));
+    check.apart("c", check.output("c", c, List.of(int.class)), "a", a);
+    check.apart("c", c, "b", b);
     return products.plan(a, b, "c", c, MatmulOptions.NONE.accumulating());
   }
 
@@ -74,8 +79,9 @@ public final class Products {
     check.require(options != null, "options is null");
     check.require(b.batches() == 1 || b.batches() == batches, "%s and %s differ in batches", a, b);
     check.shape(name, c, batches, a.rows(), b.columns());
-    check.apart(name, c, a, b);
     Object[] result = result(c, options);
+    options.columnScales().ifPresent(scales -> check.apart(name, c, "columnScales", scales));
+    options.bias().ifPresent(bias -> check.apart(name, c, "bias", bias));
 
     boolean ieee = a.element() == float.class && !options.tf32();
     var shape =

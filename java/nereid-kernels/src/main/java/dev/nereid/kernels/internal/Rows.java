@@ -39,6 +39,7 @@ public final class Rows {
     this.x = check.stacked("x", check.input("x", x, FLOATS));
     check.shape("y", check.output("y", y, FLOATS), x.batches(), x.rows(), x.columns());
     this.y = check.stacked("y", y);
+    check.apartOrInPlace("y", y, "x", x);
   }
 
   public static List<Launch> softmax(Planning planning, Matrix x, Matrix y) {
@@ -51,6 +52,11 @@ public final class Rows {
     var rows = new Rows(planning, "logSoftmax", x, y);
     Vector peaks = perRow(rows.check, "maxima", maxima, rows.x);
     Vector totals = perRow(rows.check, "sums", sums, rows.x);
+    rows.check.apart("maxima", maxima, "x", x);
+    rows.check.apart("maxima", maxima, "y", y);
+    rows.check.apart("sums", sums, "x", x);
+    rows.check.apart("sums", sums, "y", y);
+    rows.check.apart("sums", sums, "maxima", maxima);
     return rows.softmax(peaks, totals, true);
   }
 
@@ -64,7 +70,7 @@ public final class Rows {
   public static List<Launch> layerNorm(
       Planning planning, Matrix x, Matrix gain, Matrix bias, Matrix y, float epsilon) {
     var rows = new Rows(planning, "layerNorm", x, y);
-    return rows.norm(gain, rows.check.vector("bias", bias, FLOATS, x.columns()), epsilon, true);
+    return rows.norm(gain, rows.perColumn("bias", bias), epsilon, true);
   }
 
   public static List<Launch> rmsNorm(
@@ -74,11 +80,17 @@ public final class Rows {
   }
 
   private List<Launch> norm(Matrix gain, Vector bias, float epsilon, boolean centres) {
-    Vector factors = check.vector("gain", gain, FLOATS, x.columns());
+    Vector factors = perColumn("gain", gain);
     check.require(epsilon >= 0, "epsilon is %s, but must be 0 or more", epsilon);
     return List.of(
         overRows(SHORT_NORM, LONG_NORM)
             .pass(factors.data(), factors.stride(), bias.data(), bias.stride(), epsilon, centres));
+  }
+
+  private Vector perColumn(String name, Matrix input) {
+    Vector vector = check.vector(name, input, FLOATS, x.columns());
+    check.apart("y", y, name, input);
+    return vector;
   }
 
   public static List<Launch> dropout(
@@ -101,6 +113,8 @@ public final class Rows {
     Matrix x = check.stacked("logits", check.input("logits", logits, FLOATS));
     Vector from = check.vector("labels", labels, INDICES, x.rows());
     Vector to = perRow(check, "losses", losses, x);
+    check.apart("losses", losses, "logits", logits);
+    check.apart("losses", losses, "labels", labels);
     int n = x.columns();
     Tiling tiling =
         planning.adjust(n > LONGEST_SHORT_ROW ? alongLongRow(planning, x) : alongOneRow(n));
@@ -116,9 +130,10 @@ public final class Rows {
     var check = new Operands("embedding");
     Matrix from = check.stacked("table", check.input("table", table, FLOATS));
     check.shape("y", check.output("y", y, FLOATS), y.batches(), y.rows(), table.columns());
-    check.apart("y", y, table);
+    check.apart("y", y, "table", table);
     Matrix to = check.stacked("y", y);
     Vector words = check.vector("indices", indices, INDICES, to.rows());
+    check.apart("y", y, "indices", indices);
     Tiling tiling = planning.adjust(alongOneRow(to.columns()));
     long programs = (long) to.rows() * Math.ceilDiv(to.columns(), tiling.columns());
     return List.of(

@@ -35,6 +35,11 @@ public final class Capture {
     return CURRENT.get();
   }
 
+  /** Tells whether this thread's launches in a stream are recorded. */
+  public static boolean records(Backend.Stream stream) {
+    return CURRENT.isBound() && CURRENT.get().stream == stream;
+  }
+
   /** Refuses, during a capture, what would take effect now and not be replayed. */
   public static void forbid(String action) {
     if (CURRENT.isBound()) {

@@ -85,6 +85,11 @@ public final class DeviceMemory extends Elements {
     return new DeviceMemory(session, allocation, this, element(), start, count * element().bytes());
   }
 
+  /** Tells whether the two share a byte. Their offsets then have the same origin. */
+  public boolean overlaps(DeviceMemory other) {
+    return allocation == other.allocation && rangeMeets(other);
+  }
+
   /** Keeps the memory until {@link #release}, or refuses it under the given label. */
   void acquire(Session user, String label) {
     if (user != session) {
