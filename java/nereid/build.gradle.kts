@@ -48,6 +48,15 @@ publishing.publications.named<MavenPublication>("library") {
     artifact(tasks.named("javadocJar"))
 }
 
+val jacocoAgent by configurations.creating
+
+dependencies { jacocoAgent(variantOf(libs.jacoco.agent) { classifier("runtime") }) }
+
+tasks.test {
+    val agent: FileCollection = jacocoAgent
+    jvmArgumentProviders.add(CommandLineArgumentProvider { listOf("-Dnereid.jacoco=${agent.singleFile}") })
+}
+
 val jazzer by configurations.creating
 
 dependencies { jazzer(libs.jazzer) }

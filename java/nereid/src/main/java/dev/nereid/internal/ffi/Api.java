@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.nereid.CompileException;
 import dev.nereid.LaunchException;
 import dev.nereid.NereidException;
+import dev.nereid.internal.runtime.Reaper;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -14,6 +15,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -149,8 +151,26 @@ enum Api {
 
   /** Calls the function. Of a result narrower than a long, only the low bits count. */
   long call(long a, long b, long c, long d, long e, long f) {
+    if (Reaper.UNLOADABLE) {
+      Leftovers.calling(this, a, b);
+    }
+    return invoke(function(), a, b, c, d, e, f);
+  }
+
+  /** Calls a function without parameters that the library has for Java alone. */
+  static long callUndeclared(String symbol) {
+    return invoke(find(symbol), 0, 0, 0, 0, 0, 0);
+  }
+
+  /** Returns a call of the function that needs none of Nereid's classes. */
+  MethodHandle boundTo(long a, long b) {
+    return MethodHandles.dropReturn(
+        MethodHandles.insertArguments(CALL, 0, function(), a, b, 0L, 0L, 0L, 0L));
+  }
+
+  private static long invoke(MemorySegment target, long a, long b, long c, long d, long e, long f) {
     try {
-      return (long) CALL.invokeExact(function(), a, b, c, d, e, f);
+      return (long) CALL.invokeExact(target, a, b, c, d, e, f);
     } catch (RuntimeException | Error unchecked) {
       throw unchecked;
     } catch (Throwable impossible) {
@@ -212,6 +232,9 @@ enum Api {
       System.arraycopy(inputs, 0, all, 0, inputs.length);
       all[inputs.length] = output.address();
       check(all[0], all[1], all[2], all[3], all[4], all[5]);
+      if (Reaper.UNLOADABLE) {
+        Leftovers.made(this, all[0], output.get(JAVA_LONG, 0));
+      }
       return output.get(JAVA_LONG, 0);
     }
   }

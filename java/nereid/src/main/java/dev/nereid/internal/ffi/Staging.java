@@ -2,6 +2,7 @@ package dev.nereid.internal.ffi;
 
 import dev.nereid.LaunchException;
 import dev.nereid.internal.runtime.HostMemory;
+import dev.nereid.internal.runtime.Reaper;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Deque;
@@ -45,6 +46,10 @@ final class Staging {
   MemorySegment allocatePageLocked(long bytes, Arena arena) {
     long address = Api.HOST_MEMORY_CREATE.result(device, bytes);
     pageLocked.put(address, address + bytes);
+    if (Reaper.UNLOADABLE) {
+      // The arena may outlive Nereid's class loader.
+      Leftovers.forget(address);
+    }
     try {
       return Api.memory(address, bytes).fill((byte) 0).reinterpret(arena, _ -> free(address));
     } catch (IllegalStateException | WrongThreadException e) {

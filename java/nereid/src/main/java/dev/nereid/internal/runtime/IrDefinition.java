@@ -7,6 +7,7 @@ import java.io.Serial;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** A kernel given as Triton IR. */
 public final class IrDefinition implements Definition {
@@ -28,7 +29,7 @@ public final class IrDefinition implements Definition {
     if (text == null || function == null) {
       throw new CompileException("the kernel's " + (text == null ? "text" : "name") + " is null");
     }
-    only = new Specialisation(text, function, List.of());
+    only = new Specialisation(text, function, List.of(), Set.of());
     NativeKernel kernel = only.kernel(Options.DEFAULT);
     name = kernel.name();
     var found = new ArrayList<Parameter>();

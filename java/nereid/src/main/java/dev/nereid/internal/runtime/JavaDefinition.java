@@ -4,6 +4,7 @@ import dev.nereid.CodeReflection;
 import dev.nereid.CompileException;
 import dev.nereid.Constant;
 import dev.nereid.Ptr;
+import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.tile.TileModel;
 import dev.nereid.type.ConstantType;
 import dev.nereid.type.JavaType;
@@ -15,6 +16,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.StringJoiner;
@@ -258,7 +260,9 @@ public final class JavaDefinition implements Definition {
 
   @Override
   public Specialisation specialise(List<TypeElement> types) {
-    return new Specialisation(TileModel.of(method, types).toMlir(), "", parameters);
+    var sources = new HashSet<ClassCode>();
+    String text = ClassCode.noting(sources, () -> TileModel.of(method, types).toMlir());
+    return new Specialisation(text, "", parameters, sources);
   }
 
   @Override

@@ -1,13 +1,12 @@
 package dev.nereid.internal.runtime;
 
 import dev.nereid.LaunchException;
-import java.lang.ref.Cleaner;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Something that one thread may close while others use it. The last of them frees it. */
 public abstract class Resource implements AutoCloseable, Runnable {
   /** Closes the resources whose owners were dropped. */
-  public static final Cleaner CLEANER = Cleaner.create();
+  public static final Reaper CLEANER = new Reaper();
 
   private static final int CLOSED = Integer.MIN_VALUE;
 
