@@ -175,6 +175,20 @@ TEST(BoxCopies, LoadIsSeenThroughItsBarrierAlone) {
   EXPECT_TRUE(failsWith(loadingBox(1024), {"the program ended", "Trial.java:4"}));
 }
 
+TEST(BoxCopies, LoadNeedsFenceAfterThreadsHaveRead) {
+  auto reloading = [](const std::string &between) {
+    return withBox()
+        .ptx("mbarrier.init.shared.b64 [zero+8192], 1", "%first")
+        .ptx(loadOther(0))
+        .ptx(between)
+        .ptx("mbarrier.arrive.expect_tx.shared.b64 _, [zero+8192], 1024", "%first")
+        .ptx(loadBox, "%first")
+        .ptx(awaitBox);
+  };
+  EXPECT_EQ(reloading("fence.proxy.async; bar.sync 0").run(), "");
+  EXPECT_TRUE(failsWith(reloading("bar.sync 0"), {"no fence.proxy.async follows the read"}));
+}
+
 TEST(BoxCopies, WrongByteCountDeadlocks) {
   EXPECT_TRUE(failsWith(loadingBox(2048).ptx(awaitBox), {"deadlock", "0 arrivals and 1024 bytes"}));
 }

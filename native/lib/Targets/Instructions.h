@@ -32,7 +32,7 @@ llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 llvm::Value *ballot(Builder &builder, llvm::Value *condition);
 /// True in one lane of the warp, always the same.
 llvm::Value *elect(Builder &builder);
-/// Makes this thread's writes to shared memory visible to the copy engine and to `wgmma`.
+/// Orders this thread's accesses to shared memory before those of the copy engine and `wgmma`.
 void fenceAsyncProxy(Builder &builder);
 void prefetchTensorMap(Builder &builder, llvm::Value *map);
 void loadBox(Builder &builder, llvm::Value *shared, llvm::Value *map,

@@ -1,5 +1,6 @@
 #include "Gpu/Emit/Rings.h"
 
+#include "Analysis/Views.h"
 #include "Gpu/Emit/TileCopy.h"
 #include "Targets/Instructions.h"
 
@@ -8,6 +9,23 @@ using namespace llvm;
 namespace nereid::gpu {
 
 constexpr unsigned mbarrierBytes = 8;
+
+/// False if the tile goes nowhere but from shared memory into `wgmma`.
+static bool threadsRead(const Context &context, const Staged &load) {
+  return any_of(usersThroughViews(load.tile), [&](mlir::Operation *user) {
+    const auto *found = context.plan.products.find(user);
+    if (found == context.plan.products.end() || found->second.unit != Product::Unit::WarpGroup)
+      return true;
+    auto comesFromSlot = [&](mlir::Value tile) { return resolveViews(tile).source == load.tile; };
+    auto needsThreads = [&](const Matrix &operand) {
+      View view = resolveViews(operand.tile);
+      return comesFromSlot(operand.tile) &&
+             (view.offset != 0 || !Panels::of(operand, load.address().after(view.map)));
+    };
+    return comesFromSlot(cast<tt::DotOp>(user).getC()) || needsThreads(found->second.left) ||
+           needsThreads(found->second.right);
+  });
+}
 
 Rings::Rings(const Plan &plan, Team &everyone) : producer(*plan.producer) {
   Code &code = everyone.code;
@@ -107,6 +125,10 @@ void Rings::receive(const Context &context, const Delivery &delivery) {
 void Rings::giveBack(const Context &context, const Delivery &delivery, Value *slot,
                      Value *condition) const {
   Team &team = *context.team;
+  // The barrier does not keep the engine's next write behind a thread's own reads. `wgmma` reads
+  // in the engine's proxy, so a slot that only it has read needs no fence.
+  if (any_of(delivery.batch.tiles, [&](const Staged &load) { return threadsRead(context, load); }))
+    ptx::fenceAsyncProxy(context.code);
   team.machine.warpBarrier();
   ptx::arrive(context.code, barrier(team, delivery.ring, slot, false),
               context.code.both(condition, team.lacks(team.target.warpSize() - 1)));

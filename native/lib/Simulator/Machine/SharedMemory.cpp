@@ -50,6 +50,16 @@ void SharedMemory::reportRace(const Access &access, const char *verb, uint32_t a
                      earlier.instruction->description);
 }
 
+void SharedMemory::checkFenced(const Access &access, uint32_t address, const Trace &earlier,
+                               const char *noun) const {
+  if (access.inAsyncProxy && !earlier.inAsyncProxy && !fenced.covers(earlier.epoch) &&
+      !access.thread.knewAtProxyFence->covers(earlier.epoch))
+    access.thread.fail("no fence.proxy.async follows the {0} offset {1} of shared memory by "
+                       "thread {2} ({3})",
+                       noun, address - sharedBase, earlier.thread,
+                       earlier.instruction->description);
+}
+
 void SharedMemory::checkVisible(const Access &access, const Cell &cell, uint32_t start,
                                 uint16_t mask) const {
   const Thread &thread = access.thread;
@@ -59,12 +69,7 @@ void SharedMemory::checkVisible(const Access &access, const Cell &cell, uint32_t
       continue;
     if (!thread.knows.covers(write.epoch))
       reportRace(access, "reads", start + std::countr_zero(both), write, "write");
-    if (access.inAsyncProxy && !write.inAsyncProxy && !fenced.covers(write.epoch) &&
-        !thread.knewAtProxyFence->covers(write.epoch))
-      thread.fail("no fence.proxy.async follows the write to offset {0} of shared memory by "
-                  "thread {1} ({2})",
-                  start + std::countr_zero(both) - sharedBase, write.thread,
-                  write.instruction->description);
+    checkFenced(access, start + std::countr_zero(both), write, "write to");
   }
 }
 
@@ -87,7 +92,9 @@ const uint8_t *SharedMemory::read(const Access &access) {
     // Whoever waits for this read has waited for those before it, so they need no trace.
     if (reads.size() == reads.capacity()) {
       llvm::erase_if(reads, [&](const Trace &read) {
-        return (read.mask & ~mask) == 0 && access.thread.knows.covers(read.epoch);
+        bool lacksFence = !read.inAsyncProxy && !fenced.covers(read.epoch);
+        return (read.mask & ~mask) == 0 && access.thread.knows.covers(read.epoch) &&
+               !(lacksFence && access.inAsyncProxy);
       });
       reads.reserve(2 * reads.size());
     }
@@ -107,8 +114,12 @@ uint8_t *SharedMemory::change(const Access &access, const uint8_t *data, bool is
       return data != nullptr;
     };
     for (Trace &read : cell.reads) {
-      if (unsigned both = read.mask & mask; both != 0 && !knows.covers(read.epoch))
+      unsigned both = read.mask & mask;
+      if (both == 0)
+        continue;
+      if (!knows.covers(read.epoch))
         reportRace(access, "writes", start + std::countr_zero(both), read, "read");
+      checkFenced(access, start + std::countr_zero(both), read, "read of");
       read.mask &= ~mask;
     }
     for (Trace &write : cell.writes) {

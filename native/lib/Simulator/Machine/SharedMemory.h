@@ -17,7 +17,7 @@ struct Access {
   uint32_t alignment;
   /// Who makes it, and when.
   Epoch epoch;
-  /// The copy engine and the tensor cores see ordinary writes only after `fence.proxy.async`.
+  /// The copy engine and the tensor cores follow ordinary accesses only after `fence.proxy.async`.
   bool inAsyncProxy = false;
 };
 
@@ -62,13 +62,15 @@ private:
   void forEachCell(const Access &access, Visit visit);
   uint8_t *change(const Access &access, const uint8_t *data, bool isAtomic);
   void checkVisible(const Access &access, const Cell &cell, uint32_t start, uint16_t mask) const;
+  void checkFenced(const Access &access, uint32_t address, const Trace &earlier,
+                   const char *noun) const;
   static Trace traceOf(const Access &access, uint16_t mask, bool isAtomic);
   [[noreturn]] static void reportRace(const Access &access, const char *verb, uint32_t address,
                                       const Trace &earlier, const char *noun);
 
   std::vector<uint8_t> contents;
   std::vector<Cell> cells;
-  /// How far each agent's writes have been fenced by a thread that follows it.
+  /// How far each agent's accesses have been fenced by a thread that follows it.
   Clock fenced;
 };
 
