@@ -272,6 +272,19 @@ TEST_F(Cuda, AKernelRunsWithoutTheMapsThatTheDriverRefuses) {
   EXPECT_EQ(tileSourcesOf(ran.at(0)).at(0).pitch, -1);
 }
 
+TEST_F(Cuda, TheReportNamesEachMapThatTheDriverRefuses) {
+  Buffer a = device.allocate<Float16>(64 * 64), c = device.allocate<float>(64 * 64);
+  Kernel matmul(textOf("matmul"));
+  auto report = [&] { return device.emit(matmul, NEREID_STAGE_REPORT, a, a, c, 64, 64, 64); };
+  EXPECT_EQ(report().find("in place of TMA"), std::string::npos);
+  stand_in::refuseTensorMaps(true);
+  std::string refused = report();
+  stand_in::refuseTensorMaps(false);
+  EXPECT_NE(refused.find("in place of TMA\n  no faster way: the driver refused its tensor map"),
+            std::string::npos)
+      << refused;
+}
+
 TEST_F(Cuda, UnalignedOperandsAreRepackedIfThereIsRoom) {
   Kernel matmul(textOf("matmul"));
   Buffer a = device.allocate<Float16>(1024 * 4099), b = device.allocate<Float16>(4099 * 64);

@@ -1,5 +1,6 @@
 #include "Api/Handles.h"
 #include "Runtime/Report.h"
+#include "Runtime/Steps.h"
 #include "Service/DiskCache.h"
 #include "Service/Service.h"
 
@@ -29,11 +30,14 @@ runtime::Kernel::Definition definitionOf(std::string text, const nereid_kernel_o
 }
 
 nereid_bytes *emitStage(const runtime::Kernel &kernel, const Request &request, uint32_t stage,
-                        const runtime::Program *loaded) {
+                        const runtime::Call *call) {
   if (stage > NEREID_STAGE_REPORT)
     fail(Failure::Argument, "there is no stage ", stage);
+  if (stage == NEREID_STAGE_REPORT && call == nullptr)
+    return new nereid_bytes{runtime::report(kernel, request, nullptr)};
   if (stage == NEREID_STAGE_REPORT)
-    return new nereid_bytes{runtime::report(kernel, request, loaded)};
+    return new nereid_bytes{runtime::report(kernel, request, call->module().program.get()) +
+                            runtime::describeMissingMaps(*call, call->module())};
   if (stage == NEREID_STAGE_BIN)
     return new nereid_bytes{service::assemble(*kernel.artefactFor(request))};
   return new nereid_bytes{service::print(request, static_cast<Stage>(stage))};
@@ -118,7 +122,7 @@ nereid_error *nereid_device_emit(nereid_device *device, const nereid_kernel *ker
   return producing(output, [&] {
     runtime::Call call = callOf(required(device, "the device").device, kernel, arguments, count);
     return emitStage(call.kernel, call.kernel.request(*call.device.backend, call.step.block), stage,
-                     stage == NEREID_STAGE_REPORT ? call.module().program.get() : nullptr);
+                     &call);
   });
 }
 

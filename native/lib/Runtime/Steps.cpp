@@ -116,11 +116,15 @@ void addRepack(const Call &call, const Module &module, const TileSource &source,
   sink.add(step);
 }
 
-/// False if a box would span more than a map can step back, or the device refuses it.
+/// A map must be able to step back by a whole box.
+bool boxFitsMap(const TileSource &source, uint64_t pitch) {
+  return (source.boxRows * pitch + source.boxWidth) * source.elementBytes < mostMappedBytes;
+}
+
+/// False if the box does not fit, or the device refuses the map.
 bool encodeMap(Backend &backend, const TileSource &source, uint64_t data, uint64_t pitch,
                void *encoded) {
-  uint64_t lead = (source.boxRows * pitch + source.boxWidth) * source.elementBytes;
-  if (lead >= mostMappedBytes)
+  if (!boxFitsMap(source, pitch))
     return false;
   return backend.encode(
       {.address = data,
@@ -164,7 +168,34 @@ void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress,
   }
 }
 
+/// Empty if it has one.
+std::string_view whyNoMap(const TileSource &source, const Call &call) {
+  Route route = routeFor(source, call);
+  uint64_t pitch = route.scratchBytes > 0 ? route.packedPitch : route.pitch;
+  if (pitch == 0 || !boxFitsMap(source, pitch))
+    return "its size, its pitch or its alignment does not suit a tensor map";
+  // Only a launch has scratch memory, so the argument's own address stands in for that.
+  uint64_t data = call.step.block.value(source.argument) & -mapAlignment;
+  launch_block::TileSourceSlots slots{};
+  return encodeMap(*call.device.backend, source, data, pitch, slots.tensorMap)
+             ? ""
+             : "the driver refused its tensor map";
+}
+
 } // namespace
+
+std::string describeMissingMaps(const Call &call, const Module &module) {
+  std::string text;
+  for (const TileSource &source : module.artefact->tileSources) {
+    std::string_view reason = whyNoMap(source, call);
+    std::string lines =
+        concat(module.labels[source.argument],
+               ": threads move its tiles, in place of TMA\n  no faster way: ", reason, "\n");
+    if (!reason.empty() && text.find(lines) == std::string::npos)
+      text += lines;
+  }
+  return text;
+}
 
 bool hasPrograms(const Grid &grid) {
   if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)

@@ -21,4 +21,7 @@ bool hasPrograms(const Grid &grid);
 void addSteps(Call &call, const Module &module, const Grid &grid, uint64_t faultAddress,
               StepSink &sink);
 
+/// The report's lines on the arguments for which a launch of this call would get no tensor map.
+std::string describeMissingMaps(const Call &call, const Module &module);
+
 } // namespace nereid::runtime
