@@ -1,6 +1,6 @@
 """Kernels in Triton's own language, which record.py has each release of Triton print as IR.
 
-TritonProgramsTest and TritonTilesTest, in the numerical suite, run each and know its results.
+The Triton tests of the numerical suite run each and know its results.
 """
 
 from __future__ import annotations
@@ -24,9 +24,14 @@ if RELEASE >= (3, 3):
     descriptor = descriptor or tl._experimental_make_tensor_descriptor
 
 
-def kernel(types: str, since: tuple[int, int] = (2, 1)) -> Callable[[Any], None]:
+NO_BLOCK_POINTERS = (3, 9)
+
+
+def kernel(
+    types: str, since: tuple[int, int] = (2, 1), before: tuple[int, int] = (4, 0)
+) -> Callable[[Any], None]:
     def register(function: Any) -> None:
-        if since <= RELEASE:
+        if since <= RELEASE < before:
             KERNELS.append((triton.jit(function), types.split()))
 
     return register
@@ -88,7 +93,7 @@ def loop_hints(x: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
     tl.store(out + tl.arange(0, 16), total)
 
 
-@kernel("*fp16 *fp16 *fp32 i32 i32 i32")
+@kernel("*fp16 *fp16 *fp32 i32 i32 i32", before=NO_BLOCK_POINTERS)
 def block_pointers(
     a: tl.tensor, b: tl.tensor, c: tl.tensor, m: tl.tensor, n: tl.tensor, k: tl.tensor
 ) -> None:
@@ -107,7 +112,7 @@ def block_pointers(
     tl.store(out, total, boundary_check=(0, 1))
 
 
-@kernel("*fp32 *fp32 i32", since=(2, 3))
+@kernel("*fp32 *fp32 i32", since=(2, 3), before=NO_BLOCK_POINTERS)
 def block_padding(x: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
     window = tl.make_block_ptr(x, (n,), (2,), (0,), (16,), (0,))
     if n > 3:
@@ -396,7 +401,7 @@ def rare_functions(x: tl.tensor, integers: tl.tensor, y: tl.tensor, reals: tl.te
     tl.store(reals + 16 + i, libdevice.rnorm4d(v, v + 1, v * 2, v - 3))
 
 
-@kernel("*i32 *i32 i32", since=(3, 0))
+@kernel("*i32 *i32 i32", since=(3, 0), before=NO_BLOCK_POINTERS)
 def nested_returns(x: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
     pid = tl.program_id(0)
     window = tl.make_block_ptr(x, (n,), (1,), (pid * 4,), (4,), (0,))
@@ -413,3 +418,90 @@ def nested_returns(x: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
     for k in range(pid):
         v += k
     tl.store(target, v)
+
+
+@kernel("*kfp32 *fp32 i32", since=(3, 7))
+def dependent(x: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
+    tl.extra.cuda.gdc_wait()
+    i = tl.arange(0, 16)
+    total = tl.zeros((16,), tl.float32)
+    for k in tl.range(0, n, disable_licm=True):
+        total += tl.load(x + k + i, cache_modifier=".cg", eviction_policy="evict_last")
+    tl.extra.cuda.gdc_launch_dependents()
+    tl.store(out + i, total)
+
+
+@kernel("*fp32 *fp32", since=(3, 9))
+def approximate(x: tl.tensor, out: tl.tensor) -> None:
+    i = tl.arange(0, 16)
+    tl.store(out + i, tl.fdiv(tl.load(x + i), tl.load(x + 16 + i), approx=True))
+
+
+@kernel("*i64 *fp16 *i8", since=(3, 9))
+def atomic_accesses(longs: tl.tensor, halves: tl.tensor, small: tl.tensor) -> None:
+    i = tl.arange(0, 256)
+    tl.atomic_store(longs + 256 + i, tl.atomic_load(longs + i, i < 200) + 1, i < 100)
+    tl.atomic_store(halves, tl.atomic_load(halves + 1, sem="relaxed", scope="sys"), scope="cta")
+    tl.atomic_store(small + 1, tl.atomic_load(small + 2), sem="relaxed")
+
+
+@kernel("*i32 *i1 i64", since=(3, 9))
+def polls(flags: tl.tensor, seen: tl.tensor, nanoseconds: tl.tensor) -> None:
+    i = tl.arange(0, 64)
+    tl.store(seen + i, tl.atomic_poll(flags + i, 1, timeout_ns=nanoseconds))
+    tl.store(seen + 64, tl.atomic_poll(flags + 1, 1, sem="relaxed"))
+    tl.store(seen + 65, tl.atomic_poll(flags, 1, timeout_ns=0))
+
+
+@triton.jit
+def bounded_sum(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    total = a + b
+    if total > 0:
+        tl.device_assert(total <= 256, "too large")
+    else:
+        for _ in range(2):
+            tl.device_assert(total > -1000, "too small")
+    return total
+
+
+@kernel("*i32 *i32", since=(3, 7))
+def asserting_sum(x: tl.tensor, out: tl.tensor) -> None:
+    tl.store(out, tl.reduce(tl.load(x + tl.arange(0, 256)), 0, bounded_sum))
+
+
+@kernel("*i32 *i32", since=(3, 7))
+def asserting_scan(x: tl.tensor, out: tl.tensor) -> None:
+    i = tl.arange(0, 256)
+    tl.store(out + i, tl.associative_scan(tl.load(x + i), 0, bounded_sum))
+
+
+@kernel("*i8 *fp32 *fp16", since=(3, 7))
+def assembly(small: tl.tensor, reals: tl.tensor, halves: tl.tensor) -> None:
+    i = tl.arange(0, 1024)
+    flipped, doubled = tl.inline_asm_elementwise(
+        """not.b32 $0, $5; // four at once; ld
+        add.f32 $1, $6, $6; add.f32 $2, $7, $7; add.f32 $3, $8, $8; add.f32 $4, $9, $9;""",
+        "=r,=f,=r,=f,=f,r,f,r,f,f",
+        [tl.load(small + i), tl.load(reals + i)],
+        (tl.int8, tl.float32),
+        is_pure=True,
+        pack=4,
+    )
+    tl.store(small + i, flipped)
+    tl.store(reals + i, doubled)
+    j = tl.arange(0, 8)
+    v = tl.load(halves + j)
+    v = tl.inline_asm_elementwise("xor.b32 $0, $1, 0x80008000;", "=r,r", [v], tl.float16, True, 2)
+    tl.store(halves + j, v)
+
+
+@kernel("*i32 *i32", since=(3, 7))
+def assembly_in_memory(x: tl.tensor, out: tl.tensor) -> None:
+    i = tl.arange(0, 256)
+    tl.store(x + i, i)
+    v = tl.inline_asm_elementwise(
+        "ld.global.b32 $0, [$1];", "=r,l", [x + 255 - i], tl.int32, is_pure=True, pack=1
+    )
+    tl.inline_asm_elementwise(
+        "st.global.b32 [$1], {$2}; mov.b32 $0, 0;", "=r,l,r", [out + i, v], tl.int32, False, 1
+    )

@@ -102,9 +102,23 @@ private:
     return text.takeError();
   }
 
+  mlir::LogicalResult admitAssembly() {
+    mlir::WalkResult walk = kernel.walk([&](tt::InlineAsmOp op) -> mlir::WalkResult {
+      if (!backend.isNvidia())
+        return op.emitError()
+               << "inline assembly is PTX, which runs only on NVIDIA targets, not on "
+               << request.target;
+      if (std::string name = op.getUnsafeInstruction(); request.checked && !name.empty())
+        return op.emitError() << "'" << name << "' in inline assembly may touch memory, with no "
+                              << "bounds to check; use unchecked() or --unchecked";
+      return mlir::success();
+    });
+    return mlir::failure(walk.wasInterrupted());
+  }
+
   mlir::LogicalResult plan() {
     kernel = text.kernel();
-    if (!kernel || failed(prepare(kernel)))
+    if (!kernel || failed(prepare(kernel)) || failed(admitAssembly()))
       return mlir::failure();
     artefact.signature = signatureOf(kernel);
     artefact.target = request.target;

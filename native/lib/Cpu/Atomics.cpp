@@ -45,7 +45,13 @@ Value *emitAtomic(Program &program, mlir::Operation *op, Cursor &cursor, Value *
     return builder.CreateBitCast(builder.CreateExtractValue(outcome, 0), type);
   }
   auto update = cast<mem::AtomicRMWOp>(op);
-  if (!update.getElementType().isInteger() && update.getKind() != tt::RMWOp::Exchange)
+  if (update.getKind() == tt::RMWOp::Load) {
+    LoadInst *load = builder.CreateAlignedLoad(bits, address, alignment);
+    load->setAtomic(atomicOrder);
+    return builder.CreateBitCast(load, type);
+  }
+  // An exchange is also how this processor stores in order.
+  if (!update.getElementType().isInteger() && update.getKind() < tt::RMWOp::Exchange)
     return updateFloat(program, update, address, cursor.read(update.getValue()));
   return builder.CreateBitCast(builder.CreateAtomicRMW(atomicInstruction(update.getKind()), address,
                                                        bitsOf(update.getValue()), alignment,

@@ -5,6 +5,9 @@
 #include "Cpu/Cursor.h"
 #include "Element/PrintFormat.h"
 
+#include <ctime>
+#include <ratio>
+
 using namespace llvm;
 
 namespace nereid::cpu {
@@ -113,12 +116,26 @@ void emitHistogram(Program &program, tt::HistogramOp op) {
   program.buffers[op] = counts;
 }
 
+Value *readClock(Program &program) {
+  IRBuilder<> &builder = program.builder;
+  Type *word = builder.getInt64Ty();
+  Value *time = program.allocate(nullptr, sizeof(timespec));
+  builder.CreateCall(program.module.getOrInsertFunction("clock_gettime", builder.getInt32Ty(),
+                                                        builder.getInt32Ty(), builder.getPtrTy()),
+                     {builder.getInt32(CLOCK_MONOTONIC), time});
+  Value *seconds = builder.CreateLoad(word, time);
+  Value *rest = builder.CreateLoad(word, builder.CreateConstGEP1_32(word, time, 1));
+  return builder.CreateAdd(builder.CreateMul(seconds, builder.getInt64(std::nano::den)), rest);
+}
+
 Value *scalarResult(Program &program, mlir::Operation *op) {
   IRBuilder<> &builder = program.builder;
   if (auto id = dyn_cast<tt::GetProgramIdOp>(op))
     return program.programId(id.getAxisAsInt());
   if (auto count = dyn_cast<tt::GetNumProgramsOp>(op))
     return program.slot(launch_block::gridSlot(count.getAxisAsInt()), builder.getInt32Ty());
+  if (isa<mem::ClockOp>(op))
+    return readClock(program);
   if (auto address = dyn_cast<mem::AddressOp>(op))
     return program.slot(
         launch_block::valueSlot(mem::possibleArguments(address.getArgument(), {})[0]),

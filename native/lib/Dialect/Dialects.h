@@ -41,12 +41,22 @@ mlir::Type baseTypeOf(mlir::Type blockPointer);
 #define GET_OP_CLASSES
 #include "Dialect/TtOps.h.inc"
 
+namespace nereid::tt {
+
+/// Whether `scope` holds assembly that may access any memory whose address it is given.
+bool hasUnsafeAssembly(mlir::Operation *scope);
+
+} // namespace nereid::tt
+
 namespace nereid::mem {
 
 /// The `argument` of a pointer that was made from an integer. Its base is address 0.
 constexpr int madeFromInteger = -1;
 
 llvm::SmallVector<int> possibleArguments(mlir::Value argument, llvm::ArrayRef<int32_t> among);
+
+/// False for a load, atomic or not.
+bool mayWrite(mlir::Operation *access);
 
 } // namespace nereid::mem
 

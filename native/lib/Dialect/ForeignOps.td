@@ -11,10 +11,15 @@ class Foreign_Dialect<string prefix> : Dialect {
 def Foreign_Arith : Foreign_Dialect<"arith">;
 def Foreign_Gpu : Foreign_Dialect<"gpu">;
 def Foreign_Llvm : Foreign_Dialect<"llvm">;
+def Foreign_Ttg : Foreign_Dialect<"ttg">;
 def Foreign_Tt : Foreign_Dialect<"tt">;
 
 def Foreign_BarrierOp : Op<Foreign_Gpu, "barrier"> {
   let assemblyFormat = "attr-dict";
+}
+
+def Foreign_TtgBarrierOp : Op<Foreign_Ttg, "barrier"> {
+  let assemblyFormat = "custom<MemorySpaces>(attr-dict)";
 }
 
 def Foreign_UndefOp : Op<Foreign_Llvm, "mlir.undef"> {

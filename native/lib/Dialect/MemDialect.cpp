@@ -12,7 +12,7 @@ using namespace mlir;
 namespace nereid::mem {
 
 void MemDialect::initialize() {
-  addOperations<LoadOp, StoreOp, AtomicRMWOp, AtomicCASOp, BarrierOp, AddressOp>();
+  addOperations<LoadOp, StoreOp, AtomicRMWOp, AtomicCASOp, BarrierOp, ClockOp, AddressOp>();
 }
 
 SmallVector<int> possibleArguments(Value argument, ArrayRef<int32_t> among) {
@@ -20,6 +20,11 @@ SmallVector<int> possibleArguments(Value argument, ArrayRef<int32_t> among) {
   if (matchPattern(argument, m_ConstantInt(&constant)))
     return {static_cast<int>(constant.getSExtValue())};
   return SmallVector<int>(among);
+}
+
+bool mayWrite(Operation *access) {
+  auto atomic = dyn_cast<AtomicRMWOp>(access);
+  return !isa<LoadOp>(access) && !(atomic && atomic.getKind() == tt::RMWOp::Load);
 }
 
 void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {

@@ -74,7 +74,10 @@ def Mem_AtomicRMWOp : Mem_AccessOp<"atomic_rmw", "value",
          Tt_MemSyncScope:$scope),
     [AllTypesMatch<["value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Gives what memory held, and zero in the lanes that take no part";
-  let description = "On floats `kind` is `fadd`, `exch`, or a `max` or `min` that propagates NaN.";
+  let description = [{
+    On floats `kind` is `fadd`, `exch`, or a `max` or `min` that propagates NaN. In any type, a
+    `load` ignores `value` and writes nothing, and the result of a `store` is never used.
+  }];
   let results = (outs Mem_Elements:$result);
   let assemblyFormat = [{
     $kind `,` $sem `,` $scope `,` $argument `[` $offset `]` `,` $value `,` $mask attr-dict
@@ -96,6 +99,12 @@ def Mem_AtomicCASOp : Mem_AccessOp<"atomic_cas", "value",
 
 def Mem_BarrierOp : Op<Mem_Dialect, "barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for all threads of the program";
+  let assemblyFormat = "attr-dict";
+}
+
+def Mem_ClockOp : Op<Mem_Dialect, "clock", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Nanoseconds since some moment, the same in all threads of the program";
+  let results = (outs I64:$result);
   let assemblyFormat = "attr-dict";
 }
 

@@ -3,6 +3,7 @@
 
 #include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
 #include <mlir/Dialect/UB/IR/UBOps.h>
+#include <mlir/IR/DialectImplementation.h>
 
 #define GET_OP_CLASSES
 #include "Dialect/ForeignOps.cpp.inc"
@@ -12,7 +13,7 @@ using namespace mlir;
 namespace nereid {
 namespace {
 
-// Stand-ins for two very large dialects of MLIR, of which Triton prints three operations.
+// Stand-ins for very large dialects, of which Triton's first IR has four operations.
 struct GpuStandIn : Dialect {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(GpuStandIn)
   static StringRef getDialectNamespace() { return "gpu"; }
@@ -29,6 +30,26 @@ struct LlvmStandIn : Dialect {
       : Dialect(getDialectNamespace(), context, TypeID::get<LlvmStandIn>()) {
     addOperations<foreign::UndefOp, foreign::AssumeOp>();
   }
+
+  /// They are hints on loops, which Nereid ignores.
+  Attribute parseAttribute(DialectAsmParser &, Type) const override {
+    return UnitAttr::get(getContext());
+  }
+};
+
+struct TtgStandIn : Dialect {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TtgStandIn)
+  static StringRef getDialectNamespace() { return "ttg"; }
+  explicit TtgStandIn(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<TtgStandIn>()) {
+    addOperations<foreign::TtgBarrierOp>();
+    allowUnknownTypes();
+  }
+
+  /// They are layouts, which are refused where a tile has one.
+  Attribute parseAttribute(DialectAsmParser &, Type) const override {
+    return UnitAttr::get(getContext());
+  }
 };
 
 template <typename... Ops>
@@ -39,9 +60,9 @@ void addTo(Dialect *dialect) {
 } // namespace
 
 void registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<tt::TtDialect, mem::MemDialect, arith::ArithDialect, math::MathDialect,
-              scf::SCFDialect, cf::ControlFlowDialect, ub::UBDialect, GpuStandIn, LlvmStandIn>();
+  registry.insert<tt::TtDialect, mem::MemDialect, arith::ArithDialect, math::MathDialect,
+                  scf::SCFDialect, cf::ControlFlowDialect, ub::UBDialect, GpuStandIn, LlvmStandIn,
+                  TtgStandIn>();
   registry.addExtension(+[](MLIRContext *, arith::ArithDialect *dialect) {
     addTo<foreign::MaxFOp, foreign::MinFOp>(dialect);
   });

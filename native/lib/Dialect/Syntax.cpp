@@ -1,5 +1,6 @@
 #include "Dialect/Syntax.h"
 
+#include <mlir/IR/DialectImplementation.h>
 #include <mlir/Interfaces/FunctionImplementation.h>
 
 using namespace mlir;
@@ -58,6 +59,16 @@ void printAssertMessage(OpAsmPrinter &printer, Operation *, StringAttr message) 
   printer << message;
 }
 
+ParseResult parseMemorySpaces(OpAsmParser &parser, NamedAttrList &attributes) {
+  do {
+    if (StringRef space; parser.parseKeyword(&space))
+      return failure();
+  } while (succeeded(parser.parseOptionalVerticalBar()));
+  return parser.parseOptionalAttrDict(attributes);
+}
+
+void printMemorySpaces(OpAsmPrinter &printer, Operation *, DictionaryAttr) { printer << "all"; }
+
 } // namespace nereid
 
 namespace nereid::tt {
@@ -80,8 +91,8 @@ ParseResult parseConversion(OpAsmParser &parser, OpAsmParser::UnresolvedOperand 
 }
 
 template <typename Enum>
-ParseResult parseHint(OpAsmParser &parser, StringRef keyword, StringRef attribute,
-                      OperationState &state) {
+ParseResult parseHint(AsmParser &parser, StringRef keyword, StringRef attribute,
+                      NamedAttrList &attributes) {
   if (failed(parser.parseOptionalKeyword(keyword)))
     return success();
   SMLoc start = parser.getCurrentLocation();
@@ -91,7 +102,7 @@ ParseResult parseHint(OpAsmParser &parser, StringRef keyword, StringRef attribut
   std::optional<Enum> value = symbolizeEnum<Enum>(word);
   if (!value)
     return parser.emitError(start) << "unknown " << keyword << " '" << word << "'";
-  state.addAttribute(attribute, parser.getBuilder().getI32IntegerAttr(static_cast<int>(*value)));
+  attributes.append(attribute, parser.getBuilder().getI32IntegerAttr(static_cast<int>(*value)));
   return success();
 }
 
@@ -104,8 +115,8 @@ FailureOr<Type> parseAccess(OpAsmParser &parser, OperationState &state, unsigned
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   Type address;
   if (parser.parseOperandList(operands) ||
-      parseHint<CacheModifier>(parser, "cacheModifier", "cache", state) ||
-      parseHint<EvictionPolicy>(parser, "evictionPolicy", "evict", state) ||
+      parseHint<CacheModifier>(parser, "cacheModifier", "cache", state.attributes) ||
+      parseHint<EvictionPolicy>(parser, "evictionPolicy", "evict", state.attributes) ||
       parseAttributes<Op>(parser, state) || parser.parseColonType(address))
     return failure();
   if (operands.size() < required || operands.size() > 3)
@@ -144,6 +155,22 @@ void printAccess(OpAsmPrinter &printer, Op op, SmallVector<StringRef> hidden) {
 }
 
 } // namespace
+
+Attribute TtDialect::parseAttribute(DialectAsmParser &parser, Type) const {
+  NamedAttrList hints;
+  auto parseEntry = [&] {
+    return failure(parseHint<CacheModifier>(parser, "cache_modifier", "cache", hints) ||
+                   parseHint<EvictionPolicy>(parser, "eviction_policy", "evict", hints));
+  };
+  if (parser.parseKeyword("cache_policy") ||
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, parseEntry))
+    return {};
+  if (hints.findDuplicate()) {
+    parser.emitError(parser.getNameLoc(), "a cache policy gives one hint twice");
+    return {};
+  }
+  return hints.getDictionary(getContext());
+}
 
 ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
   FailureOr<Type> data = parseAccess<LoadOp>(parser, state, 1, 1);

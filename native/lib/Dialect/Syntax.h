@@ -19,4 +19,9 @@ void printGridAxis(mlir::OpAsmPrinter &printer, mlir::Operation *op, tt::GridAxi
 mlir::ParseResult parseAssertMessage(mlir::OpAsmParser &parser, mlir::StringAttr &message);
 void printAssertMessage(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::StringAttr message);
 
+/// `all`, or a list such as `local|global_read`. Nereid's barrier always orders all memory.
+mlir::ParseResult parseMemorySpaces(mlir::OpAsmParser &parser, mlir::NamedAttrList &attributes);
+void printMemorySpaces(mlir::OpAsmPrinter &printer, mlir::Operation *op,
+                       mlir::DictionaryAttr attributes);
+
 } // namespace nereid

@@ -45,9 +45,34 @@ def Tt_PreciseSqrtOp : Tt_UniformOp<"precise_sqrt", Tt_Floats, (ins Tt_Floats:$x
 def Tt_PreciseDivFOp : Tt_UniformOp<"precise_divf", Tt_Floats,
     (ins Tt_Floats:$x, Tt_Floats:$y), "$x `,` $y">;
 
+def Tt_ApproxDivFOp : Tt_UniformOp<"approx_divf", Tt_Floats,
+    (ins Tt_Floats:$x, Tt_Floats:$y), "$x `,` $y">;
+
 def Tt_ExternElementwiseOp : Tt_ElementwiseOp<"extern_elementwise"> {
   let summary = "A math function under its libdevice name; no library is ever opened for it";
   let arguments = (ins Variadic<Tt_Numbers>:$srcs, StrAttr:$symbol);
   let results = (outs Tt_Numbers:$result);
   let assemblyFormat = "$srcs attr-dict `:` functional-type($srcs, $result)";
+}
+
+def Tt_InlineAsmOp : Tt_Op<"elementwise_inline_asm",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Runs PTX on `packed_element` elements of each operand at a time";
+  let description = [{
+    The registers are numbered through the results and then the operands. Elements of 8 or 16 bits
+    share registers of up to 32.
+  }];
+  let arguments = (ins StrAttr:$asm_string, StrAttr:$constraints, BoolAttr:$pure,
+                       I32Attr:$packed_element, Variadic<Tt_Elements>:$args);
+  let results = (outs Variadic<Tt_Numbers>:$result);
+  let assemblyFormat = "$asm_string attr-dict ($args^ `:` type($args))? `->` type($result)";
+  let extraClassDeclaration = [{
+    /// How many elements of a result or an operand share a register.
+    unsigned getElementsInRegister(::mlir::Type type);
+    /// The constraint's letter for each register, such as `r`; 0 for one that Nereid lacks.
+    std::string getRegisterClasses();
+    /// The first instruction that may do more than compute on registers; empty if there is none.
+    std::string getUnsafeInstruction();
+  }];
+  let hasVerifier = 1;
 }

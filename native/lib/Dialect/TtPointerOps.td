@@ -51,6 +51,39 @@ def Tt_AtomicCASOp : Tt_Op<"atomic_cas", [AllTypesMatch<["cmp", "val", "result"]
   let hasVerifier = 1;
 }
 
+def Tt_AtomicLoadOp : Tt_Op<"atomic_load"> {
+  let arguments = (ins Tt_Pointers:$ptr, Optional<Tt_Bools>:$mask, Tt_MemSemantic:$sem,
+                       Tt_MemSyncScope:$scope);
+  let results = (outs Tt_Numbers:$result);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr (`,` $mask^)? attr-dict `:` functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tt_AtomicStoreOp : Tt_Op<"atomic_store", [Tt_MaskFor<"ptr">,
+    TypesMatchWith<"the value is what the pointer points to", "ptr", "value",
+                   "::nereid::tt::loadedTypeOf($_self)">]> {
+  let arguments = (ins Tt_Pointers:$ptr, Tt_Numbers:$value, Optional<Tt_Bools>:$mask,
+                       Tt_MemSemantic:$sem, Tt_MemSyncScope:$scope);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict `:` qualified(type($ptr))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tt_AtomicPollOp : Tt_Op<"atomic_poll"> {
+  let summary = "Waits for each element to be `expected`, and says which were within `timeout` ns";
+  let arguments = (ins Tt_Pointers:$ptr, Tt_Integers:$expected, Optional<I64>:$timeout,
+                       Tt_MemSemantic:$sem, Tt_MemSyncScope:$scope);
+  let results = (outs Tt_Bools:$result);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr `,` $expected (`timeout` $timeout^)? attr-dict
+    `:` qualified(type($ptr)) `,` type($expected) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tt_MakeTensorPtrOp : Tt_Op<"make_tensor_ptr", [Pure, SameVariadicOperandSize,
     TypesMatchWith<"the base points to the block's elements", "result", "base",
                    "::nereid::tt::baseTypeOf($_self)">]> {
@@ -115,7 +148,7 @@ def Tt_DescriptorReduceOp : Tt_DescriptorOp<"descriptor_reduce"> {
 
 def Tt_DescriptorGatherOp : Tt_DescriptorOp<"descriptor_gather"> {
   let summary = "Loads the rows `x_offsets`, from column `y_offset` on";
-  let arguments = (ins Tt_Descriptor:$desc, Tt_TileOf<I32>:$x_offsets, I32:$y_offset);
+  let arguments = (ins Tt_Descriptor:$desc, Tt_TileOf<Tt_Integer>:$x_offsets, I32:$y_offset);
   let results = (outs Tt_NumberTile:$result);
   let assemblyFormat = [{
     $desc `[` $x_offsets `,` $y_offset `]` attr-dict `:` functional-type(operands, results)
@@ -124,7 +157,7 @@ def Tt_DescriptorGatherOp : Tt_DescriptorOp<"descriptor_gather"> {
 
 def Tt_DescriptorScatterOp : Tt_DescriptorOp<"descriptor_scatter"> {
   let summary = "Stores the rows `x_offsets`, from column `y_offset` on";
-  let arguments = (ins Tt_Descriptor:$desc, Tt_TileOf<I32>:$x_offsets, I32:$y_offset,
+  let arguments = (ins Tt_Descriptor:$desc, Tt_TileOf<Tt_Integer>:$x_offsets, I32:$y_offset,
                        Tt_NumberTile:$src);
   let assemblyFormat = "$desc `[` $x_offsets `,` $y_offset `]` `,` $src attr-dict `:` type(operands)";
 }

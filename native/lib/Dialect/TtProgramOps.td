@@ -40,6 +40,13 @@ class Tt_GridOp<string mnemonic> : Tt_Op<mnemonic, [Pure]> {
 def Tt_GetProgramIdOp : Tt_GridOp<"get_program_id">;
 def Tt_GetNumProgramsOp : Tt_GridOp<"get_num_programs">;
 
+class Tt_GridDependencyOp<string mnemonic> : Tt_Op<mnemonic> {
+  let summary = "Does nothing, as a launch begins only when the one before it has ended";
+  let assemblyFormat = "attr-dict";
+}
+def Tt_GridWaitOp : Tt_GridDependencyOp<"grid_dependency_wait">;
+def Tt_GridLaunchOp : Tt_GridDependencyOp<"grid_dependency_launch_dependents">;
+
 def Tt_AssertOp : Tt_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let summary = "Fails the launch unless every element is true";
   let arguments = (ins Tt_Bools:$condition, StrAttr:$message);

@@ -57,7 +57,9 @@ Type withElement(Type like, Type element) {
 Type maskTypeFor(Type like) { return withElement(like, IntegerType::get(like.getContext(), 1)); }
 
 Type loadedTypeOf(Type address) {
-  return withElement(address, cast<PointerType>(getElementTypeOrSelf(address)).getPointeeType());
+  // A parser asks before any verifier has refused the type.
+  auto pointer = dyn_cast<PointerType>(getElementTypeOrSelf(address));
+  return pointer ? withElement(address, pointer.getPointeeType()) : address;
 }
 
 Type baseTypeOf(Type blockPointer) {
@@ -71,19 +73,28 @@ LogicalResult PointerType::verify(function_ref<InFlightDiagnostic()> emitError, 
   return success();
 }
 
+/// Generic, global and constant pointers all reach global memory. Triton 3.9 has names for them.
+static ParseResult parseAddressSpace(AsmParser &parser) {
+  SMLoc start = parser.getCurrentLocation();
+  std::string space;
+  if (failed(parser.parseOptionalString(&space))) {
+    int number = 0;
+    if (parser.parseInteger(number))
+      return failure();
+    space = std::to_string(number);
+  }
+  if (!llvm::is_contained({"0", "1", "4", "generic", "global", "constant"}, space))
+    return parser.emitError(start) << "Nereid has no pointer into address space " << space;
+  return success();
+}
+
 Type PointerType::parse(AsmParser &parser) {
   SMLoc start = parser.getCurrentLocation();
   Type pointee;
-  int addressSpace = 1;
   if (parser.parseLess() || parser.parseType(pointee) ||
-      (succeeded(parser.parseOptionalComma()) && parser.parseInteger(addressSpace)) ||
+      (succeeded(parser.parseOptionalComma()) && parseAddressSpace(parser)) ||
       parser.parseGreater())
     return {};
-  // Generic, global and constant pointers all reach global memory.
-  if (!llvm::is_contained({0, 1, 4}, addressSpace)) {
-    parser.emitError(start) << "Nereid has no pointer into address space " << addressSpace;
-    return {};
-  }
   return parser.getChecked<PointerType>(start, parser.getContext(), pointee);
 }
 
@@ -102,6 +113,26 @@ LogicalResult DescriptorType::verify(function_ref<InFlightDiagnostic()> emitErro
     return emitError() << "Nereid has no descriptor with blocks of " << block;
   return success();
 }
+
+/// `<tensor<8x8xf32>>`, or `<8x8xf32>` from Triton 3.8 on.
+Type DescriptorType::parse(AsmParser &parser) {
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<int64_t> shape;
+  Type type;
+  if (parser.parseLess() || parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
+      parser.parseType(type) || parser.parseGreater())
+    return {};
+  auto block = shape.empty() ? dyn_cast<RankedTensorType>(type) : nullptr;
+  if (!block && type.isIntOrFloat())
+    block = RankedTensorType::get(shape, type);
+  if (!block) {
+    parser.emitError(start) << "Nereid has no descriptor with blocks of " << type;
+    return {};
+  }
+  return parser.getChecked<DescriptorType>(start, parser.getContext(), block);
+}
+
+void DescriptorType::print(AsmPrinter &printer) const { printer << '<' << getBlockType() << '>'; }
 
 RankedTensorType DescriptorType::getTileType() const {
   return getBlockType().clone(withoutSign(getBlockType().getElementType()));

@@ -11,7 +11,12 @@ def Tt_Dialect : Dialect {
   let cppNamespace = "::nereid::tt";
   let summary = "Tile programs, spelt as Triton prints them";
   let useDefaultTypePrinterParser = 1;
-  let extraClassDeclaration = "void addOwnTypes();";
+  let extraClassDeclaration = [{
+    void addOwnTypes();
+    /// Reads `#tt.cache_policy` as a dictionary of `cache` and `evict`, for `upgradeSpellings`.
+    ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser,
+                                     ::mlir::Type type) const override;
+  }];
 }
 
 def Tt_Pointer : TypeDef<Tt_Dialect, "Pointer"> {
@@ -31,7 +36,7 @@ def Tt_Descriptor : TypeDef<Tt_Dialect, "Descriptor"> {
   let summary = "tensor descriptor";
   let description = "A strided array in global memory that is read and written in blocks.";
   let parameters = (ins "::mlir::RankedTensorType":$blockType);
-  let assemblyFormat = "`<` $blockType `>`";
+  let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     /// The block type without the signedness that integers have here alone.
@@ -87,7 +92,9 @@ def Tt_RMWOp : Tt_Enum<"RMWOp", "atomic operation", [
   Tt_Case<"And", 1, "and">, Tt_Case<"Or", 2, "or">, Tt_Case<"Xor", 3, "xor">,
   Tt_Case<"Add", 4, "add">, Tt_Case<"FAdd", 5, "fadd">, Tt_Case<"Max", 6, "max">,
   Tt_Case<"Min", 7, "min">, Tt_Case<"UMax", 8, "umax">, Tt_Case<"UMin", 9, "umin">,
-  Tt_Case<"Exchange", 10, "exch">]>;
+  Tt_Case<"Exchange", 10, "exch">,
+  // Nereid's own: what `tt.atomic_load` and `tt.atomic_store` become.
+  Tt_Case<"Load", 11, "load">, Tt_Case<"Store", 12, "store">]>;
 
 def Tt_DescriptorReduceKind : Tt_Enum<"DescriptorReduceKind", "reduction", [
   Tt_Case<"Add", 1, "add">, Tt_Case<"Min", 2, "min">, Tt_Case<"Max", 3, "max">,

@@ -82,6 +82,13 @@ LogicalResult verifyAccess(Operation *op, Value address, Value data, Value mask,
   }));
 }
 
+LogicalResult verifyOrder(Operation *op, MemSemantic order, MemSemantic strongest) {
+  if (order == MemSemantic::Relaxed || order == strongest)
+    return success();
+  return op->emitOpError() << "is relaxed or " << stringifyEnum(strongest) << ", not "
+                           << stringifyEnum(order);
+}
+
 LogicalResult verifyPadding(Operation *op, std::optional<Padding> padding, Type data) {
   if (padding == Padding::NaN && !isFloat(getElementTypeOrSelf(data)))
     return op->emitOpError("cannot pad integers with NaN");
@@ -347,13 +354,30 @@ LogicalResult StoreOp::verify() {
 LogicalResult AtomicRMWOp::verify() {
   Type element = getElementTypeOrSelf(getVal());
   RMWOp kind = getAtomicRmwOp();
-  bool takesBoth = kind == RMWOp::Exchange || kind == RMWOp::Max || kind == RMWOp::Min;
+  bool takesBoth = kind >= RMWOp::Exchange || kind == RMWOp::Max || kind == RMWOp::Min;
+  if (kind == RMWOp::Store && !getResult().use_empty())
+    return emitOpError("gives no value when it only stores");
   if (!takesBoth && isFloat(element) != (kind == RMWOp::FAdd))
     return emitOpError() << "has no '" << stringifyEnum(kind) << "' of " << element;
   return verifyAccess(*this, getPtr(), getVal(), getMask());
 }
 
 LogicalResult AtomicCASOp::verify() { return verifyAccess(*this, getPtr(), getVal(), {}); }
+
+LogicalResult AtomicLoadOp::verify() {
+  if (failed(verifyOrder(*this, getSem(), MemSemantic::Acquire)))
+    return failure();
+  return verifyAccess(*this, getPtr(), getResult(), getMask());
+}
+
+LogicalResult AtomicStoreOp::verify() { return verifyOrder(*this, getSem(), MemSemantic::Release); }
+
+LogicalResult AtomicPollOp::verify() {
+  if (failed(verifyOrder(*this, getSem(), MemSemantic::Acquire)) ||
+      failed(expectType(*this, "a result", getType(), maskTypeFor(getPtr().getType()))))
+    return failure();
+  return verifyAccess(*this, getPtr(), getExpected(), {});
+}
 
 LogicalResult MakeTensorPtrOp::verify() {
   if (getNumOperands() % 3 != 1 || getShape().empty())

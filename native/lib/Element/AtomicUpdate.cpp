@@ -6,7 +6,8 @@ namespace nereid {
 
 AtomicRMWInst::BinOp atomicInstruction(tt::RMWOp kind) {
   using enum AtomicRMWInst::BinOp;
-  constexpr std::array instructions = {And, Or, Xor, Add, FAdd, Max, Min, UMax, UMin, Xchg};
+  constexpr std::array instructions = {And, Or,   Xor,  Add,  FAdd,      Max,
+                                       Min, UMax, UMin, Xchg, BAD_BINOP, Xchg};
   return instructions.at(static_cast<size_t>(kind) - static_cast<size_t>(tt::RMWOp::And));
 }
 

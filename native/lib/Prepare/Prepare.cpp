@@ -19,7 +19,8 @@ LogicalResult checkPrepared(tt::FuncOp kernel) {
     bool onScalars = llvm::none_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) &&
                      llvm::none_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>);
     bool isGrid = isa<tt::GetProgramIdOp, tt::GetNumProgramsOp>(op);
-    if (combines && !(onScalars && (isArithmetic || isControl || isGrid)))
+    bool isAssembly = isa<tt::InlineAsmOp>(op) && !tt::hasUnsafeAssembly(op);
+    if (combines && !(onScalars && (isArithmetic || isControl || isGrid || isAssembly)))
       return op->emitError() << "the function of a reduction, a scan or a map may only compute on "
                                 "scalars, which '"
                              << op->getName() << "' does not";
@@ -36,6 +37,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"expand-rare-operations", expandRareOperations},
       {"resolve-externals", resolveExternals},
       {"define-integers", defineIntegers},
+      {"lift-assertions", liftAssertions},
       {"split-pointers", splitPointers},
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},

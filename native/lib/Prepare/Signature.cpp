@@ -70,6 +70,9 @@ Signature signatureOf(tt::FuncOp kernel) {
   SmallVector<int> exposed;
   kernel.walk(
       [&](mem::AddressOp op) { exposed.append(mem::possibleArguments(op.getArgument(), {})); });
+  if (tt::hasUnsafeAssembly(kernel))
+    for (int index : exposed)
+      signature.parameters[index].mayRead = signature.parameters[index].mayWrite = true;
   llvm::SetVector<Value> addressing;
   SmallVector<Value> masks;
   kernel.walk([&](mem::AccessOpInterface access) {
@@ -80,7 +83,7 @@ Signature signatureOf(tt::FuncOp kernel) {
     for (int index : reached) {
       Parameter &parameter = signature.parameters[index];
       parameter.mayRead |= !isa<mem::StoreOp>(access);
-      parameter.mayWrite |= !isa<mem::LoadOp>(access);
+      parameter.mayWrite |= mem::mayWrite(access);
       if (isa<RankedTensorType>(access.getOffset().getType()))
         parameter.useful.divisor = widestAccess;
     }

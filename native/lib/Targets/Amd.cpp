@@ -1,3 +1,4 @@
+#include "Element/AtomicUpdate.h"
 #include "Targets/Machine.h"
 
 #include <llvm/ADT/StringSwitch.h>
@@ -80,6 +81,12 @@ public:
     return builder.CreateIntrinsic(registers.at(axis), {});
   }
 
+  Value *clock() override {
+    // It counts at 100 MHz.
+    return builder.CreateMul(builder.CreateIntrinsic(Intrinsic::amdgcn_s_memrealtime, {}),
+                             builder.getInt64(10));
+  }
+
   void barrier() override { meet(Intrinsic::amdgcn_s_barrier, "workgroup"); }
 
   void teamBarrier(unsigned, unsigned) override {
@@ -101,30 +108,59 @@ public:
   Registers load(Value *address, Value *condition, ArrayRef<Value *> otherwise,
                  const AccessHints &hints) override {
     Value *other = joined(otherwise);
-    BasicBlock *before = builder.GetInsertBlock();
-    Instruction *loaded = when(condition, hints, [&] {
-      return builder.CreateAlignedLoad(other->getType(), address, alignmentOf(other),
-                                       hints.isVolatile);
-    });
-    PHINode *all = builder.CreatePHI(other->getType(), 2);
-    all->addIncoming(other, before);
-    all->addIncoming(loaded, loaded->getParent());
-    return elementsOf(all);
+    return elementsOf(when(condition, other, [&] {
+      return hinted(builder.CreateAlignedLoad(other->getType(), address, alignmentOf(other),
+                                              hints.isVolatile),
+                    hints);
+    }));
   }
 
   void store(Value *address, Value *condition, ArrayRef<Value *> words,
              const AccessHints &hints) override {
-    when(condition, hints, [&] {
+    when(condition, nullptr, [&] {
       Value *all = joined(words);
-      return builder.CreateAlignedStore(all, address, alignmentOf(all));
+      return hinted(builder.CreateAlignedStore(all, address, alignmentOf(all)), hints);
     });
   }
 
-  SyncScope::ID scope(tt::MemSyncScope scope) override {
-    if (scope == tt::MemSyncScope::System)
-      return SyncScope::System;
-    return scopeNamed(scope == tt::MemSyncScope::Cta ? "workgroup" : "agent");
+  Registers atomic(const AtomicForm &form, Value *address, Value *condition,
+                   ArrayRef<Value *> bits) override {
+    Value *operand = bits.front();
+    Type *type = operand->getType();
+    Value *zero = ConstantInt::get(type, 0);
+    return {when(condition, zero, [&]() -> Value * {
+      if (form.kind == tt::RMWOp::Load) {
+        LoadInst *load = builder.CreateAlignedLoad(type, address, alignmentOf(operand));
+        load->setAtomic(orderOf(form), scope(form.scope));
+        return load;
+      }
+      if (form.kind == tt::RMWOp::Store) {
+        builder.CreateAlignedStore(operand, address, alignmentOf(operand))
+            ->setAtomic(orderOf(form), scope(form.scope));
+        return zero;
+      }
+      if (form.kind == tt::RMWOp::FAdd)
+        operand = builder.CreateBitCast(operand, form.element.isF32() ? builder.getFloatTy()
+                                                                      : builder.getDoubleTy());
+      return builder.CreateBitCast(builder.CreateAtomicRMW(atomicInstruction(form.kind), address,
+                                                           operand, alignmentOf(operand),
+                                                           orderOf(form), scope(form.scope)),
+                                   type);
+    })};
   }
+
+  Value *swap(const AtomicForm &form, Value *address, Value *condition, Value *expected,
+              Value *wanted) override {
+    return when(condition, ConstantInt::get(wanted->getType(), 0), [&] {
+      return builder.CreateExtractValue(
+          builder.CreateAtomicCmpXchg(address, expected, wanted, alignmentOf(wanted), orderOf(form),
+                                      AtomicCmpXchgInst::getStrongestFailureOrdering(orderOf(form)),
+                                      scope(form.scope)),
+          0);
+    });
+  }
+
+  SyncScope::ID programScope() override { return scope(tt::MemSyncScope::Cta); }
 
   void fence(tt::MemSyncScope within) override {
     builder.CreateFence(AtomicOrdering::AcquireRelease, scope(within));
@@ -164,6 +200,18 @@ public:
   }
 
 private:
+  static AtomicOrdering orderOf(const AtomicForm &form) {
+    if (form.releases())
+      return form.acquires() ? AtomicOrdering::AcquireRelease : AtomicOrdering::Release;
+    return form.acquires() ? AtomicOrdering::Acquire : AtomicOrdering::Monotonic;
+  }
+
+  SyncScope::ID scope(tt::MemSyncScope within) {
+    if (within == tt::MemSyncScope::System)
+      return SyncScope::System;
+    return scopeNamed(within == tt::MemSyncScope::Cta ? "workgroup" : "agent");
+  }
+
   SyncScope::ID scopeNamed(StringRef name) {
     return builder.getContext().getOrInsertSyncScopeID(name);
   }
@@ -175,21 +223,30 @@ private:
     builder.CreateFence(AtomicOrdering::Acquire, scopeNamed(within));
   }
 
-  /// Instructions have no predicates, so each access has a block of its own.
-  Instruction *when(Value *condition, const AccessHints &hints,
-                    function_ref<Instruction *()> write) {
-    LLVMContext &context = builder.getContext();
-    Function *entry = builder.GetInsertBlock()->getParent();
-    auto *taken = BasicBlock::Create(context, "access", entry);
-    auto *after = BasicBlock::Create(context, "accessed", entry);
+  /// Instructions have no predicates, so each access has a block of its own. It has a result if
+  /// there is an `otherwise`.
+  Value *when(Value *condition, Value *otherwise, function_ref<Value *()> write) {
+    BasicBlock *before = builder.GetInsertBlock();
+    auto *taken = BasicBlock::Create(builder.getContext(), "access", before->getParent());
+    auto *after = BasicBlock::Create(builder.getContext(), "accessed", before->getParent());
     builder.CreateCondBr(condition, taken, after);
     builder.SetInsertPoint(taken);
-    Instruction *access = write();
-    if (hints.cache == tt::CacheModifier::CS || hints.eviction == tt::EvictionPolicy::EvictFirst)
-      access->setMetadata(LLVMContext::MD_nontemporal,
-                          MDNode::get(context, ConstantAsMetadata::get(builder.getInt32(1))));
+    Value *result = write();
     builder.CreateBr(after);
     builder.SetInsertPoint(after);
+    if (otherwise == nullptr)
+      return nullptr;
+    PHINode *either = builder.CreatePHI(otherwise->getType(), 2);
+    either->addIncoming(otherwise, before);
+    either->addIncoming(result, taken);
+    return either;
+  }
+
+  Value *hinted(Instruction *access, const AccessHints &hints) {
+    if (hints.cache == tt::CacheModifier::CS || hints.eviction == tt::EvictionPolicy::EvictFirst)
+      access->setMetadata(
+          LLVMContext::MD_nontemporal,
+          MDNode::get(builder.getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
     return access;
   }
 

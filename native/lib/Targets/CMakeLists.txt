@@ -1,1 +1,1 @@
-nereid_stage(targets MLIR DEPENDS dialect layout)
+nereid_stage(targets MLIR DEPENDS dialect element layout)

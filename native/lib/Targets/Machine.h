@@ -16,6 +16,21 @@ struct AccessHints {
   bool isReadOnly = false;
 };
 
+/// What an atomic instruction does, and what it orders.
+struct AtomicForm {
+  bool releases() const { return order >= tt::MemSemantic::Release; }
+  bool acquires() const {
+    return order == tt::MemSemantic::Acquire || order == tt::MemSemantic::AcquireRelease;
+  }
+
+  tt::RMWOp kind = tt::RMWOp::Exchange;
+  mlir::Type element;
+  tt::MemSemantic order = tt::MemSemantic::Relaxed;
+  tt::MemSyncScope scope = tt::MemSyncScope::Gpu;
+  /// If not, the thread need not wait for memory's answer.
+  bool readsOld = true;
+};
+
 /// The operations that every GPU has, in one vendor's instructions. Data moves as "words": up to
 /// four i32, or a single i8 or i16.
 class Machine {
@@ -28,6 +43,9 @@ public:
                                       unsigned blockBytes, unsigned threads) = 0;
   virtual llvm::Value *threadId() = 0;
   virtual llvm::Value *programId(unsigned axis) = 0;
+
+  /// Nanoseconds since some moment, as an i64.
+  virtual llvm::Value *clock() = 0;
 
   /// Waits for every thread of the program, and orders their accesses to memory.
   virtual void barrier() = 0;
@@ -47,7 +65,15 @@ public:
                          llvm::ArrayRef<llvm::Value *> otherwise, const AccessHints &hints) = 0;
   virtual void store(llvm::Value *address, llvm::Value *condition,
                      llvm::ArrayRef<llvm::Value *> words, const AccessHints &hints) = 0;
-  virtual llvm::SyncScope::ID scope(tt::MemSyncScope scope) = 0;
+  /// `bits` is one element as an integer, or the words of several where `Target::floatAddBytes`
+  /// allows. Gives what memory held, or zeros if it was not read.
+  virtual Registers atomic(const AtomicForm &form, llvm::Value *address, llvm::Value *condition,
+                           llvm::ArrayRef<llvm::Value *> bits) = 0;
+  /// Compare-and-swap of an integer. It takes only the order and the scope from `form`.
+  virtual llvm::Value *swap(const AtomicForm &form, llvm::Value *address, llvm::Value *condition,
+                            llvm::Value *expected, llvm::Value *wanted) = 0;
+  /// For atomics in shared memory, which LLVM writes.
+  virtual llvm::SyncScope::ID programScope() = 0;
   /// A full fence, as acquiring and releasing atomics need.
   virtual void fence(tt::MemSyncScope scope) = 0;
 

@@ -2,6 +2,7 @@
 #include "Targets/Machine.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Support/FormatVariadic.h>
 
 using namespace llvm;
 
@@ -52,6 +53,10 @@ public:
     return builder.CreateIntrinsic(registers.at(axis), {});
   }
 
+  Value *clock() override {
+    return Ptx(builder, "mov.u64").result(builder.getInt64Ty()).literal("%globaltimer").emit()[0];
+  }
+
   void barrier() override {
     builder.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {builder.getInt32(0)});
   }
@@ -81,37 +86,64 @@ public:
 
   Registers load(Value *address, Value *condition, ArrayRef<Value *> otherwise,
                  const AccessHints &hints) override {
-    Type *word = otherwise.front()->getType();
-    Registers words =
-        Ptx(builder, "ld" + qualifiers(hints, {"ca", "cg", "cs", "cv"}) + shapeOf(otherwise))
-            .updates(inRegisters(otherwise))
-            .address(address)
-            .when(condition)
-            .emit();
-    for (Value *&loaded : words)
-      loaded = builder.CreateTrunc(loaded, word);
-    return words;
+    return loadAs("ld" + qualifiers(hints, {"ca", "cg", "cs", "cv"}), address, condition,
+                  otherwise);
   }
 
   void store(Value *address, Value *condition, ArrayRef<Value *> words,
              const AccessHints &hints) override {
-    Ptx(builder, "st" + qualifiers(hints, {"wb", "cg", "cs", "wt"}) + shapeOf(words))
-        .address(address)
-        .vector(inRegisters(words))
-        .when(condition)
-        .emit();
+    storeAs("st" + qualifiers(hints, {"wb", "cg", "cs", "wt"}), address, condition, words);
   }
 
-  SyncScope::ID scope(tt::MemSyncScope scope) override {
-    if (scope == tt::MemSyncScope::System)
-      return SyncScope::System;
-    return builder.getContext().getOrInsertSyncScopeID(scope == tt::MemSyncScope::Cta ? "block"
-                                                                                      : "device");
+  Registers atomic(const AtomicForm &form, Value *address, Value *condition,
+                   ArrayRef<Value *> bits) override {
+    Registers old = map_to_vector(
+        bits, [](Value *each) -> Value * { return ConstantInt::get(each->getType(), 0); });
+    inOrder(form, condition, [&](const std::string &order) {
+      std::string plain = hasOrders() ? order + ".global" : ".volatile.global";
+      if (form.kind == tt::RMWOp::Load) {
+        old = loadAs("ld" + plain, address, condition, old);
+      } else if (form.kind == tt::RMWOp::Store) {
+        storeAs("st" + plain, address, condition, bits);
+      } else {
+        // There is no `red.exch`, and nothing acquires through a `red`.
+        bool reads = form.readsOld || form.acquires() || form.kind == tt::RMWOp::Exchange;
+        Ptx instruction(builder,
+                        (reads ? "atom" : "red") + order + ".global" + updateOf(form, bits));
+        if (reads)
+          bits.size() > 1 ? instruction.updates(old)
+                          : instruction.updates(old, false).literal("$0");
+        instruction.address(address).when(condition);
+        bits.size() > 1 ? instruction.vector(bits) : instruction.operand(bits.front());
+        if (Registers read = instruction.emit(); reads)
+          old = read;
+      }
+    });
+    return old;
   }
 
-  void fence(tt::MemSyncScope within) override {
-    builder.CreateFence(AtomicOrdering::AcquireRelease, scope(within));
+  Value *swap(const AtomicForm &form, Value *address, Value *condition, Value *expected,
+              Value *wanted) override {
+    Value *old = ConstantInt::get(wanted->getType(), 0);
+    inOrder(form, condition, [&](const std::string &order) {
+      old = Ptx(builder, "atom" + order + ".global.cas" + shapeOf(wanted))
+                .updates(old, false)
+                .literal("$0")
+                .address(address)
+                .operand(expected)
+                .operand(wanted)
+                .when(condition)
+                .emit()
+                .front();
+    });
+    return old;
   }
+
+  SyncScope::ID programScope() override {
+    return builder.getContext().getOrInsertSyncScopeID("block");
+  }
+
+  void fence(tt::MemSyncScope scope) override { fenceWhen(scope, nullptr); }
 
   Registers multiply(const WarpProduct &product, ArrayRef<Value *> left, ArrayRef<Value *> right,
                      ArrayRef<Value *> accumulator) override {
@@ -138,6 +170,62 @@ public:
   }
 
 private:
+  Registers loadAs(const std::string &mnemonic, Value *address, Value *condition,
+                   ArrayRef<Value *> otherwise) {
+    Registers words = Ptx(builder, mnemonic + shapeOf(otherwise))
+                          .updates(inRegisters(otherwise))
+                          .address(address)
+                          .when(condition)
+                          .emit();
+    for (Value *&loaded : words)
+      loaded = builder.CreateTrunc(loaded, otherwise.front()->getType());
+    return words;
+  }
+
+  void storeAs(const std::string &mnemonic, Value *address, Value *condition,
+               ArrayRef<Value *> words) {
+    Ptx(builder, mnemonic + shapeOf(words))
+        .address(address)
+        .vector(inRegisters(words))
+        .when(condition)
+        .emit();
+  }
+
+  /// Whether instructions say what they order.
+  bool hasOrders() const { return target.capability >= 70; }
+
+  void fenceWhen(tt::MemSyncScope scope, Value *condition) {
+    StringRef name = !hasOrders() && scope == tt::MemSyncScope::Gpu ? "gl" : stringifyEnum(scope);
+    Ptx(builder, (hasOrders() ? "fence.acq_rel." : "membar.") + name).when(condition).emit();
+  }
+
+  /// Gives `write` the qualifiers of the order and the scope. Older chips need fences in place of
+  /// the first.
+  void inOrder(const AtomicForm &form, Value *condition,
+               function_ref<void(const std::string &)> write) {
+    std::string scope = ("." + stringifyEnum(form.scope)).str();
+    if (!hasOrders() && form.releases())
+      fenceWhen(form.scope, condition);
+    write(hasOrders() ? "." + stringifyEnum(form.order).str() + scope : scope);
+    if (!hasOrders() && form.acquires())
+      fenceWhen(form.scope, condition);
+  }
+
+  /// Such as `.max.s32` or `.add.noftz.v4.f16x2`.
+  static std::string updateOf(const AtomicForm &form, ArrayRef<Value *> bits) {
+    using enum tt::RMWOp;
+    unsigned width = bits.front()->getType()->getIntegerBitWidth();
+    std::string count = bits.size() > 1 ? ".v" + std::to_string(bits.size()) : "";
+    if (form.kind == FAdd && form.element.getIntOrFloatBitWidth() == 16)
+      return formatv(".add.noftz{0}.{1}{2}", count, form.element, width == 32 ? "x2" : "");
+    if (form.kind == FAdd)
+      return formatv(".add{0}.f{1}", count, width);
+    StringRef name = stringifyEnum(form.kind);
+    bool isUnsigned = name.consume_front("u") || form.kind == Add;
+    bool isSigned = form.kind == Max || form.kind == Min;
+    return formatv(".{0}.{1}{2}", name, isUnsigned ? 'u' : isSigned ? 's' : 'b', width);
+  }
+
   /// PTX has no 8-bit registers.
   Registers inRegisters(ArrayRef<Value *> words) {
     return map_to_vector(words, [&](Value *word) {

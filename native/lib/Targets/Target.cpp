@@ -98,6 +98,14 @@ WarpProduct tensorCoreFragments(unsigned bytes) {
   return product;
 }
 
+unsigned Target::floatAddBytes(mlir::Type element) const {
+  if (element.isF64())
+    return 8;
+  if (capability >= 90 && (element.isF32() || element.isF16() || element.isBF16()))
+    return 16;
+  return element.isF32() || (element.isF16() && capability >= 70) ? 4 : 0;
+}
+
 std::optional<WarpProduct> Target::warpProduct(mlir::Type element) const {
   if (isAmd())
     return waveProduct(element);

@@ -46,6 +46,11 @@ struct Target {
   /// For operands of type `element`, if there is one.
   std::optional<WarpProduct> warpProduct(mlir::Type element) const;
 
+  /// The most that one atomic addition of such floats covers; 0 if there is none.
+  unsigned floatAddBytes(mlir::Type element) const;
+  /// An atomic update of anything narrower works on the word around it.
+  unsigned leastAtomicBytes() const { return isAmd() ? 1 : 4; }
+
   bool isAmd() const { return capability == 0; }
   unsigned warpSize() const { return 1U << laneBits; }
   /// `cp.async`.

@@ -148,3 +148,14 @@ tt.func @k(%d: !tt.tensordesc<tensor<4x8xf32>>, %i: i32, %r: tensor<4xi32>) {
       : (!tt.tensordesc<tensor<4x8xf32>>, tensor<4xi32>, i32) -> tensor<4x8xf32>
   tt.return
 }
+// -----
+tt.func @k(%p: !tt.ptr<i32>) {
+  // CHECK: :[[#@LINE+1]]:{{.*}} is relaxed or acquire, not release
+  %0 = tt.atomic_load release, gpu, %p : (!tt.ptr<i32>) -> i32
+  tt.return
+}
+// -----
+// CHECK: :[[#@LINE+1]]:{{.*}} needs a tt.padding of "zero", or of "nan" for floats
+tt.func @k(%d: !tt.tensordesc<8xi32> {tt.padding = "nan"}, %size: i32, %stride: i64) {
+  tt.return
+}

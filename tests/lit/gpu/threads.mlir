@@ -56,7 +56,7 @@ tt.func public @polls(%flags: !tt.ptr<i32>, %to: !tt.ptr<i32>) {
 }
 
 // RUN: %{for} sm_90a --kernel adds --emit report | %{has} NATIVE
-// NATIVE: atomic_rmw: atom.global{{$}}
+// NATIVE: atomic_rmw: atom.global, 2 bytes{{$}}
 // RUN: %{for} sm_80 --kernel adds --emit report | %{has} EMULATED
 // EMULATED:      atomic_rmw: a loop around atom.global.cas
 // EMULATED-NEXT: no faster way: the target has no such atomic

@@ -2,8 +2,8 @@
 // RUN: %{refused}
 
 tt.func @k(%x: f32) {
-  // CHECK: :[[#@LINE+1]]:{{.*}} Nereid has no operation 'tt.elementwise_inline_asm'
-  %0 = tt.elementwise_inline_asm "mov.b32 $0, $1;" %x : f32 -> f32
+  // CHECK: :[[#@LINE+1]]:{{.*}} Nereid has no operation 'tt.tensormap_create'
+  %0 = tt.tensormap_create %x : f32 -> f32
   tt.return
 }
 // -----

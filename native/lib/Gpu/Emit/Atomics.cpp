@@ -1,136 +1,174 @@
 #include "Analysis/Views.h"
-#include "Element/AtomicUpdate.h"
+#include "Gpu/Emit/AtomicWriter.h"
 #include "Gpu/Emit/Lanes.h"
 #include "Gpu/Emit/Operations.h"
+
+#include <mlir/IR/Matchers.h>
 
 using namespace llvm;
 
 namespace nereid::gpu {
 namespace {
 
-/// The hardware's float32 addition flushes denormals, which makes no difference from here on.
-constexpr float leastSafeAddend = 0x1p-100F;
+AtomicForm formOf(mem::AccessOpInterface access) {
+  using enum tt::RMWOp;
+  if (auto swap = dyn_cast<mem::AtomicCASOp>(*access))
+    return {Exchange, access.getElementType(), swap.getSem(), swap.getScope()};
+  auto update = cast<mem::AtomicRMWOp>(*access);
+  AtomicForm form{update.getKind(), access.getElementType(), update.getSem(), update.getScope(),
+                  !access->use_empty()};
+  // Kernels poll by adding zero. Loads of one address do not queue up as updates do.
+  if (is_contained({Add, Or, Xor}, form.kind) && !form.releases() &&
+      mlir::matchPattern(update.getValue(), mlir::m_Zero()))
+    form.kind = Load;
+  return form;
+}
 
-/// Writes one relaxed atomic on one element. Each gives what memory held.
-class Atomic {
+/// One thread's part of an atomic. Where the target adds vectors, it takes whole ones, and then,
+/// out of the way, the single elements of any that it could not take.
+class AtomicTile {
 public:
-  Atomic(const Context &context, tt::MemSyncScope within, mlir::Type type)
-      : context(context), code(context.code), scope(context.team->machine.scope(within)),
-        type(type), bits(code.getIntNTy(type.getIntOrFloatBitWidth())),
-        alignment(type.getIntOrFloatBitWidth() / 8) {}
-
-  Value *swap(Value *address, Value *expected, Value *wanted) {
-    Value *outcome = code.CreateAtomicCmpXchg(address, code.CreateBitCast(expected, bits),
-                                              code.CreateBitCast(wanted, bits), alignment, relaxed,
-                                              relaxed, scope);
-    return code.CreateBitCast(code.CreateExtractValue(outcome, 0), wanted->getType());
+  AtomicTile(const Context &context, mem::AccessOpInterface access, Value *owns)
+      : context(context), code(context.code), access(access),
+        threads(context.plan.threadsOf(access)),
+        within(context.plan.coalescing->vector(access, threads)),
+        tile(context.values->in(isa<mem::AtomicCASOp>(access)
+                                    ? cast<mem::AtomicCASOp>(*access).getValue()
+                                    : cast<mem::AtomicRMWOp>(*access).getValue(),
+                                threads)),
+        mask(context.values->in(access.getMask(), threads)),
+        firsts(subsetsOf(tile.layout.registerBits() & ~within.reach())) {
+    if (auto swap = dyn_cast<mem::AtomicCASOp>(*access))
+      expected = context.values->in(swap.getCmp(), threads);
+    for (Value *&element : mask.registers)
+      element = code.both(element, owns);
   }
 
-  Value *update(tt::RMWOp kind, Value *address, Value *operand) {
-    if (type.isInteger() || kind == tt::RMWOp::Exchange)
-      return code.CreateBitCast(directly(kind, address, code.CreateBitCast(operand, bits)),
-                                operand->getType());
-    if (!addsFloats(kind))
-      return bySwapping(kind, address, operand);
-    if (!type.isF32())
-      return directly(kind, address, operand);
-    Variables old(code);
-    code.branch(
-        code.CreateFCmpOLT(code.CreateUnaryIntrinsic(Intrinsic::fabs, operand),
-                           ConstantFP::get(operand->getType(), leastSafeAddend)),
-        [&] { old.set(bySwapping(kind, address, operand)); },
-        [&] { old.set(directly(kind, address, operand)); }, Code::Odds::Rare);
-    return old.only();
-  }
+  bool isOneInstruction() const { return firsts.size() == 1; }
 
-  bool addsFloats(tt::RMWOp kind) const {
-    unsigned capability = context.plan.target.capability;
-    return kind == tt::RMWOp::FAdd &&
-           (type.isF32() || type.isF64() || (type.isF16() && capability >= 70) ||
-            (type.isBF16() && capability >= 90));
+  /// Gives what memory held.
+  Held write(const AtomicForm &form) {
+    AtomicWriter writer(context, form, expected.has_value());
+    note(writer, form);
+    Held old = tile;
+    if (within.size() == 0)
+      old.registers = singly(writer, tile.layout.offsets());
+    else
+      inVectors(writer, form, old);
+    return old;
   }
 
 private:
-  static constexpr AtomicOrdering relaxed = AtomicOrdering::Monotonic;
-
-  Value *directly(tt::RMWOp kind, Value *address, Value *operand) {
-    return code.CreateAtomicRMW(atomicInstruction(kind), address, operand, alignment, relaxed,
-                                scope);
+  void note(const AtomicWriter &writer, const AtomicForm &form) const {
+    unsigned bytes = accessBytes(access) << within.size();
+    StringRef reason;
+    if (form.kind == tt::RMWOp::FAdd && !isOneInstruction() &&
+        bytes < context.plan.target.floatAddBytes(form.element))
+      reason = context.plan.coalescing->vector(access).size() > within.size()
+                   ? "a wider access would need a change of layout"
+                   : "the addresses are not provably contiguous and aligned";
+    writer.note(access, bytes, reason);
   }
 
-  Value *bySwapping(tt::RMWOp kind, Value *address, Value *operand) {
-    Variables seen(code, code.CreateAlignedLoad(bits, address, alignment, /*isVolatile=*/true));
-    code.loop([&] {
-      Value *old = seen.only();
-      Value *wanted =
-          code.CreateBitCast(combineFloats(code, context.elements, kind, type,
-                                           code.CreateBitCast(old, operand->getType()), operand),
-                             bits);
-      code.branch(code.CreateICmpNE(old, wanted), [&] { seen.set(swap(address, old, wanted)); });
-      return code.CreateICmpNE(seen.only(), old);
+  Value *bitsAt(const Held &from, uint32_t offset) const {
+    return code.CreateBitCast(from.at(offset), code.getIntNTy(8 * accessBytes(access)));
+  }
+
+  Registers singly(AtomicWriter &writer, ArrayRef<uint32_t> offsets) const {
+    Lanes lanes(context, access, threads, offsets, 1);
+    Registers admitted =
+        lanes.admit(map_to_vector(offsets, [&](uint32_t offset) { return mask.at(offset); }));
+    SmallVector<AtomicWriter::Lane> parts;
+    for (auto [offset, address, go] : zip_equal(offsets, lanes.addresses, admitted))
+      parts.push_back(
+          {address, go, bitsAt(tile, offset), expected ? bitsAt(*expected, offset) : nullptr});
+    return map_to_vector(writer.write(parts), [&](Value *bits) {
+      return code.CreateBitCast(bits, tile.registers.front()->getType());
     });
-    return code.CreateBitCast(seen.only(), operand->getType());
+  }
+
+  SmallVector<uint32_t> offsetsFrom(uint32_t first) const {
+    return map_to_vector(seq(1U << within.size()),
+                         [&](unsigned place) { return first | within(place); });
+  }
+
+  void inVectors(AtomicWriter &writer, const AtomicForm &form, Held &old) const {
+    Type *type = tile.registers.front()->getType();
+    Lanes lanes(context, access, threads, firsts, 1U << within.size());
+    SmallVector<Variables> found;
+    Registers isLeft;
+    Value *anyLeft = code.getFalse();
+    for (auto [first, address, inBounds] : zip_equal(firsts, lanes.addresses, lanes.inBounds)) {
+      Value *all = inBounds;
+      Value *any = code.getFalse();
+      Registers elements;
+      for (uint32_t offset : offsetsFrom(first)) {
+        all = code.both(all, code.both(mask.at(offset), writer.addsExactly(bitsAt(tile, offset))));
+        any = code.either(any, mask.at(offset));
+        elements.push_back(tile.at(offset));
+      }
+      Registers words = context.team->machine.atomic(form, address, all, code.pack(elements));
+      found.emplace_back(code, code.unpack(words, type));
+      isLeft.push_back(code.both(any, code.CreateNot(all)));
+      anyLeft = code.either(anyLeft, isLeft.back());
+    }
+    code.rarely(anyLeft, [&] {
+      for (auto [first, condition, elements] : zip_equal(firsts, isLeft, found))
+        code.branch(condition, [&] { elements.set(singly(writer, offsetsFrom(first))); });
+    });
+    for (auto [first, elements] : zip_equal(firsts, found))
+      for (auto [offset, element] : zip_equal(offsetsFrom(first), elements.get()))
+        old.registers[old.layout.registerOf(offset)] = element;
   }
 
   const Context &context;
   Code &code;
-  SyncScope::ID scope;
-  mlir::Type type;
-  Type *bits;
-  Align alignment;
+  mem::AccessOpInterface access;
+  const LinearMap &threads;
+  LinearMap within;
+  Held tile;
+  Held mask;
+  std::optional<Held> expected;
+  SmallVector<uint32_t> firsts;
 };
 
 } // namespace
 
 void emitAtomic(const Context &context, mem::AccessOpInterface access) {
-  using enum tt::MemSemantic;
-  Code &code = context.code;
   Team &team = *context.team;
-  auto update = dyn_cast<mem::AtomicRMWOp>(*access);
-  auto swap = dyn_cast<mem::AtomicCASOp>(*access);
-  tt::MemSemantic order = update ? update.getSem() : swap.getSem();
-  tt::MemSyncScope scope = update ? update.getScope() : swap.getScope();
   const LinearMap &threads = context.plan.threadsOf(access);
-
-  Held result = context.values->in(update ? update.getValue() : swap.getValue(), threads);
-  Registers expected = swap ? context.values->in(swap.getCmp(), threads).registers : Registers();
-  Registers wanted = context.values->in(access.getMask(), threads).registers;
+  const AtomicForm whole = formOf(access);
   Value *owns = team.owns(threads);
-  for (Value *&element : wanted)
-    element = code.both(element, owns);
-  Lanes lanes(context, access, threads, result.layout.offsets(), 1);
-  Registers admitted = lanes.admit(wanted);
+  AtomicTile tile(context, access, owns);
+
+  // An ordered instruction has its own fences, so several share one on each side.
+  AtomicForm each = whole;
+  if (!tile.isOneInstruction()) {
+    each.order = tt::MemSemantic::Relaxed;
+    each.readsOld |= whole.acquires();
+  }
+  auto fence = [&] {
+    if (!tile.isOneInstruction())
+      context.code.branch(owns, [&] { team.machine.fence(whole.scope); });
+  };
 
   // An order holds for the whole program, not only for the threads that have the elements.
-  auto fence = [&] { code.branch(owns, [&] { team.machine.fence(scope); }); };
-  if (order == Release || order == AcquireRelease) {
-    team.sync();
+  if (whole.releases()) {
+    if (!isa_and_present<mem::BarrierOp>(access->getPrevNode()))
+      team.sync();
     fence();
   }
-  Atomic atomic(context, scope, access.getElementType());
-  for (auto [place, value] : enumerate(result.registers)) {
-    Variables old(code, Constant::getNullValue(value->getType()));
-    code.branch(admitted[place], [&] {
-      old.set(update ? atomic.update(update.getKind(), lanes.addresses[place], value)
-                     : atomic.swap(lanes.addresses[place], expected[place], value));
-    });
-    value = old.only();
-  }
-  bool isNative =
-      swap || atomic.addsFloats(update.getKind()) ||
-      ((update.getElementType().isInteger() || update.getKind() == tt::RMWOp::Exchange) &&
-       accessBytes(access) >= 4);
-  context.note(access, isNative ? "atom.global" : "a loop around atom.global.cas",
-               isNative ? "" : "the target has no such atomic");
-  if (access->use_empty())
-    return;
-  if (order == Acquire || order == AcquireRelease) {
+  Held old = tile.write(each);
+  bool isUsed = !access->use_empty();
+  if (whole.acquires()) {
     fence();
-    team.sync();
+    // Handing a scalar to the other threads makes them wait anyway.
+    if (!isUsed || indexWidth(access.getOffset()) != 0)
+      team.sync();
   }
-  context.values->define(access->getResult(0), threads.ignored() == 0
-                                                   ? result
-                                                   : exchangeFromOwners(team, result, threads));
+  if (isUsed)
+    context.values->define(access->getResult(0),
+                           threads.ignored() == 0 ? old : exchangeFromOwners(team, old, threads));
 }
 
 } // namespace nereid::gpu

@@ -70,10 +70,9 @@ void emitHistogram(const Context &context, tt::HistogramOp histogram) {
   for (auto [sample, counted] : zip_equal(samples, mask)) {
     auto [bin, isInside] = confine(code, sample, uint64_t{1} << indexWidth(histogram));
     code.branch(code.both(code.both(isInside, counted), team.owns(threads)), [&] {
-      code.CreateAtomicRMW(AtomicRMWInst::Add,
-                           code.advance(counts.base, team.apply(counts.address, bin)),
-                           code.getInt32(1), Align(4), AtomicOrdering::Monotonic,
-                           team.machine.scope(tt::MemSyncScope::Cta));
+      code.CreateAtomicRMW(
+          AtomicRMWInst::Add, code.advance(counts.base, team.apply(counts.address, bin)),
+          code.getInt32(1), Align(4), AtomicOrdering::Monotonic, team.machine.programScope());
     });
   }
   team.sync();

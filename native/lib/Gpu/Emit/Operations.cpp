@@ -45,6 +45,8 @@ void emitOperation(const Context &context, mlir::Operation *op) {
       .Case([&](tt::ScanOp scan) { emitScan(context, scan); })
       .Case([&](tt::GatherOp gather) { emitGather(context, gather); })
       .Case([&](tt::HistogramOp histogram) { emitHistogram(context, histogram); })
+      .Case([&](tt::InlineAsmOp assembly) { emitInlineAssembly(context, assembly); })
+      .Case([&](mem::ClockOp clock) { emitClock(context, clock); })
       .Case([&](tt::AssertOp check) { emitAssert(context, check); })
       .Case([&](tt::PrintOp print) { emitPrint(context, print); })
       .Case([&](tt::GetProgramIdOp id) { defineAs(context.programIds.at(id.getAxisAsInt())); })

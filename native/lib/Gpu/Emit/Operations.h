@@ -29,6 +29,9 @@ void emitScan(const Context &context, tt::ScanOp scan);
 void emitGather(const Context &context, tt::GatherOp gather);
 void emitHistogram(const Context &context, tt::HistogramOp histogram);
 
+void emitInlineAssembly(const Context &context, tt::InlineAsmOp op);
+void emitClock(const Context &context, mem::ClockOp op);
+
 /// Waits for whatever still uses shared memory, before a thread ends.
 void emitDrain(const Context &context);
 void emitAssert(const Context &context, tt::AssertOp check);

@@ -60,7 +60,7 @@ Aliasing::Aliasing(tt::FuncOp function, bool overlaps) : overlaps(overlaps) {
     if (!isa<mem::LoadOp>(access))
       written.insert_range(access.getPossibleArguments());
   });
-  this->overlaps |= written.contains(mem::madeFromInteger);
+  this->overlaps |= written.contains(mem::madeFromInteger) || tt::hasUnsafeAssembly(function);
 }
 
 bool Aliasing::readsConstantMemory(Operation *op) const {
@@ -79,8 +79,8 @@ bool Aliasing::mayAlias(mem::AccessOpInterface a, mem::AccessOpInterface b) cons
          });
 }
 
-Coalescing::Coalescing(tt::FuncOp function)
-    : function(function), proven(function, StepAnalysis::Mode::Proven),
+Coalescing::Coalescing(tt::FuncOp function, const Target &target)
+    : function(function), target(target), proven(function, StepAnalysis::Mode::Proven),
       likely(function, StepAnalysis::Mode::Likely) {}
 
 unsigned Coalescing::argumentAlignment(mem::AccessOpInterface access) const {
@@ -101,12 +101,14 @@ unsigned Coalescing::likelyDivisor(Value scalar) const {
 
 SmallVector<uint32_t> Coalescing::vector(mem::AccessOpInterface access) const {
   SmallVector<uint32_t> bits;
-  if (!isa<mem::LoadOp, mem::StoreOp>(access))
-    return bits;
+  unsigned widest = isa<mem::LoadOp, mem::StoreOp>(access) ? chunkBytes : 0;
+  if (auto atomic = dyn_cast<mem::AtomicRMWOp>(*access);
+      atomic && atomic.getKind() == tt::RMWOp::FAdd)
+    widest = target.floatAddBytes(access.getElementType());
   uint32_t sameArgument = proven.of(access.getArgument()).constantBits();
   for (uint32_t bit : proven.of(access.getOffset()).alignedRun()) {
     if ((bit & sameArgument) == 0 ||
-        accessBytes(access) << bits.size() >= argumentAlignment(access))
+        accessBytes(access) << bits.size() >= std::min(widest, argumentAlignment(access)))
       break;
     bits.push_back(bit);
   }

@@ -2,6 +2,7 @@
 
 #include "Analysis/Steps.h"
 #include "Layout/Layout.h"
+#include "Targets/Target.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -25,7 +26,7 @@ private:
 /// How the lanes of each access lie in memory.
 class Coalescing {
 public:
-  explicit Coalescing(tt::FuncOp function);
+  Coalescing(tt::FuncOp function, const Target &target);
 
   /// The index bits that one instruction can cover, in memory order.
   llvm::SmallVector<uint32_t> vector(mem::AccessOpInterface access) const;
@@ -56,6 +57,7 @@ public:
 
 private:
   tt::FuncOp function;
+  const Target &target;
   StepAnalysis proven;
   StepAnalysis likely;
 };

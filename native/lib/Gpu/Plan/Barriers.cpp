@@ -81,7 +81,7 @@ private:
     auto second = dyn_cast<mem::AtomicRMWOp>(b);
     return first && second && a->use_empty() && b->use_empty() &&
            first.getElementType() == second.getElementType() &&
-           first.getKind() == second.getKind() && first.getKind() != tt::RMWOp::Exchange;
+           first.getKind() == second.getKind() && first.getKind() < tt::RMWOp::Exchange;
   }
 
   static bool sharesLanes(mem::AccessOpInterface a, mem::AccessOpInterface b) {
@@ -92,6 +92,12 @@ private:
   /// Whether each address that both touch is touched by one and the same thread.
   bool staysInThread(Open earlier, mem::AccessOpInterface access) const {
     auto [first, loop] = earlier;
+    // The first thread makes every atomic on a scalar.
+    auto isScalarAtomic = [](mem::AccessOpInterface op) {
+      return isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && !isTile(op.getOffset());
+    };
+    if (isScalarAtomic(first) && isScalarAtomic(access))
+      return true;
     const LinearMap &threads = plan.threadsOf(access);
     auto isPassedOn = [&](Operation *op) {
       return plan.slabStores.contains(op) || (isa<mem::StoreOp>(op) && plan.skewed.contains(op));

@@ -106,6 +106,9 @@ private:
     } else if (isa<tt::JoinOp>(op)) {
       for (Value half : op->getOperands())
         link(defined.front(), half, LinearMap::squeeze(indexBits(defined.front()) & ~1U));
+    } else if (isa<tt::InlineAsmOp>(op)) {
+      link(defined.front(), op->getOperands());
+      link(defined.front(), op->getResults().drop_front());
     } else if (isPointwise(op)) {
       link(defined.front(), op->getOperands());
     }

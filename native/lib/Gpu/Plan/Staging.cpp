@@ -120,7 +120,7 @@ std::vector<Staged> findStaged(Plan &plan) {
       load.box = describeBox(load.access);
 
   // Only now, so that it knows the scalars of the boxes.
-  const Coalescing &coalescing = plan.coalescing.emplace(plan.function);
+  const Coalescing &coalescing = plan.coalescing.emplace(plan.function, plan.target);
   for (Staged &load : loads) {
     if (load.box)
       describeBoxCopy(load, coalescing);

@@ -9,6 +9,12 @@ namespace nereid {
 /// A `tt.dot` of the decoded and scaled factors.
 mlir::Value expandScaledDot(TileBuilder &b, tt::DotScaledOp op);
 
+/// A `tt.atomic_rmw` of the kind `load` or `store`.
+mlir::Value expandAtomicLoad(TileBuilder &b, tt::AtomicLoadOp op);
+void expandAtomicStore(TileBuilder &b, tt::AtomicStoreOp op);
+/// A loop of atomic loads.
+mlir::Value expandPoll(TileBuilder &b, tt::AtomicPollOp op);
+
 /// Replaces the map, whose region must have one block, by a reduction.
 void expandMap(tt::MapElementwiseOp op);
 

@@ -20,9 +20,19 @@ static LogicalResult passArrayInstead(tt::FuncOp kernel, BlockArgument parameter
     return kernel.emitError() << "parameter " << parameter.getArgNumber()
                               << " is a descriptor, so its sizes and strides must follow as ("
                               << expected << ")";
+  // Triton keeps a host's choice of padding out of the text, so whoever passes the text adds it.
+  Attribute word = kernel.getArgAttr(parameter.getArgNumber(), "tt.padding");
+  auto text = dyn_cast_or_null<StringAttr>(word);
+  std::optional<tt::Padding> padding =
+      word ? tt::symbolizePadding(text ? text.getValue() : "") : tt::Padding::Zero;
+  if (!padding ||
+      (padding == tt::Padding::NaN && descriptor.getTileType().getElementType().isInteger()))
+    return kernel.emitError() << "parameter " << parameter.getArgNumber()
+                              << R"( needs a tt.padding of "zero", or of "nan" for floats, not )"
+                              << word;
   parameter.setType(tt::PointerType::get(descriptor.getTileType().getElementType()));
   auto made = b.create<tt::MakeTensorDescOp>(descriptor, parameter, next.take_front(rank),
-                                             next.drop_front(rank), tt::Padding::Zero);
+                                             next.drop_front(rank), *padding);
   parameter.replaceAllUsesExcept(made, made);
   kernel.setFunctionType(b.getFunctionType(kernel.getBody().getArgumentTypes(), {}));
   return success();

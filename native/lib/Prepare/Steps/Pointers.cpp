@@ -190,7 +190,7 @@ private:
               tt::AtomicRMWOp, tt::AtomicCASOp, tt::MakeTensorPtrOp, tt::AdvanceOp,
               tt::MakeTensorDescOp, tt::DescriptorLoadOp, tt::DescriptorStoreOp,
               tt::DescriptorReduceOp, tt::DescriptorGatherOp, tt::DescriptorScatterOp, tt::PrintOp,
-              ub::PoisonOp>([&](auto known) { return lower(b, known); })
+              tt::InlineAsmOp, ub::PoisonOp>([&](auto known) { return lower(b, known); })
         .Default([&](Operation *) { return movePartByPart(b, op); });
   }
 
@@ -278,13 +278,15 @@ private:
     return values;
   }
 
-  Parts lower(TileBuilder &b, tt::PrintOp op) {
-    for (OpOperand &operand : b.clone(*op)->getOpOperands())
+  /// The same operation, on addresses in place of pointers.
+  Parts lower(TileBuilder &b, Operation *op) {
+    Operation *copy = b.clone(*op);
+    for (OpOperand &operand : copy->getOpOperands())
       if (hasParts(operand.get().getType())) {
-        TileBuilder before(operand.getOwner());
+        TileBuilder before(copy);
         operand.set(addressOf(before, operand.get()));
       }
-    return {};
+    return Parts(copy->getResults());
   }
 
   Parts lower(TileBuilder &b, tt::LoadOp op) {

@@ -143,6 +143,17 @@ SmallVector<Value, 2> expandExtended(TileBuilder &b, Operation *op) {
   return {sum, b.create<arith::CmpIOp>(CmpIPredicate::ult, sum, x)};
 }
 
+/// Null if the assembly stays.
+Value expandAssembly(TileBuilder &b, tt::InlineAsmOp op) {
+  // Before Triton 3.9, grid dependencies are this one instruction, with a result that nothing sets.
+  std::string unsafe = op.getUnsafeInstruction();
+  if (unsafe == "griddepcontrol" && op.getAsmString().count(';') == 1 && op.getNumResults() == 1)
+    return b.zero(op.getType(0));
+  if (!unsafe.empty())
+    op.setPure(false);
+  return {};
+}
+
 /// The replacement of an operation with one result, or null.
 FailureOr<Value> expandValue(TileBuilder &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, FailureOr<Value>>(op)
@@ -150,6 +161,12 @@ FailureOr<Value> expandValue(TileBuilder &b, Operation *op) {
       .Case<arith::TruncFOp>([&](auto) { return expandFloatCast(b, op); })
       .Case([&](tt::CatOp cat) { return expandCat(b, cat); })
       .Case([&](tt::DotScaledOp dot) { return expandScaledDot(b, dot); })
+      .Case([&](tt::AtomicLoadOp load) { return expandAtomicLoad(b, load); })
+      .Case([&](tt::AtomicPollOp poll) { return expandPoll(b, poll); })
+      .Case([&](tt::ApproxDivFOp quotient) {
+        return b.create<arith::DivFOp>(quotient.getX(), quotient.getY()).getResult();
+      })
+      .Case([&](tt::InlineAsmOp assembly) { return expandAssembly(b, assembly); })
       .Case<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(
           [&](auto) { return expandRoundedDivision(b, op); })
       .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(
@@ -182,7 +199,10 @@ LogicalResult expandRareOperations(tt::FuncOp kernel) {
       b.create<mem::BarrierOp>();
     if (auto assertion = dyn_cast<cf::AssertOp>(op))
       b.create<tt::AssertOp>(assertion.getArg(), assertion.getMsg());
-    if (isa<foreign::BarrierOp, foreign::AssumeOp, cf::AssertOp>(op)) {
+    if (auto store = dyn_cast<tt::AtomicStoreOp>(op))
+      expandAtomicStore(b, store);
+    if (isa<foreign::BarrierOp, foreign::AssumeOp, cf::AssertOp, tt::AtomicStoreOp, tt::GridWaitOp,
+            tt::GridLaunchOp>(op)) {
       op->erase();
       return success();
     }

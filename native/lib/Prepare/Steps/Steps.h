@@ -16,6 +16,8 @@ mlir::LogicalResult expandRareOperations(tt::FuncOp kernel);
 mlir::LogicalResult resolveExternals(tt::FuncOp kernel);
 /// Gives divisions and shifts Java's meaning, before any folder takes liberties with them.
 mlir::LogicalResult defineIntegers(tt::FuncOp kernel);
+/// Moves the assertions in the function of a reduction or a scan to after it.
+mlir::LogicalResult liftAssertions(tt::FuncOp kernel);
 mlir::LogicalResult splitPointers(tt::FuncOp kernel);
 mlir::LogicalResult unwrapRankZero(tt::FuncOp kernel);
 mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);

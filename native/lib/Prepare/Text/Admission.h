@@ -12,7 +12,7 @@ mlir::LogicalResult admitText(llvm::StringRef text, mlir::StringAttr fileName);
 /// Refuses operations, types and locations that Nereid lacks. The module need not be valid.
 mlir::LogicalResult admitModule(mlir::ModuleOp module);
 
-/// Replaces what only older versions of Triton print.
+/// Replaces what other versions of Triton spell differently from 3.6.
 mlir::LogicalResult upgradeSpellings(mlir::ModuleOp module);
 
 } // namespace nereid

@@ -3,6 +3,8 @@
 #include "Simulator/Instructions/Operations.h"
 #include "Simulator/Machine/Program.h"
 
+#include <chrono>
+
 using namespace llvm;
 
 namespace nereid::sim {
@@ -60,6 +62,10 @@ void elect(Thread &thread) {
   thread.slot(0, 1) = thread.id % thread.program->warpSize == 0;
 }
 
+uint64_t nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 void setRegisterLimit(Thread &thread) {
   if (uint32_t count = thread.get(0); count < 24 || count > 256 || count % 8 != 0)
     thread.fail("{0} registers are no multiple of 8 from 24 to 256", count);
@@ -77,6 +83,8 @@ ArrayRef<Operation> threadOperations() {
       {"ir.ctaid.x", First, 1, [](Thread &t) { t.slot(0) = t.program->id.x; }},
       {"ir.ctaid.y", First, 1, [](Thread &t) { t.slot(0) = t.program->id.y; }},
       {"ir.ctaid.z", First, 1, [](Thread &t) { t.slot(0) = t.program->id.z; }},
+      {"ir.globaltimer", First, 1, [](Thread &t) { t.slot(0) = nanoseconds(); }},
+      {"s_memrealtime", First, 1, [](Thread &t) { t.slot(0) = nanoseconds() / 10; }},
       {"exit", None, 0, [](Thread &t) { t.program->exit(t); }},
       {"trap", None, 0, [](Thread &t) { t.fail("the kernel trapped"); }},
       {"nanosleep", None, 1, [](Thread &) {}},

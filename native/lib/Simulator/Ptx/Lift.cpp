@@ -124,8 +124,10 @@ private:
       return builder.getInt32(word == "_" ? 0 : sharedBase);
     if (Value *symbol = symbols.lookup(word))
       return symbol == frame ? builder.getInt32(0) : addressOf(symbol);
-    if (std::string special = ("ir." + word.substr(1)).str(); emitter.find(special) != nullptr)
-      return cantFail(emitter.emit({special, {{PoisonValue::get(builder.getInt32Ty())}}})).front();
+    if (std::string special = ("ir." + word.substr(1)).str(); emitter.find(special) != nullptr) {
+      Type *type = builder.getIntNTy(word == "%globaltimer" ? 64 : 32);
+      return cantFail(emitter.emit({special, {{PoisonValue::get(type)}}})).front();
+    }
 
     StringRef digits = word.rtrim('U');
     bool isNegative = digits.consume_front("-");
@@ -182,17 +184,16 @@ private:
     write(statement.operands[0][0], address);
   }
 
-  /// Parameters, the frame and libdevice's tables lie in no argument. Nor need all of the word
-  /// around a narrow atomic, which LLVM reads without braces and then swaps.
+  /// Parameters, the frame and libdevice's tables lie in no argument.
   bool accessesHostMemory(const Statement &statement) {
     SmallVector<StringRef> parts;
     statement.mnemonic.split(parts, '.');
     bool isStore = parts[0] == "st";
-    bool isSwap = parts[0] == "atom" && is_contained(parts, "cas");
-    if ((parts[0] != "ld" && !isStore && !isSwap) || is_contained(parts, "shared"))
+    if ((parts[0] != "ld" && !isStore) || is_contained(parts, "shared"))
       return false;
     StringRef place = statement.operands[isStore ? 0 : 1][0];
-    if (is_contained(parts, "global") && statement.text.contains('{') && !isInTable(place))
+    if (is_contained(parts, "global") && (statement.text.contains('{') || guard != nullptr) &&
+        !isInTable(place))
       return false;
 
     Value *address = builder.CreateZExt(read(place), builder.getInt64Ty());
@@ -205,18 +206,11 @@ private:
     auto source = [&](StringRef word) { return builder.CreateZExtOrTrunc(read(word), type); };
     for (auto [position, word] : enumerate(statement.operands[isStore ? 1 : 0])) {
       Value *element = builder.CreateConstGEP1_32(type, pointer, position);
-      if (isStore) {
+      if (isStore)
         builder.CreateStore(source(word), element);
-      } else if (isSwap) {
-        constexpr AtomicOrdering order = AtomicOrdering::SequentiallyConsistent;
-        Value *outcome =
-            builder.CreateAtomicCmpXchg(element, source(statement.operands[2][0]),
-                                        source(statement.operands[3][0]), {}, order, order);
-        write(word, builder.CreateExtractValue(outcome, 0));
-      } else {
+      else
         write(word, builder.CreateIntCast(builder.CreateLoad(type, element), builder.getInt64Ty(),
                                           parts.back().starts_with("s")));
-      }
     }
     return true;
   }

@@ -93,6 +93,46 @@ class AtomicTest {
   }
 
   @CodeReflection
+  static void inRows(Ptr cells, Ptr operands, Ptr olds, int n) {
+    Tensor i = arange(0, 1024);
+    Tensor mask = i.lt(n);
+    Tensor y = load(operands.add(i));
+    atomicAdd(cells.add(i), y, mask, MemoryOrder.RELAXED, MemoryScope.DEVICE);
+    store(olds.add(i), atomicAdd(cells.add(i.add(1024)), y, mask));
+    atomicMax(cells.add(i.add(2048)), y, mask, MemoryOrder.RELAXED, MemoryScope.DEVICE);
+    atomicMin(cells.add(i.add(3072)), y, mask, MemoryOrder.RELAXED, MemoryScope.DEVICE);
+  }
+
+  /** Rows go in vectors where the chip has them, which must change no zero, denormal or NaN. */
+  @OnDevices(types = {Float16.class, BFloat16.class, float.class, double.class})
+  void wholeRowsAreExact(TestDevice device, Class<?> element) {
+    Type type = Type.of(element);
+    long[] edges = type.edges();
+    Numbers plain = Numbers.of(type, 1024, i -> i % 13 + 1);
+    long sign = Numbers.of(type, 1, _ -> -0.0).bits(0);
+    for (boolean isPlain : new boolean[] {true, false}) {
+      Numbers y = isPlain ? plain : Numbers.ofBits(type, 1024, i -> edges[i % 32]);
+      // NaNs of both signs are among these.
+      Numbers before =
+          Numbers.ofBits(type, 4096, i -> edges[i / 32 % 32] ^ (i % 2 == 0 ? 0 : sign));
+      Numbers cells = Numbers.ofBits(type, 4096, before::bits);
+      Numbers olds = Numbers.of(type, 1024, _ -> 1);
+      int n = 1021;
+      Kernel kernel = Kernel.of(AtomicTest.class, "inRows");
+      device.launch(kernel, Grid.of(1), cells.view(), y.view(), olds.view(), n);
+      for (int i = 0; i < 4096; i++) {
+        double a = before.real(i);
+        double b = y.real(i % 1024);
+        double right = i < 2048 ? a + b : i < 3072 ? Math.max(a, b) : Math.min(a, b);
+        assertEquals(type.cast(i % 1024 < n ? right : a), cells.get(i), i + ": " + a + ", " + b);
+      }
+      for (int i = 0; i < 1024; i++) {
+        assertEquals(i < n ? before.get(1024 + i) : type.cast(0), olds.get(i), "old " + i);
+      }
+    }
+  }
+
+  @CodeReflection
   static void contended(Ptr sums, Ptr greatest, Ptr values) {
     Tensor i = arange(0, 64);
     Tensor x = load(values.offset(programId(0) * 64).add(i));

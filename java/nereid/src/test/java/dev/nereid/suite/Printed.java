@@ -19,24 +19,24 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** A kernel of {@code tests/triton/kernels.py}, as one release of Triton prints it. */
-record Printed(TestDevice device, String release, Kernel kernel) {
+record Printed(TestDevice device, String release, String text) {
   private static final String RELEASES =
-      System.getProperty("nereid.releases", "2.1-raw,2.2,3.0,3.3,3.6-raw,3.6");
+      System.getProperty("nereid.releases", "2.1-raw,2.2,3.0,3.3,3.6-raw,3.6,3.7,3.9");
 
   /** Spellings are gone before any back end starts, so the CPU alone tries every release. */
   static void forEach(TestDevice device, String name, Consumer<Printed> check) {
-    String releases = device.device().name().equals("cpu") ? RELEASES : "3.6";
     List<Printed> found =
-        Arrays.stream(releases.split(","))
+        Arrays.stream(RELEASES.split(","))
             .flatMap(
                 release ->
                     Arrays.stream(read(release).split("\n// -----\n"))
                         .filter(
                             text -> text.matches("(?s).*public @" + name + "(_[0-9]\\w*)?\\(.*"))
-                        .map(text -> new Printed(device, release, Kernel.ofIr(text))))
+                        .map(text -> new Printed(device, release, text)))
             .toList();
     assertFalse(found.isEmpty(), name);
-    for (Printed printed : found) {
+    boolean isCpu = device.device().name().equals("cpu");
+    for (Printed printed : isCpu ? found : List.of(found.getLast())) {
       assertAll("Triton " + printed.release, () -> check.accept(printed));
     }
   }
@@ -50,7 +50,7 @@ record Printed(TestDevice device, String release, Kernel kernel) {
   }
 
   void launch(int programs, Object... arguments) {
-    device.launch(kernel, Grid.of(programs), arguments);
+    device.launch(Kernel.ofIr(text), Grid.of(programs), arguments);
   }
 
   static int[] ints(int length, IntUnaryOperator element) {
