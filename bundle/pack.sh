@@ -13,7 +13,7 @@ modules=java.base,java.logging,java.management,java.xml,jdk.jfr,jdk.unsupported,
 work=$(mktemp -d "$build/bundle.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 home=$work/nereid-bundle
-mkdir -p "$cache" "$home"/{bench,bin,lib,peers,tests}
+mkdir -p "$cache" "$home"/{bench,bin,duel,lib,peers,tests}
 
 archive() { tar -C "$work" --owner=0 --group=0 --numeric-owner --blocking-factor=1 -cf - "$@"; }
 
@@ -51,6 +51,7 @@ cp "$build"/programs/*.jar "$home/lib"
 cp "$build"/test-programs/*.jar "$home/tests"
 cp "$build"/native/bench/{bare-launch,libir-launcher.so} "$home/bench"
 cp "$root"/bench/peers/*.py "$home/peers"
+cp "$root"/bench/duel/{*.py,requirements.txt} "$home/duel"
 cp "$root"/{LICENSE,THIRD_PARTY_NOTICES.md} "$home"
 archive nereid-bundle | xz -0 | cat "$runtime" "$library" - >"$work/bundle"
 
