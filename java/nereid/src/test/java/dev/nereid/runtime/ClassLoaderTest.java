@@ -11,17 +11,12 @@ import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Javac;
 import dev.nereid.Kernel;
-import java.lang.classfile.ClassFile;
-import java.lang.classfile.ClassTransform;
-import java.lang.instrument.ClassFileTransformer;
-import java.lang.instrument.Instrumentation;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.security.ProtectionDomain;
 import java.util.Map;
 import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
@@ -65,6 +60,24 @@ class ClassLoaderTest {
           int[] y = {0};
           NEVER_CLOSED.launch(KERNEL, Grid.of(1), y);
           return y[0];
+        }
+      }
+      """;
+
+  /** An agent that pads the code of {@code K}. */
+  private static final String PADDER =
+      """
+      import java.lang.classfile.*;
+      import java.lang.instrument.*;
+      public class Padder implements ClassFileTransformer {
+        public static void premain(String options, Instrumentation jvm) {
+          jvm.addTransformer(new Padder());
+        }
+        public byte[] transform(ClassLoader loader, String name, Class<?> old,
+            java.security.ProtectionDomain domain, byte[] file) {
+          var pad = ClassTransform.transformingMethodBodies((code, next) -> code.nop().with(next));
+          ClassFile files = ClassFile.of();
+          return "K".equals(name) ? files.transformClass(files.parse(file), pad) : null;
         }
       }
       """;
@@ -157,28 +170,13 @@ class ClassLoaderTest {
     assertTrue(Files.size(folder.resolve("jacoco.exec")) > 100);
   }
 
-  /** An agent that pads the code of the class {@code K}. */
-  public static final class Padder implements ClassFileTransformer {
-    public static void premain(String options, Instrumentation jvm) {
-      jvm.addTransformer(new Padder());
-    }
-
-    @Override
-    public byte[] transform(
-        ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] file) {
-      if (!"K".equals(name)) {
-        return null;
-      }
-      var pad = ClassTransform.transformingMethodBodies((code, next) -> code.nop().with(next));
-      return ClassFile.of().transformClass(ClassFile.of().parse(file), pad);
-    }
-  }
-
   @Test
   void anotherAgentWorks() throws Exception {
     var manifest = new Manifest();
     manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
-    manifest.getMainAttributes().putValue("Premain-Class", Padder.class.getName());
+    manifest.getMainAttributes().putValue("Premain-Class", "Padder");
+    manifest.getMainAttributes().put(Attributes.Name.CLASS_PATH, "./");
+    Javac.compile(folder, Map.of("Padder.java", PADDER));
     Path jar = folder.resolve("agent.jar");
     new JarOutputStream(Files.newOutputStream(jar), manifest).close();
     assertOnlyARebuildIsRefusedWith(jar.toString());
