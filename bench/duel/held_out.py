@@ -42,7 +42,7 @@ def more_liger() -> Step:
         liger.liger_tvd(p, q).backward()
         turned = ((each * 1).transpose(1, 2) for each in (queries, keys))
         backward(liger.liger_qwen2vl_mrope(*turned, angle.cos(), angle.sin(), [16, 24, 24]))
-        backward(liger.liger_poly_norm(x, three, one, in_place=False))
+        backward(liger.liger_poly_norm(x, three, one[0], in_place=False))
 
     return step
 

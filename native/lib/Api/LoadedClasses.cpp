@@ -1,7 +1,6 @@
 // Tells Java which code the JVM has loaded for a class. JVMTI knows, and needs no agent to say so.
 
 #include <array>
-#include <cstring>
 #include <dlfcn.h>
 #include <jvmti.h>
 #include <span>
@@ -9,7 +8,8 @@
 
 namespace {
 
-constexpr const char *callerSignature = "Ldev/nereid/internal/ffi/LoadedClass;";
+/// Only the end, since a fat jar may move the package.
+constexpr std::string_view callerSignature = "/internal/ffi/LoadedClass;";
 constexpr jint accessAndStatic = 0xF;
 
 /// Memory that JVMTI allocates for a result.
@@ -106,7 +106,7 @@ jclass callingClass(jvmtiEnv *tool, std::span<const jvmtiFrameInfo> frames) {
     Result<char> signature(tool);
     if (tool->GetMethodDeclaringClass(frame.method, &owner) == JVMTI_ERROR_NONE &&
         tool->GetClassSignature(owner, &signature.data, nullptr) == JVMTI_ERROR_NONE &&
-        std::strcmp(signature.data, callerSignature) == 0)
+        std::string_view(signature.data).ends_with(callerSignature))
       return owner;
   }
   return nullptr;

@@ -1,4 +1,4 @@
-// The one job of JNI: holding Java arrays still while the CPU device works in them.
+// Uses JNI to hold Java arrays still while the CPU device works in them.
 
 #include "Api/Handles.h"
 
