@@ -156,6 +156,62 @@ TEST_F(Cuda, AFaultWaitsInItsQueueEvenAfterItsKernelIsGone) {
   other.synchronize();
 }
 
+TEST_F(Cuda, ACopyWaitsForEveryQueueInItsWay) {
+  Buffer x = device.upload(ones), y = device.allocate<float>(300), z = device.allocate<float>(300);
+  Queue writer = device.newQueue(), reader = device.newQueue();
+  writer.launch(saxpy, {2}, x, y, 2.0F, 300);
+  reader.launch(saxpy, {2}, y, z, 1.0F, 300);
+  EXPECT_EQ(device.download(y), std::vector<float>(300, 2));
+  EXPECT_EQ(ran.size(), 1);
+
+  device.copy<float>(ones, y);
+  EXPECT_EQ(device.download(z), std::vector<float>(300, 2));
+  writer.launch(saxpy, {2}, x, y, 2.0F, 300);
+  device.copy(y, z);
+  EXPECT_EQ(device.download(z), std::vector<float>(300, 3));
+}
+
+TEST_F(Cuda, AFaultHoldsBackWhatOtherQueuesMadeOfItsResults) {
+  Buffer x = device.upload(ones), y = device.allocate<float>(300);
+  Queue other = device.newQueue();
+  Kernel second(textOf("saxpy"), {.fileName = "second.ttir"});
+  other.launch(saxpy, {2}, x, y, 1.0F, 300);
+  other.launch(second, {2}, x.slice(0, 10), y, 1.0F, 300);
+  other.launch(saxpy, {2}, x, y, 1.0F, 300);
+  device.waitFor(other.record());
+  EXPECT_FAILURE(device.launch(saxpy, {2}, y, ones, 1.0F, 300), FAULT, "second.ttir", "index 299");
+  other.synchronize();
+}
+
+TEST_F(Cuda, CancellingReachesOnlyTheLaunchesSoFar) {
+  std::vector<bool> sawSignal;
+  stand_in::whenRun([&](const Launch &launch) {
+    auto &signals = *reinterpret_cast<Signals *>(launch.slots[faultSlot]);
+    sawSignal.push_back(signals.cancelled != 0);
+    if (signals.cancelled != 0)
+      signals.stopped = static_cast<uint32_t>(launch.slots[tagSlot]);
+    return 0;
+  });
+  Buffer x = device.upload(ones);
+  device.launch(saxpy, {2}, x, x, 1.0F, 300);
+  device.cancel();
+  device.launch(saxpy, {2}, x, x, 1.0F, 300);
+  EXPECT_FAILURE(device.synchronize(), FAULT, "cancelled");
+  EXPECT_EQ(sawSignal, (std::vector{true, false}));
+}
+
+TEST_F(Cuda, TrimmingWaitsForNoKernel) {
+  Buffer x = device.upload(ones);
+  device.allocate<char>(mebibyte);
+  device.launch(saxpy, {2}, x, x, 1.0F, 300);
+  int64_t before = counts().deviceBytes;
+  device.trim();
+  EXPECT_EQ(counts().deviceBytes, before);
+  device.synchronize();
+  device.trim();
+  EXPECT_EQ(before - counts().deviceBytes, mebibyte);
+}
+
 TEST_F(Cuda, EventsOrderQueues) {
   Buffer x = device.upload(ones), y = device.allocate<float>(300), z = device.allocate<float>(300);
   Queue second = device.newQueue();
@@ -273,7 +329,8 @@ TEST_F(Cuda, AKernelRunsWithoutTheMapsThatTheDriverRefuses) {
 }
 
 TEST_F(Cuda, TheReportNamesEachMapThatTheDriverRefuses) {
-  Buffer a = device.allocate<Float16>(64 * 64), c = device.allocate<float>(64 * 64);
+  Buffer a = device.allocate<Float16>(64 * 64);
+  Buffer c = device.allocate<float>(64 * 64);
   Kernel matmul(textOf("matmul"));
   auto report = [&] { return device.emit(matmul, NEREID_STAGE_REPORT, a, a, c, 64, 64, 64); };
   EXPECT_EQ(report().find("in place of TMA"), std::string::npos);

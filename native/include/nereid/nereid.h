@@ -45,7 +45,7 @@ typedef enum nereid_failure {
   NEREID_FAILURE_COMPILE = 1,
   /// An argument of the call or of the launch is wrong. Nothing has changed.
   NEREID_FAILURE_ARGUMENT = 2,
-  /// A kernel went out of bounds or failed an assertion. The device stays usable.
+  /// A kernel went out of bounds, failed an assertion or was cancelled. The device stays usable.
   NEREID_FAILURE_FAULT = 3,
   /// The device stays usable.
   NEREID_FAILURE_OUT_OF_MEMORY = 4,
@@ -193,7 +193,9 @@ typedef enum nereid_argument_kind {
   NEREID_ARGUMENT_SCALAR = 0,
   /// `size` bytes of `buffer`, from byte `value` on.
   NEREID_ARGUMENT_BUFFER = 1,
-  /// `size` bytes of host memory at address `value`, aligned or not.
+  /// `size` bytes of host memory at address `value`, aligned or not. Elements that the kernel
+  /// leaves
+  /// alone are not written, so other threads may write them meanwhile.
   NEREID_ARGUMENT_HOST = 2,
   /// The same, for a parameter that the kernel does not write.
   NEREID_ARGUMENT_CONST_HOST = 3,
@@ -242,7 +244,8 @@ NEREID_API NEREID_CHECK nereid_error *nereid_device_emit(nereid_device *device,
                                                          const nereid_argument *arguments,
                                                          size_t count, nereid_stage stage,
                                                          nereid_bytes **output);
-/// Gives back the memory that the device keeps from destroyed buffers for new ones.
+/// Gives back the memory that the device keeps from destroyed buffers for new ones. A GPU would
+/// wait for all its kernels to do so, and therefore keeps the memory while a queue has work.
 NEREID_API void nereid_device_trim(nereid_device *device);
 
 // Memory
@@ -256,6 +259,13 @@ NEREID_API NEREID_CHECK nereid_error *nereid_buffer_reserve(nereid_device *devic
 /// The memory is reused only after the launches and copies that were given the buffer have
 /// finished. Other work that uses its address is the caller's to wait for.
 NEREID_API void nereid_buffer_destroy(nereid_buffer *buffer);
+/// Waits for the work of every queue that may write `size` bytes from `offset`, and returns any
+/// fault that may have spoilt them and has not been returned yet. With `for_writing`, it waits for
+/// the work that may read them too, and leaves faults in their queues. Copies do this by
+/// themselves; call it before you use the buffer's address.
+NEREID_API NEREID_CHECK nereid_error *nereid_buffer_synchronize(const nereid_buffer *buffer,
+                                                                uint64_t offset, uint64_t size,
+                                                                uint32_t for_writing);
 NEREID_API uint64_t nereid_buffer_size(const nereid_buffer *buffer);
 /// A CUDA device pointer, or on other devices a host address.
 NEREID_API uint64_t nereid_buffer_address(const nereid_buffer *buffer);
@@ -266,7 +276,8 @@ NEREID_API NEREID_CHECK nereid_error *nereid_host_memory_create(nereid_device *d
 NEREID_API void nereid_host_memory_destroy(nereid_device *device, void *memory);
 
 // Queues. Work in one queue runs in order. A fault is kept in its queue, and returned once, by the
-// next call that waits for the queue.
+// next call that waits for the queue, or that would give the host data that the fault may have
+// spoilt. A copy comes after the work of any queue that writes its bytes, or reads those it writes.
 
 NEREID_API NEREID_CHECK nereid_error *nereid_queue_create(nereid_device *device,
                                                           nereid_queue **queue);
@@ -274,8 +285,8 @@ NEREID_API NEREID_CHECK nereid_error *nereid_queue_create(nereid_device *device,
 /// device's primary context and outlive the queue.
 NEREID_API NEREID_CHECK nereid_error *nereid_queue_from_stream(nereid_device *device, void *stream,
                                                                nereid_queue **queue);
-/// Waits for the queue's work. A fault that has not been returned is lost. The queue's graphs stay
-/// usable.
+/// Waits for the queue's work, so cancel an endless kernel first. A fault that has not been
+/// returned is left to the buffers that it may have spoilt. The queue's graphs stay usable.
 NEREID_API void nereid_queue_destroy(nereid_queue *queue);
 
 /// Runs `grid[0] * grid[1] * grid[2]` programs: up to 2^31 - 1 along the first axis, and 65,535
@@ -290,6 +301,12 @@ nereid_queue_run(nereid_queue *queue, const nereid_kernel *kernel, const uint32_
                  const nereid_argument *arguments, size_t count);
 /// Waits for the queue's work.
 NEREID_API NEREID_CHECK nereid_error *nereid_queue_synchronize(nereid_queue *queue);
+/// Tells whether the queue's launches and copies have finished, without waiting for them. It gives
+/// zero while another thread is using the queue. Faults stay in the queue.
+NEREID_API NEREID_CHECK nereid_error *nereid_queue_query(nereid_queue *queue, uint32_t *finished);
+/// Stops the launches that the queue has been given so far, and returns at once. A launch that is
+/// cut short counts as faulted, and what it may write is unspecified. Later launches run as usual.
+NEREID_API NEREID_CHECK nereid_error *nereid_queue_cancel(nereid_queue *queue);
 
 /// Copies `size` bytes from the host into the buffer, and waits for the queue.
 NEREID_API NEREID_CHECK nereid_error *nereid_queue_write(nereid_queue *queue, nereid_buffer *buffer,

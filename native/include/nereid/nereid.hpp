@@ -290,7 +290,8 @@ private:
   detail::Owned<nereid_graph, nereid_graph_destroy> owned;
 };
 
-/// Work in order. A fault is thrown once, by the next call that waits.
+/// Work in order. A fault is thrown once, by the next call that waits for the queue or reads what
+/// the fault may have spoilt.
 class Queue {
 public:
   /// Takes over a handle.
@@ -309,6 +310,10 @@ public:
   }
 
   void synchronize() { detail::check(nereid_queue_synchronize(get())); }
+  /// Whether the work so far has finished. It does not wait.
+  bool hasFinished() { return detail::result<uint32_t>(nereid_queue_query, get()) != 0; }
+  /// Stops the launches so far, from any thread. One that is cut short counts as faulted.
+  void cancel() { detail::check(nereid_queue_cancel(get())); }
 
   /// Copies between ranges of one length. With host memory, it waits.
   template <typename T>

@@ -48,7 +48,8 @@ uint32_t nereid_device_processors(const nereid_device *device) {
 
 void nereid_device_trim(nereid_device *device) {
   // A device that is lost has nothing to give back.
-  nereid_error_destroy(guarded([&] { required(device, "the device").device.trim(); }));
+  nereid_error_destroy(
+      guarded([&] { required(device, "the device").device.trimWithoutWaiting(); }));
 }
 
 nereid_error *nereid_buffer_create(nereid_device *device, uint64_t size, nereid_buffer **buffer) {
@@ -60,6 +61,18 @@ nereid_error *nereid_buffer_reserve(nereid_device *device, uint64_t size, nereid
 }
 
 void nereid_buffer_destroy(nereid_buffer *buffer) { delete buffer; }
+
+nereid_error *nereid_buffer_synchronize(const nereid_buffer *handle, uint64_t offset, uint64_t size,
+                                        uint32_t for_writing) {
+  return guarded([&] {
+    const runtime::Buffer &buffer = *required(handle, "the buffer").buffer;
+    buffer.addressOf(offset, size);
+    runtime::Queue::prepareForHost({.buffer = &buffer,
+                                    .range = {offset, offset + size},
+                                    .reads = for_writing == 0,
+                                    .writes = for_writing != 0});
+  });
+}
 
 uint64_t nereid_buffer_size(const nereid_buffer *buffer) { return buffer->buffer->size; }
 

@@ -67,6 +67,14 @@ nereid_error *nereid_queue_synchronize(nereid_queue *queue) {
   return guarded([&] { queueOf(queue).synchronize(); });
 }
 
+nereid_error *nereid_queue_cancel(nereid_queue *queue) {
+  return guarded([&] { queueOf(queue).cancel(); });
+}
+
+nereid_error *nereid_queue_query(nereid_queue *queue, uint32_t *finished) {
+  return producing(finished, [&] { return queueOf(queue).releaseFinished() ? 1U : 0U; });
+}
+
 nereid_error *nereid_queue_write(nereid_queue *queue, nereid_buffer *buffer, uint64_t offset,
                                  const void *source, size_t size) {
   return guarded([&] {

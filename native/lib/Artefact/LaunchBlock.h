@@ -3,13 +3,14 @@
 // How the host and compiled code talk. Every entry point takes one block of 8-byte slots: by value
 // on a GPU, by address on the host.
 
+#include <cstddef>
 #include <cstdint>
 
 namespace nereid::launch_block {
 
-/// The address of the queue's `FaultRecord`.
+/// The address of the queue's `Signals`.
 constexpr unsigned faultSlot = 0;
-/// A 32-bit number of the host's choosing, which a fault hands back.
+/// A 32-bit number, never zero, that tells the launch from the others in its queue.
 constexpr unsigned tagSlot = 1;
 constexpr unsigned gridSlot(unsigned axis) { return 2 + axis; }
 /// A scalar's bits, in the low bytes, or a pointer's address.
@@ -27,6 +28,17 @@ struct alignas(16) FaultRecord {
   uint16_t site;
   uint16_t argument;
   uint32_t tag;
+};
+
+/// What a queue and its launches tell each other while they run. It is in the host's memory. A
+/// launch stops once `fault` has its tag, or `cancelled` is not zero.
+struct alignas(64) Signals {
+  static constexpr size_t faultTagOffset = offsetof(FaultRecord, tag);
+
+  FaultRecord fault;
+  uint32_t cancelled;
+  /// The tag of the last launch that left work undone for either reason.
+  uint32_t stopped;
 };
 
 /// Runs program (x, y, z) of a `cpu` kernel. `workspace` is 64-byte aligned and private to the

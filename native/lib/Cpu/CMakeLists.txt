@@ -1,1 +1,1 @@
-nereid_stage(cpu MLIR DEPENDS artefact dialect element)
+nereid_stage(cpu MLIR DEPENDS analysis artefact dialect element)

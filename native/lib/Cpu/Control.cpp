@@ -60,6 +60,16 @@ private:
   Values holders;
 };
 
+/// A counter that wrapped past the upper bound would start the loop again.
+Value *nextCounter(Program &program, mlir::scf::ForOp loop, Value *counter) {
+  IRBuilder<> &builder = program.builder;
+  Value *upper = program.scalars.lookup(loop.getUpperBound());
+  Value *step = program.scalars.lookup(loop.getStep());
+  if (step != ConstantInt::get(step->getType(), 1))
+    step = builder.CreateBinaryIntrinsic(Intrinsic::umin, step, builder.CreateSub(upper, counter));
+  return builder.CreateAdd(counter, step);
+}
+
 } // namespace
 
 void emitIf(Program &program, mlir::scf::IfOp branch) {
@@ -89,6 +99,7 @@ void emitWhile(Program &program, mlir::scf::WhileOp loop) {
   program.builder.CreateCondBr(program.scalars.lookup(loop.getConditionOp().getCondition()), body,
                                after);
   program.builder.SetInsertPoint(body);
+  emitPoll(program, loop);
   emitBlock(program, *loop.getAfterBody());
   before.enterWith(loop.getYieldOp().getOperands());
 
@@ -139,8 +150,9 @@ void emitFor(Program &program, mlir::scf::ForOp loop) {
       builder.CreateICmpSLT(state[0], program.scalars.lookup(loop.getUpperBound())), body, after);
 
   builder.SetInsertPoint(body);
+  emitPoll(program, loop);
   emitBlock(program, *loop.getBody());
-  Values next = {builder.CreateAdd(state[0], program.scalars.lookup(loop.getStep()))};
+  Values next = {nextCounter(program, loop, state[0])};
   for (mlir::Value value : loop.getYieldedValues()) {
     if (!isTileValue(value)) {
       next.push_back(program.scalars.lookup(value));

@@ -8,6 +8,8 @@ using namespace llvm;
 
 namespace nereid::cpu {
 
+constexpr uint32_t cyclesAfterFault = 1 << 20;
+
 uint64_t Workspace::take(mlir::Value owner, uint64_t bytes) {
   // The extra line keeps tiles of one size from falling on the same sets of the cache.
   bytes = alignTo(bytes, cacheLine) + (bytes >= 1024 ? cacheLine : 0);
@@ -40,7 +42,7 @@ Program::Program(tt::FuncOp kernel, const Request &request, const Signature &sig
       entry(createHelper(module, "kernel",
                          {builder.getPtrTy(), builder.getPtrTy(), builder.getInt32Ty(),
                           builder.getInt32Ty(), builder.getInt32Ty()})),
-      fusion(kernel) {
+      fusion(kernel), polling(kernel, processor.vectorBytes / sizeof(float), cyclesAfterFault) {
   entry->setLinkage(Function::ExternalLinkage);
   builder.SetInsertPoint(&entry->getEntryBlock());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Analysis/Polling.h"
 #include "Cpu/Cpu.h"
 #include "Cpu/Fusion.h"
 #include "Cpu/IndexMap.h"
@@ -86,6 +87,9 @@ struct Program {
   ElementEmitter elements;
   llvm::Function *entry;
   Fusion fusion;
+  Polling polling;
+  /// Points to the cycles that the program may still spend in loops once its launch has faulted.
+  llvm::Value *cyclesLeft = nullptr;
   Workspace workspace;
   FaultSites sites;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;
@@ -105,6 +109,8 @@ void emitBlock(Program &program, mlir::Block &block);
 void emitFor(Program &program, mlir::scf::ForOp loop);
 void emitWhile(Program &program, mlir::scf::WhileOp loop);
 void emitIf(Program &program, mlir::scf::IfOp branch);
+/// At the start of a trip. Ends the program if its launch is to stop.
+void emitPoll(Program &program, mlir::Operation *loop);
 void emitAccess(Program &program, mem::AccessOpInterface access);
 void emitDot(Program &program, tt::DotOp dot);
 void emitReduce(Program &program, tt::ReduceOp reduce);

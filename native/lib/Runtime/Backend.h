@@ -73,9 +73,9 @@ struct Stream : Pinned {
   virtual void holdUntil(const Marker &marker) = 0;
   virtual void wait() = 0;
 
-  /// Starts zeroed. The host and the device each have their own address for it.
-  launch_block::FaultRecord *fault = nullptr;
-  uint64_t faultAddress = 0;
+  /// They start zeroed. The host and the device each have their own address for them.
+  launch_block::Signals *signals = nullptr;
+  uint64_t signalsAddress = 0;
 };
 
 /// A tensor map of the shape that TileSource.h describes.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace nereid::runtime {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr uint64_t groupAlignment = 16;
 /// Far above any real address, so that a made-up one overlaps nothing.
 constexpr uint64_t nowhere = uint64_t{1} << 63;
+constexpr uint64_t downloadChunkBytes = 4 << 20;
 
 bool isOnHost(const nereid_argument &argument) {
   return argument.kind == NEREID_ARGUMENT_HOST || argument.kind == NEREID_ARGUMENT_CONST_HOST;
@@ -22,6 +24,13 @@ bool isInteger(ScalarType type) { return type >= ScalarType::I8 && type <= Scala
 int64_t signExtended(uint64_t bits, ScalarType type) {
   unsigned unused = 64 - 8 * byteSize(type);
   return static_cast<int64_t>(bits << unused) >> unused;
+}
+
+template <size_t width>
+void copyChanged(std::byte *to, const std::byte *from, const std::byte *original, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += width)
+    if (std::memcmp(from + at, original + at, width) != 0)
+      std::memcpy(to + at, from + at, width);
 }
 
 } // namespace
@@ -72,6 +81,18 @@ const Module &Call::module() const {
   }
   device.trim();
   return kernel.select(*device.backend, step.block);
+}
+
+void Call::listAccesses(std::vector<Access> &accesses) const {
+  for (unsigned i = 0; i < arguments.size(); ++i) {
+    const nereid_argument &argument = arguments[i];
+    const Parameter &parameter = kernel.signature.parameters[i];
+    if (argument.kind == NEREID_ARGUMENT_BUFFER)
+      accesses.push_back({argument.buffer->buffer.get(),
+                          {argument.value, argument.value + argument.size},
+                          parameter.mayRead,
+                          parameter.mayWrite});
+  }
 }
 
 /// Integers are sign-extended to the whole slot.
@@ -187,20 +208,42 @@ void Call::placeHostMemory() {
 }
 
 /// Even what is only written goes in, since the kernel may skip elements.
-void Call::upload(Stream &stream) const {
-  for (const Group &group : groups)
-    for (unsigned i : group.members)
-      if (arguments[i].size > 0)
-        stream.write(step.block.value(i), reinterpret_cast<const void *>(arguments[i].value),
-                     arguments[i].size);
+void Call::upload(Stream &stream) {
+  auto isWritten = [&](unsigned i) { return kernel.signature.parameters[i].mayWrite; };
+  for (Group &group : groups) {
+    // The members are in order, and leave no gaps.
+    uint64_t first = arguments[group.members.front()].value - group.origin;
+    const auto *source = reinterpret_cast<const std::byte *>(group.origin + first);
+    if (first == group.bytes)
+      continue;
+    if (std::ranges::any_of(group.members, isWritten)) {
+      group.original = std::make_unique_for_overwrite<std::byte[]>(group.bytes);
+      std::memcpy(&group.original[first], source, group.bytes - first);
+      source = &group.original[first];
+    }
+    stream.write(group.buffer->piece.address + first, source, group.bytes - first);
+  }
 }
 
 void Call::download(Stream &stream) const {
-  for (const Group &group : groups)
+  const std::vector<Parameter> &parameters = kernel.signature.parameters;
+  for (const Group &group : groups) {
+    unsigned narrowest = sizeof(uint64_t);
     for (unsigned i : group.members)
-      if (arguments[i].size > 0 && kernel.signature.parameters[i].mayWrite)
-        stream.read(reinterpret_cast<void *>(arguments[i].value), step.block.value(i),
-                    arguments[i].size);
+      narrowest = std::min(narrowest, byteSize(parameters[i].type));
+    auto merge = std::array{copyChanged<1>, copyChanged<2>, copyChanged<4>,
+                            copyChanged<8>}[std::countr_zero(narrowest)];
+    std::vector<std::byte> chunk(group.original ? std::min(group.bytes, downloadChunkBytes) : 0);
+    for (unsigned i : group.members)
+      for (uint64_t at = 0; parameters[i].mayWrite && at < arguments[i].size; at += chunk.size()) {
+        uint64_t bytes = std::min<uint64_t>(chunk.size(), arguments[i].size - at);
+        uint64_t address = arguments[i].value + at;
+        stream.read(chunk.data(), step.block.value(i) + at, bytes);
+        stream.wait();
+        merge(reinterpret_cast<std::byte *>(address), chunk.data(),
+              &group.original[address - group.origin], bytes);
+      }
+  }
 }
 
 } // namespace nereid::runtime

@@ -19,11 +19,14 @@ public:
   /// Compiles the variant if need be.
   const Module &module() const;
 
+  /// Appends one for each argument that is a buffer.
+  void listAccesses(std::vector<Access> &accesses) const;
+
   /// Finds device memory for the host arguments that need it. Until then they have made-up
   /// addresses, which select the same variant.
   void placeHostMemory();
-  void upload(Stream &stream) const;
-  /// Copies back only what the kernel may write.
+  void upload(Stream &stream);
+  /// Copies back only the elements that the kernel has changed: other threads may own the rest.
   void download(Stream &stream) const;
 
   Device &device;
@@ -41,6 +44,8 @@ private:
     uint64_t origin = 0;
     uint64_t bytes = 0;
     std::shared_ptr<Buffer> buffer;
+    /// What was uploaded, if the kernel may write any of it.
+    std::unique_ptr<std::byte[]> original;
   };
 
   template <typename... Parts>

@@ -52,6 +52,7 @@ std::shared_ptr<Buffer> Device::tryAllocate(uint64_t size) {
 
 std::shared_ptr<Queue> Device::openQueue(std::optional<void *> callersStream) {
   auto queue = std::make_shared<Queue>(*this, backend->openStream(callersStream));
+  queue->progress->queue = queue;
   std::lock_guard lock(mutex);
   std::erase_if(queues, [](const std::weak_ptr<Queue> &known) { return known.expired(); });
   queues.push_back(queue);
@@ -62,6 +63,15 @@ void Device::trim() {
   for (const std::shared_ptr<Queue> &queue : liveQueues())
     queue->releaseFinished();
   pool.trim();
+}
+
+void Device::trimWithoutWaiting() {
+  bool isIdle = true;
+  for (const std::shared_ptr<Queue> &queue : liveQueues())
+    isIdle &= queue->releaseFinished();
+  // A GPU frees nothing until all its kernels have ended.
+  if (isIdle || backend->kind != Backend::Kind::Cuda)
+    pool.trim();
 }
 
 std::vector<std::shared_ptr<Queue>> Device::liveQueues() {

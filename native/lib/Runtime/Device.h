@@ -2,6 +2,7 @@
 
 #include "Runtime/Held.h"
 #include "Runtime/Pool.h"
+#include "Runtime/Uses.h"
 
 namespace nereid::runtime {
 
@@ -20,6 +21,7 @@ struct Buffer : Held {
   Device &device;
   const Pool::Piece piece;
   const uint64_t size;
+  mutable Uses uses;
 };
 
 /// A back end with its memory and queues. There is one for each name, and it is never destroyed.
@@ -34,6 +36,8 @@ public:
   std::shared_ptr<Queue> openQueue(std::optional<void *> callersStream);
   /// Frees the memory that nothing uses.
   void trim();
+  /// The same, unless that would wait for a kernel.
+  void trimWithoutWaiting();
 
   const std::unique_ptr<Backend> backend;
   Pool pool;

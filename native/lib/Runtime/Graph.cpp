@@ -2,7 +2,14 @@
 
 #include "Service/Failure.h"
 
+#include <algorithm>
+
 namespace nereid::runtime {
+namespace {
+
+std::atomic<uint64_t> launchesAdded;
+
+} // namespace
 
 uint64_t Recording::scratch(uint64_t size) {
   if (!scratchMemory || scratchMemory->size < size) {
@@ -16,10 +23,21 @@ uint64_t Recording::scratch(uint64_t size) {
 }
 
 const Module *Recording::moduleTagged(uint32_t tag) const {
-  for (const std::shared_ptr<const Held> &part : held)
-    if (const Module *module = part->moduleTagged(tag))
-      return module;
-  return nullptr;
+  auto found = modules.find(tag);
+  return found == modules.end() ? nullptr : found->second;
+}
+
+void Recording::note(const Access &access) {
+  auto known = std::ranges::find_if(accesses, [&](const Access &other) {
+    return other.buffer == access.buffer && other.writes == access.writes;
+  });
+  if (known == accesses.end()) {
+    accesses.push_back(access);
+    held.push_back(access.buffer->shared_from_this());
+    return;
+  }
+  known->range = known->range.hull(access.range);
+  known->reads |= access.reads;
 }
 
 void Recording::launch(Stream &stream) {
@@ -42,15 +60,20 @@ void Graph::add(Call &call, const Grid &grid) {
   if (wasLaunched)
     fail(Failure::Argument, "a graph that has been launched cannot be added to");
   recording->held.push_back(module.shared_from_this());
-  for (const nereid_argument &argument : call.arguments)
-    if (argument.kind == NEREID_ARGUMENT_BUFFER)
-      recording->held.push_back(argument.buffer->buffer);
-  addSteps(call, module, grid, queue->faultAddress(), *recording);
+  std::vector<Access> accesses;
+  call.listAccesses(accesses);
+  for (const Access &access : accesses)
+    recording->note(access);
+  uint32_t tag = launchesAdded++ % largestGraphTag + 1;
+  recording->modules[tag] = &module;
+  addSteps(call, module, grid, queue->faultAddress(), tag, *recording);
 }
 
 void Graph::launch() {
-  std::lock_guard lock(mutex);
-  wasLaunched = true;
+  {
+    std::lock_guard lock(mutex);
+    wasLaunched = true;
+  }
   queue->replay(*recording);
 }
 

@@ -2,7 +2,12 @@
 
 #include "Runtime/Queue.h"
 
+#include <map>
+
 namespace nereid::runtime {
+
+/// A launch in a graph has the same tag each time, from 1 to this. Other launches have larger ones.
+constexpr uint32_t largestGraphTag = INT32_MAX;
 
 /// Launches that are ready to go, with everything that they need.
 struct Recording final : Held, StepSink {
@@ -11,13 +16,18 @@ struct Recording final : Held, StepSink {
   void add(const Step &step) override { steps.push_back(step); }
   uint64_t scratch(uint64_t size) override;
   const Module *moduleTagged(uint32_t tag) const override;
-  /// Always in the same stream, whose fault record the steps name.
+  /// Holds the buffer, and merges the access with those before.
+  void note(const Access &access);
+  /// Always in the same stream, whose signals the steps name.
   void launch(Stream &stream);
 
   Device &device;
   std::vector<std::shared_ptr<const Held>> held;
   std::shared_ptr<Buffer> scratchMemory;
   std::vector<Step> steps;
+  std::vector<Access> accesses;
+  /// By the tag of their launch.
+  std::map<uint32_t, const Module *> modules;
   std::optional<std::unique_ptr<Replay>> combined;
 };
 

@@ -10,7 +10,7 @@ struct Module;
 
 /// Something that running work needs. A queue keeps it alive until that work has finished.
 struct Held : Pinned, std::enable_shared_from_this<Held> {
-  /// The module among its parts that tags its faults so, if any.
+  /// The module of its launch that has this tag, if any.
   virtual const Module *moduleTagged(uint32_t tag) const { return nullptr; }
 
   /// The batch that took hold of it last, which need not do so again.

@@ -3,15 +3,10 @@
 #include "Service/Failure.h"
 
 namespace nereid::runtime {
-namespace {
-
-std::atomic<uint32_t> lastTag;
-
-} // namespace
 
 Module::Module(Backend &backend, std::shared_ptr<const Artefact> code,
                std::vector<std::string> argumentLabels)
-    : artefact(std::move(code)), labels(std::move(argumentLabels)), tag(++lastTag) {
+    : artefact(std::move(code)), labels(std::move(argumentLabels)) {
   size_t blockBytes = launch_block::tileSourcesOffset(launch_block::slotCount(labels.size())) +
                       artefact->tileSources.size() * sizeof(launch_block::TileSourceSlots);
   if (blockBytes > sizeof(Block))

@@ -10,16 +10,11 @@ struct Module : Held {
   Module(Backend &backend, std::shared_ptr<const Artefact> artefact,
          std::vector<std::string> labels);
 
-  const Module *moduleTagged(uint32_t wanted) const override {
-    return wanted == tag ? this : nullptr;
-  }
-
   /// `block` is that of the launch that faulted, or null if that is not known.
   std::string describe(const launch_block::FaultRecord &fault, const Block *block) const;
 
   const std::shared_ptr<const Artefact> artefact;
   const std::vector<std::string> labels;
-  const uint32_t tag;
   std::unique_ptr<Program> program;
   std::vector<std::unique_ptr<Program>> helpers;
 };

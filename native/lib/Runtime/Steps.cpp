@@ -97,7 +97,7 @@ void aim(Step &step, const Program &program, const Artefact &artefact, const Gri
 }
 
 void addRepack(const Call &call, const Module &module, const TileSource &source, const Route &route,
-               uint64_t scratch, uint64_t faultAddress, StepSink &sink) {
+               uint64_t scratch, uint64_t faultAddress, uint32_t tag, StepSink &sink) {
   const Repack &repack = *source.repack;
   Step step;
   const std::pair<uint64_t, uint64_t> arguments[] = {
@@ -112,7 +112,7 @@ void addRepack(const Call &call, const Module &module, const TileSource &source,
   auto programs = static_cast<uint32_t>(divideUp(route.lines, repack.tileLines) *
                                         divideUp(route.packedPitch, repack.tileWidth));
   aim(step, *module.helpers[repack.helper], module.artefact->helpers[repack.helper],
-      {programs, 1, 1}, faultAddress, /*tag=*/0);
+      {programs, 1, 1}, faultAddress, tag);
   sink.add(step);
 }
 
@@ -136,7 +136,8 @@ bool encodeMap(Backend &backend, const TileSource &source, uint64_t data, uint64
       encoded);
 }
 
-void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress, StepSink &sink) {
+void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress, uint32_t tag,
+                        StepSink &sink) {
   const std::vector<TileSource> &sources = module.artefact->tileSources;
   uint64_t scratchBytes = 0;
   for (const TileSource &source : sources)
@@ -159,7 +160,7 @@ void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress,
       slots.packedPitch = route.packedPitch;
       slots.packedWidth = route.width;
       if (isPacked) {
-        addRepack(call, module, source, route, scratch, faultAddress, sink);
+        addRepack(call, module, source, route, scratch, faultAddress, tag, sink);
         scratch += route.scratchBytes;
       }
     }
@@ -207,10 +208,10 @@ bool hasPrograms(const Grid &grid) {
 }
 
 void addSteps(Call &call, const Module &module, const Grid &grid, uint64_t faultAddress,
-              StepSink &sink) {
+              uint32_t tag, StepSink &sink) {
   if (!module.artefact->tileSources.empty())
-    prepareTileSources(call, module, faultAddress, sink);
-  aim(call.step, *module.program, *module.artefact, grid, faultAddress, module.tag);
+    prepareTileSources(call, module, faultAddress, tag, sink);
+  aim(call.step, *module.program, *module.artefact, grid, faultAddress, tag);
   sink.add(call.step);
 }
 

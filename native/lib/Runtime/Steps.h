@@ -19,7 +19,7 @@ bool hasPrograms(const Grid &grid);
 
 /// Completes the call's block, and adds the repacking that its tile sources need, then the kernel.
 void addSteps(Call &call, const Module &module, const Grid &grid, uint64_t faultAddress,
-              StepSink &sink);
+              uint32_t tag, StepSink &sink);
 
 /// The report's lines on the arguments for which a launch of this call would get no tensor map.
 std::string describeMissingMaps(const Call &call, const Module &module);

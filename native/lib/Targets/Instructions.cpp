@@ -97,6 +97,19 @@ Value *ballot(Builder &builder, Value *condition) {
                                  {builder.getInt32(~0U), condition});
 }
 
+Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition,
+                    bool isAligned) {
+  Value *any = Ptx(builder, isAligned ? "bar.red.or.pred" : "barrier.red.or.pred")
+                   .result(builder.getInt1Ty())
+                   .literal(Twine(number))
+                   .literal(Twine(threads))
+                   .operand(condition)
+                   .emit()
+                   .front();
+  // Without the vote, the assembler keeps all that follows a branch on it out of uniform registers.
+  return builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), any});
+}
+
 Value *elect(Builder &builder) {
   return builder.CreateExtractValue(
       builder.CreateIntrinsic(Intrinsic::nvvm_elect_sync, {builder.getInt32(~0U)}), 1);

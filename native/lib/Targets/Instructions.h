@@ -30,6 +30,10 @@ void waitForPhase(Builder &builder, llvm::Value *barrier, llvm::Value *parity);
 llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 /// A bit for each lane in which the condition holds.
 llvm::Value *ballot(Builder &builder, llvm::Value *condition);
+/// Waits at a barrier for `threads` threads, and tells whether the condition holds in any of them.
+/// It is aligned if all of them come to this same instruction.
+llvm::Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads,
+                          llvm::Value *condition, bool isAligned);
 /// True in one lane of the warp, always the same.
 llvm::Value *elect(Builder &builder);
 /// Orders this thread's accesses to shared memory before those of the copy engine and `wgmma`.

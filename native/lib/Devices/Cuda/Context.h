@@ -39,9 +39,9 @@ struct Context {
   const Driver &driver;
   CUcontext handle = nullptr;
 
-  /// Page-locking is slow, so queues share pages of fault records.
-  std::mutex recordsMutex;
-  std::vector<launch_block::FaultRecord *> freeRecords;
+  /// Page-locking is slow, so queues share pages of signals.
+  std::mutex signalsMutex;
+  std::vector<launch_block::Signals *> freeSignals;
 };
 
 struct CudaProgram : runtime::Program {

@@ -4,9 +4,9 @@
 namespace nereid::devices {
 namespace {
 
-using launch_block::FaultRecord;
+using launch_block::Signals;
 
-constexpr size_t recordsInPage = 4096 / sizeof(FaultRecord);
+constexpr size_t signalsInPage = 4096 / sizeof(Signals);
 /// Launching a graph costs the host about as much as launching one kernel.
 constexpr size_t fewestStepsInGraph = 2;
 
@@ -91,9 +91,9 @@ struct CudaStream final : runtime::Stream {
   ~CudaStream() override {
     if (isOwned)
       context->cuStreamDestroy(stream);
-    std::lock_guard lock(context.recordsMutex);
-    if (fault)
-      context.freeRecords.push_back(fault);
+    std::lock_guard lock(context.signalsMutex);
+    if (signals)
+      context.freeSignals.push_back(signals);
   }
 
   void create() {
@@ -111,24 +111,24 @@ struct CudaStream final : runtime::Stream {
     stream = callers;
   }
 
-  /// The record is in host memory that the card can write, so checking it costs no copy.
-  void takeFaultRecord() {
-    std::lock_guard lock(context.recordsMutex);
-    if (context.freeRecords.empty()) {
+  /// They are in host memory that the card can reach, so checking and cancelling cost no copy.
+  void takeSignals() {
+    std::lock_guard lock(context.signalsMutex);
+    if (context.freeSignals.empty()) {
       void *page = nullptr;
-      context.check(context->cuMemHostAlloc(&page, recordsInPage * sizeof(FaultRecord),
+      context.check(context->cuMemHostAlloc(&page, signalsInPage * sizeof(Signals),
                                             CU_MEMHOSTALLOC_DEVICEMAP),
-                    "allocate a queue's fault record");
-      for (size_t i = 0; i < recordsInPage; ++i)
-        context.freeRecords.push_back(static_cast<FaultRecord *>(page) + i);
+                    "allocate a queue's signals");
+      for (size_t i = 0; i < signalsInPage; ++i)
+        context.freeSignals.push_back(static_cast<Signals *>(page) + i);
     }
-    fault = context.freeRecords.back();
-    context.freeRecords.pop_back();
-    *fault = {};
+    signals = context.freeSignals.back();
+    context.freeSignals.pop_back();
+    *signals = {};
     CUdeviceptr address = 0;
-    context.check(context->cuMemHostGetDevicePointer(&address, fault, 0),
-                  "map a queue's fault record");
-    faultAddress = address;
+    context.check(context->cuMemHostGetDevicePointer(&address, signals, 0),
+                  "map a queue's signals");
+    signalsAddress = address;
   }
 
   void launch(const runtime::Step &step) override {
@@ -191,7 +191,7 @@ std::unique_ptr<runtime::Stream> openCudaStream(Context &context, std::optional<
     stream->adopt(static_cast<CUstream>(*callers));
   else
     stream->create();
-  stream->takeFaultRecord();
+  stream->takeSignals();
   return stream;
 }
 

@@ -29,11 +29,23 @@ int64_t nanosecondsNow() { return std::chrono::steady_clock::now().time_since_ep
 
 void *asPointer(uint64_t address) { return reinterpret_cast<void *>(address); }
 
+/// Whether the launch is cancelled, or one of its programs has given up after a fault.
+bool isToStop(const runtime::Block &block) {
+  auto &signals =
+      *static_cast<launch_block::Signals *>(asPointer(block.slots[launch_block::faultSlot]));
+  auto tag = static_cast<uint32_t>(block.slots[launch_block::tagSlot]);
+  std::atomic_ref stopped(signals.stopped);
+  if (std::atomic_ref(signals.cancelled) != 0)
+    stopped = tag;
+  return stopped == tag;
+}
+
 /// Calls `run(x, y, z)` for the blocks from `first` up to `end`, x fastest.
 template <typename Run>
-void forBlocks(const runtime::Grid &grid, uint64_t first, uint64_t end, Run run) {
+void forBlocks(const runtime::Step &step, uint64_t first, uint64_t end, Run run) {
+  const runtime::Grid &grid = step.blocks;
   uint32_t x = first % grid[0], y = first / grid[0] % grid[1], z = first / grid[0] / grid[1];
-  for (; first < end; ++first) {
+  for (; first < end && !isToStop(step.block); ++first) {
     run(x, y, z);
     if (++x == grid[0]) {
       x = 0;
@@ -63,14 +75,14 @@ struct HostProgram final : runtime::Program {
 
   void runBlocks(const runtime::Step &step, uint64_t first, uint64_t end) const {
     if (artefact.simulated)
-      return forBlocks(step.blocks, first, end, [&](uint32_t x, uint32_t y, uint32_t z) {
+      return forBlocks(step, first, end, [&](uint32_t x, uint32_t y, uint32_t z) {
         if (llvm::Error error =
                 sim::runProgram(object.entry, artefact, step.block.slots, {x, y, z}))
           fail(Failure::Fault, llvm::toString(std::move(error)));
       });
     auto entry = reinterpret_cast<launch_block::CpuEntry>(object.entry);
     void *tiles = workspace(artefact.sharedBytes);
-    forBlocks(step.blocks, first, end,
+    forBlocks(step, first, end,
               [&](uint32_t x, uint32_t y, uint32_t z) { entry(step.block.slots, tiles, x, y, z); });
   }
 
@@ -106,8 +118,8 @@ struct HostMarker final : runtime::Marker {
 
 struct HostStream final : runtime::Stream {
   HostStream() {
-    fault = &record;
-    faultAddress = reinterpret_cast<uint64_t>(fault);
+    signals = &own;
+    signalsAddress = reinterpret_cast<uint64_t>(signals);
   }
 
   void launch(const runtime::Step &step) override {
@@ -128,7 +140,7 @@ struct HostStream final : runtime::Stream {
   void holdUntil(const runtime::Marker &marker) override {}
   void wait() override {}
 
-  launch_block::FaultRecord record{};
+  launch_block::Signals own{};
 };
 
 struct HostBackend final : runtime::Backend {

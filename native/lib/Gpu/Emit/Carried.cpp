@@ -1,5 +1,7 @@
 #include "Gpu/Emit/Carried.h"
 
+#include "Gpu/Emit/Polls.h"
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -43,6 +45,8 @@ void skipAhead(const Context &context, mlir::scf::ForOp loop, Value *counter, ml
 }
 
 Value *hasNextTrip(const Context &context, mlir::scf::ForOp loop, Value *counter) {
+  if (context.stripMined == loop)
+    return Polls::staysInStrip(context, loop, counter);
   // Unlike the next counter, the distance cannot overflow.
   return context.code.CreateICmpUGT(
       context.code.CreateSub(context.values->scalar(loop.getUpperBound()), counter),

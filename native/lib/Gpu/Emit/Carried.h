@@ -30,7 +30,7 @@ private:
 void skipAhead(const Context &context, mlir::scf::ForOp loop, llvm::Value *counter,
                mlir::ValueRange from, mlir::ValueRange names, llvm::Value *trips);
 
-/// Whether the loop has another trip after the one in which its counter is `counter`.
+/// Whether the loop or its strip has another trip after the one in which its counter is `counter`.
 llvm::Value *hasNextTrip(const Context &context, mlir::scf::ForOp loop, llvm::Value *counter);
 llvm::Value *hasFirstTrip(const Context &context, mlir::scf::ForOp loop);
 

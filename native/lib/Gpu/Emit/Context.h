@@ -6,6 +6,7 @@
 
 namespace nereid::gpu {
 
+class Polls;
 class Rings;
 class Survey;
 
@@ -41,6 +42,9 @@ struct Context {
   llvm::Value *guard = code.getTrue();
   /// The team's end of the rings between producer and consumers, if the kernel has them.
   Rings *rings = nullptr;
+  Polls *polls = nullptr;
+  /// The loop that is being run in strips.
+  mlir::Operation *stripMined = nullptr;
   /// The loads that were started before their trip.
   const Landings *landings = nullptr;
   const Survey *survey = nullptr;

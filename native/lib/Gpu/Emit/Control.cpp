@@ -1,6 +1,7 @@
 #include "Gpu/Emit/Carried.h"
 #include "Gpu/Emit/Lookahead.h"
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Emit/Polls.h"
 #include "Gpu/Emit/Preload.h"
 #include "Gpu/Emit/Rings.h"
 #include "Targets/Instructions.h"
@@ -18,6 +19,31 @@ static void landProducts(const Context &context, mlir::scf::ForOp loop, Carried 
     accumulator.set(ptx::waitForProducts(context.code, 0, accumulator.get()));
     context.rings->afterLanding(context, dot);
   }
+}
+
+/// Calls `pass` for each trip or group of trips. It tells whether another follows in its context.
+static void runTrips(const Context &context, mlir::scf::ForOp loop, Carried &carried,
+                     const Variables &counter, function_ref<Value *(const Context &)> pass) {
+  Code &code = context.code;
+  auto land = [&] { landProducts(context, loop, carried); };
+  if (Polls::tripsInStrip(context, loop) == 0) {
+    code.loop([&] { return context.polls->afterTrip(context, loop, pass(context)); }, land);
+    return;
+  }
+  Context strip = context;
+  strip.stripMined = loop;
+  context.polls->beforeStrips(context, loop);
+  code.loop(
+      [&] {
+        Variables goesOn(code, code.getTrue());
+        code.rarely(code.CreateNot(pass(strip)), [&] {
+          Value *last = code.CreateSub(counter.only(), context.values->scalar(loop.getStep()));
+          goesOn.set(hasNextTrip(context, loop, last));
+          code.rarely(goesOn.only(), [&] { Polls::betweenStrips(context); });
+        });
+        return goesOn.only();
+      },
+      land);
 }
 
 void emitFor(const Context &context, mlir::scf::ForOp loop) {
@@ -43,7 +69,7 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
       if (lookahead)
         lookahead->endTrip();
       counter.set(code.CreateAdd(count, values.scalar(loop.getStep())));
-      return hasNextTrip(context, loop, count);
+      return hasNextTrip(inTrip, loop, count);
     };
     auto group = [&](Context inGroup, const Survey &survey) {
       Variables goesOn(code, code.getFalse());
@@ -59,18 +85,18 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
         found != context.plan.preloads.end()) {
       const Preload &preload = found->second;
       Survey survey(context, loop);
-      code.loop([&] {
+      runTrips(context, loop, carried, counter, [&](const Context &strip) {
         context.team->memory.dirtyAll();
         carried.bind(context, loop.getRegionIterArgs());
         if (preload.surveyed.empty())
-          return group(context, survey);
+          return group(strip, survey);
         // The ends of a row go one trip at a time, which keeps their checks out of the groups.
         Variables goesOn(code);
-        Context edge = context;
-        Context interior = context;
+        Context edge = strip;
+        Context interior = strip;
         interior.isInterior = true;
         code.branch(
-            code.CreateNot(survey.beginGroup(context, counter.only())),
+            code.CreateNot(survey.beginGroup(strip, counter.only())),
             [&] {
               survey.serve(edge, 0);
               goesOn.set(trip(edge));
@@ -84,7 +110,7 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
         return goesOn.only();
       });
     } else {
-      code.loop([&] { return trip(context); }, [&] { landProducts(context, loop, carried); });
+      runTrips(context, loop, carried, counter, trip);
     }
   });
   context.team->memory.dirtyAll();
@@ -100,7 +126,8 @@ void emitWhile(const Context &context, mlir::scf::WhileOp loop) {
     tested.bind(context, loop.getBeforeArguments());
     emitBlock(context, *loop.getBeforeBody());
     passed.receive(context, loop.getConditionOp().getArgs());
-    Value *goesOn = context.values->scalar(loop.getConditionOp().getCondition());
+    Value *goesOn = context.polls->afterTrip(
+        context, loop, context.values->scalar(loop.getConditionOp().getCondition()));
     context.code.branch(goesOn, [&] {
       passed.bind(context, loop.getAfterArguments());
       emitBlock(context, *loop.getAfterBody());

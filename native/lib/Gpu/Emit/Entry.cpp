@@ -1,6 +1,7 @@
 #include "Gpu/Emit/Entry.h"
 
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Emit/Polls.h"
 #include "Gpu/Emit/Rings.h"
 #include "Targets/Instructions.h"
 
@@ -55,6 +56,8 @@ void runTeam(const Context &outer, Team team) {
   tt::FuncOp function = plan.function;
   Values values(plan, team, outer.elements);
   Context context = outer.with(values);
+  Polls polls(plan, outer.code);
+  context.polls = &polls;
   for (mlir::BlockArgument parameter : function.getArguments())
     if (!parameter.use_empty())
       values.define(parameter, context.launch.scalar(parameter.getArgNumber(),

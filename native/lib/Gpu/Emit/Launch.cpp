@@ -67,4 +67,24 @@ void Launch::reportFault(Value *condition, mlir::Operation *op, Value *argument,
                 condition, record, {});
 }
 
+Value *Launch::poll() {
+  using launch_block::Signals;
+  Value *signals = code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
+                                       code.getPtrTy(globalAddressSpace));
+  Value *tag = read(launch_block::tagSlot * slotBytes, code.getInt32Ty());
+  auto signal = [&](unsigned offset) {
+    return code.CreateAlignedLoad(tag->getType(), code.advance(signals, offset), Align(4),
+                                  /*isVolatile=*/true);
+  };
+  Value *faulted = signal(Signals::faultTagOffset);
+  Value *cancelled = signal(offsetof(Signals, cancelled));
+  Value *hasFaulted = code.CreateICmpEQ(faulted, tag);
+  Value *stops = code.CreateOr(hasFaulted, code.CreateIsNotNull(cancelled));
+  code.branch(stops, [&] {
+    code.CreateAlignedStore(tag, code.advance(signals, offsetof(Signals, stopped)), Align(4),
+                            /*isVolatile=*/true);
+  });
+  return stops;
+}
+
 } // namespace nereid::gpu

@@ -34,6 +34,8 @@ public:
   /// Tells the host of a fault at `op`, in the threads where `condition` holds.
   void reportFault(llvm::Value *condition, mlir::Operation *op, llvm::Value *argument,
                    llvm::Value *index);
+  /// Whether the launch is to stop, which it then tells the host. This takes microseconds.
+  llvm::Value *poll();
   std::vector<FaultSite> takeSites() { return sites.take(); }
 
 private:

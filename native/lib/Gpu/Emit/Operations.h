@@ -34,6 +34,10 @@ void emitClock(const Context &context, mem::ClockOp op);
 
 /// Waits for whatever still uses shared memory, before a thread ends.
 void emitDrain(const Context &context);
+/// Waits for the `cp.async` copies that the thread has started.
+void finishThreadCopies(const Context &context);
+/// Ends the program early. All its threads must do so at the same point of the kernel.
+void emitExit(const Context &context);
 void emitAssert(const Context &context, tt::AssertOp check);
 void emitPrint(const Context &context, tt::PrintOp print);
 

@@ -14,6 +14,21 @@ void emitDrain(const Context &context) {
     ptx::waitForStoredBoxes(context.code, 0);
 }
 
+void finishThreadCopies(const Context &context) {
+  if (!context.plan.pipelines.empty() && context.plan.target.hasAsyncCopy()) {
+    ptx::commitCopies(context.code);
+    ptx::waitForCopies(context.code, 0);
+  }
+}
+
+void emitExit(const Context &context) {
+  if (!context.isProducer() && context.plan.usesWarpGroups())
+    ptx::waitForProducts(context.code, 0);
+  finishThreadCopies(context);
+  emitDrain(context);
+  context.code.exit();
+}
+
 void emitAssert(const Context &context, tt::AssertOp check) {
   Code &code = context.code;
   mlir::Value condition = check.getCondition();
@@ -24,16 +39,8 @@ void emitAssert(const Context &context, tt::AssertOp check) {
   code.rarely(code.CreateNot(holds), [&] {
     context.launch.reportFault(code.getTrue(), check, code.getInt32(0), code.getInt64(0));
     // Only a scalar fails in all threads alike, so that none is left waiting at a barrier.
-    if (isTile(condition))
-      return;
-    if (context.slice == nullptr && context.plan.usesWarpGroups())
-      ptx::waitForProducts(code, 0);
-    if (!context.plan.pipelines.empty() && context.plan.target.hasAsyncCopy()) {
-      ptx::commitCopies(code);
-      ptx::waitForCopies(code, 0);
-    }
-    emitDrain(context);
-    code.exit();
+    if (!isTile(condition))
+      emitExit(context);
   });
 }
 

@@ -4,7 +4,9 @@
 
 #include "Gpu/Emit/Carried.h"
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Emit/Polls.h"
 #include "Gpu/Emit/Rings.h"
+#include "Targets/Instructions.h"
 
 using namespace llvm;
 
@@ -40,6 +42,7 @@ void emitSweep(const Context &context, mlir::scf::ForOp loop) {
     return each.arrival->getParentOp() == loop;
   });
 
+  bool isStripMined = Polls::tripsInStrip(context, loop) != 0;
   Variables done(code, constant(0));
   auto sweep = [&] {
     Value *first = done.only();
@@ -54,6 +57,14 @@ void emitSweep(const Context &context, mlir::scf::ForOp loop) {
       copies.push_back(engineCopies(spread, delivery));
 
     Value *count = atMost(code.CreateSub(trips, first), constant(team.target.warpSize()));
+    // A sweep ends with its strip, where the consumers poll.
+    Value *stripEnds = nullptr;
+    if (isStripMined) {
+      stripEnds = ptx::ballot(code, code.CreateNot(Polls::staysInStrip(
+                                        context, loop, ofLane.scalar(loop.getInductionVar()))));
+      Value *last = code.CreateBinaryIntrinsic(Intrinsic::cttz, stripEnds, code.getFalse());
+      count = atMost(count, code.CreateZExt(code.plus(last, 1), step->getType()));
+    }
     code.repeat(code.CreateTrunc(count, code.getInt32Ty()), [&](Value *lane) {
       for (auto [delivery, ofAllLanes] : zip(deliveries, copies)) {
         std::vector<EngineCopy> ofTrip;
@@ -63,10 +74,19 @@ void emitSweep(const Context &context, mlir::scf::ForOp loop) {
                                [&](Values &inner) { defineTrip(inner, tripOf(lane)); });
       }
     });
-    done.set(code.CreateAdd(first, count));
-    return code.CreateICmpULT(done.only(), trips);
+    // With a step of zero, the loop gets no further.
+    done.set(code.choose(code.CreateIsNull(step), first, code.CreateAdd(first, count)));
+    Value *goesOn = code.CreateICmpULT(done.only(), trips);
+    if (isStripMined)
+      code.rarely(code.both(goesOn, code.CreateIsNotNull(stripEnds)),
+                  [&] { Polls::betweenStrips(context); });
+    return goesOn;
   };
-  code.branch(code.CreateIsNotNull(trips), [&] { code.loop(sweep); });
+  code.branch(code.CreateIsNotNull(trips), [&] {
+    if (isStripMined)
+      context.polls->beforeStrips(context, loop);
+    code.loop(sweep);
+  });
   skipAhead(context, loop, values.scalar(loop.getLowerBound()), loop.getInitArgs(),
             loop.getResults(), trips);
 }

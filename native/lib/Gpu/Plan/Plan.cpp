@@ -9,6 +9,9 @@ namespace {
 
 constexpr int64_t maxElementsInThread = 512;
 constexpr unsigned maxThreads = 1024;
+/// Some milliseconds, beside which the microseconds of a poll are lost.
+constexpr uint32_t cyclesBetweenPolls = 1 << 23;
+constexpr uint32_t simulatedCyclesBetweenPolls = 1 << 15;
 
 /// cat(a, b) is join(a, b) with the new axis moved to the front.
 void expandCat(tt::CatOp cat) {
@@ -104,6 +107,8 @@ std::unique_ptr<Plan> Plan::make(tt::FuncOp function, const Request &request) {
   findRereads(*plan);
   keepProductsInFlight(*plan);
   insertBarriers(*plan);
+  plan->polling.emplace(function, request.warps * target->warpSize(),
+                        request.simulated ? simulatedCyclesBetweenPolls : cyclesBetweenPolls);
   return plan;
 }
 

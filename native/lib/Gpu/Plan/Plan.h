@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Analysis/Formulas.h"
+#include "Analysis/Polling.h"
 #include "Artefact/Request.h"
 #include "Artefact/TileSource.h"
 #include "Gpu/Plan/Accesses.h"
@@ -65,6 +66,8 @@ struct Plan {
   unsigned registerLimit = 0;
   /// What a program reads in one loop and again in a later one.
   llvm::SmallSetVector<unsigned, 2> rereadArguments;
+
+  std::optional<Polling> polling;
 
   /// By held tile, access or reduction.
   llvm::DenseMap<llvm::PointerUnion<mlir::Value, mlir::Operation *>, LinearMap> threads;

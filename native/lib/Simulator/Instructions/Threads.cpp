@@ -28,6 +28,11 @@ void arriveAtBarrier(Thread &thread) {
   thread.program->arriveAtBarrier(thread, thread.get(0), count, waits);
 }
 
+void anyAtBarrier(Thread &thread) {
+  thread.slot(0) =
+      thread.program->anyAtBarrier(thread, thread.get(1), thread.get(2), (thread.get(3) & 1) != 0);
+}
+
 enum class Shuffle : uint8_t { Up, Down, Butterfly, Index };
 
 template <Shuffle mode>
@@ -90,6 +95,8 @@ ArrayRef<Operation> threadOperations() {
       {"nanosleep", None, 1, [](Thread &) {}},
       {"bar.sync", None, 1, arriveAtBarrier<true>},
       {"bar.arrive", None, 2, arriveAtBarrier<false>},
+      {"bar.red.or", First, 4, anyAtBarrier},
+      {"barrier.red.or", First, 4, anyAtBarrier},
       {"bar.warp.sync", None, 1, [](Thread &t) { t.program->orderWarp(meetMembers(t)); }},
       {"shfl.sync.up", First, 5, shuffle<Shuffle::Up>},
       {"shfl.sync.down", First, 5, shuffle<Shuffle::Down>},

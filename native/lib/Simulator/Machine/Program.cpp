@@ -35,7 +35,7 @@ void Program::findRegions(const Artefact &artefact) {
   for (auto [index, parameter] : llvm::enumerate(parameters))
     if (parameter.isPointer)
       regions.push_back({launchBlock[valueSlot(index)], launchBlock[lengthSlot(index)]});
-  regions.push_back({launchBlock[faultSlot], sizeof(FaultRecord)});
+  regions.push_back({launchBlock[faultSlot], sizeof(Signals)});
 
   scratch.clear();
   const auto *sources =
@@ -180,10 +180,18 @@ void Program::arriveAtBarrier(Thread &thread, unsigned number, std::optional<uns
     suspend(thread);
 }
 
+bool Program::anyAtBarrier(Thread &thread, unsigned number, unsigned count, bool condition) {
+  if (number < barriers.size())
+    barriers[number].anyHolds |= condition;
+  arriveAtBarrier(thread, number, count, /*waits=*/true);
+  return barriers[number].anyHeld;
+}
+
 void Program::openIfFull(Barrier &barrier) {
   if (barrier.arrived < barrier.count.value_or(liveThreads))
     return;
   barrier.arrived = 0;
+  barrier.anyHeld = std::exchange(barrier.anyHolds, false);
   barrier.instructions = {};
   barrier.exchange.publish();
   for (Thread *thread : barrier.waiting) {

@@ -85,6 +85,8 @@ public:
   void orderWarp(Team warp);
   /// `bar.sync` or `bar.arrive`. No `count` means all threads that have not exited.
   void arriveAtBarrier(Thread &thread, unsigned number, std::optional<unsigned> count, bool waits);
+  /// Waits at the barrier, and tells whether the condition held in any thread that came.
+  bool anyAtBarrier(Thread &thread, unsigned number, unsigned count, bool condition);
 
   /// Checks that the bytes are aligned and belong to the launch.
   uint8_t *global(const Thread &thread, uint64_t address, uint64_t bytes, uint64_t alignment);
@@ -114,6 +116,8 @@ private:
   struct Barrier {
     std::optional<unsigned> count;
     unsigned arrived = 0;
+    /// Whether any condition has held since it last opened, and whether any had by then.
+    bool anyHolds = false, anyHeld = false;
     std::vector<Thread *> waiting;
     /// Where each warp waits.
     std::array<const Instruction *, maxThreads / 32> instructions{};

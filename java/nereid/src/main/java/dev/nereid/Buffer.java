@@ -61,12 +61,13 @@ public final class Buffer implements AutoCloseable {
   }
 
   /**
-   * Overwrites every element. It first waits for the device's own queue, and for the queue that
-   * last used this buffer.
+   * Overwrites every element. It first waits for the device's own queue, and for every launch in
+   * another queue that may read or write the elements.
    *
    * @param source a primitive array, {@link View}, {@code MemorySegment} or buffer of this length
    *     and element type; a {@code short[]} or {@code byte[]} may hold the bits of small floats
-   * @throws LaunchException if an earlier launch in the device's own queue faulted
+   * @throws LaunchException if an earlier launch in the device's own queue faulted, or one that
+   *     wrote the source
    */
   public void copyFrom(Object source) {
     if (source instanceof Buffer buffer) {
@@ -77,10 +78,12 @@ public final class Buffer implements AutoCloseable {
   }
 
   /**
-   * Copies every element out. It waits as {@link #copyFrom} does.
+   * Copies every element out. It first waits for the device's own queue, and for every launch in
+   * another queue that may write the elements.
    *
    * @param destination anything that {@link #copyFrom} takes
-   * @throws LaunchException if an earlier launch in the device's own queue faulted
+   * @throws LaunchException if an earlier launch in the device's own queue faulted, or one in any
+   *     queue that wrote the elements or what they were made from
    */
   public void copyTo(Object destination) {
     if (destination instanceof Buffer buffer) {

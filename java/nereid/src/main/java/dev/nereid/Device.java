@@ -157,6 +157,11 @@ public final class Device implements AutoCloseable {
     queue.synchronize();
   }
 
+  /** Stops the launches so far in all the device's queues, as {@link Queue#cancel} describes. */
+  public void cancel() {
+    session.cancel();
+  }
+
   /**
    * Marks the point that the work in the device's own queue has reached so far.
    *
@@ -267,10 +272,10 @@ public final class Device implements AutoCloseable {
   }
 
   /**
-   * Waits for all launches, and closes the device with its queues, buffers and events. A second
-   * call does nothing.
+   * Closes the device with its queues, buffers and events. Launches have two seconds to finish, and
+   * are then cancelled; to wait longer, synchronise first. A second call does nothing.
    *
-   * @throws LaunchException if a launch faulted and that has not been thrown yet
+   * @throws LaunchException if a queue that finished has a fault that has not been thrown yet
    */
   @Override
   public void close() {

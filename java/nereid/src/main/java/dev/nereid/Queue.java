@@ -31,7 +31,7 @@ public final class Queue implements AutoCloseable {
    *
    * <p>A launch with an array or a {@link View} returns when the results are in it. A launch with
    * buffers only may return at once; its fault is then thrown by the queue's next synchronising
-   * call.
+   * call, or by any call that would give the host what it wrote.
    *
    * @param kernel the kernel
    * @param grid how many programs to run
@@ -44,9 +44,10 @@ public final class Queue implements AutoCloseable {
     if (grid == null) {
       throw new LaunchException("the grid is null");
     }
+    long cancellationsAtCall = stream.cancellations();
     stream.acquire();
     try (Call call = Kernel.call(kernel, session, arguments)) {
-      call.launch(stream, grid);
+      call.launch(stream, grid, cancellationsAtCall);
     } finally {
       stream.release();
       Reference.reachabilityFence(this);
@@ -113,6 +114,17 @@ public final class Queue implements AutoCloseable {
       stream.release();
       Reference.reachabilityFence(this);
     }
+  }
+
+  /**
+   * Stops the launches that this queue has been given so far, and returns at once. Any thread may
+   * call it, at any time.
+   *
+   * <p>A launch that is cut short counts as faulted: a {@link LaunchException} is thrown where its
+   * fault would be, and the arguments that it writes are unspecified. Later launches run as usual.
+   */
+  public void cancel() {
+    stream.cancel();
   }
 
   /**

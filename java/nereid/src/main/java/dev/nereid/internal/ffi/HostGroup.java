@@ -2,6 +2,7 @@ package dev.nereid.internal.ffi;
 
 import dev.nereid.LaunchException;
 import dev.nereid.internal.runtime.HostMemory;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +12,8 @@ final class HostGroup implements AutoCloseable {
   /** The alignment that the compiler's widest accesses need. */
   static final int ALIGNMENT = 16;
 
+  private static final long MOST_KEPT_ON_HOST = 1 << 20;
+
   private final List<Member> members;
 
   /** The host offset that the buffer's first byte stands for. */
@@ -18,6 +21,11 @@ final class HostGroup implements AutoCloseable {
 
   private final long bytes;
   private NativeBackend.Memory buffer;
+
+  /** What the buffer held before the launch is in one of these, if the kernel may write it. */
+  private MemorySegment originalOnHost;
+
+  private NativeBackend.Memory originalOnDevice;
 
   record Member(int slot, String label, HostMemory memory, boolean written) {}
 
@@ -108,20 +116,48 @@ final class HostGroup implements AutoCloseable {
   /**
    * Copies in even what is only written, since the kernel may skip elements. Returns the handle.
    */
-  long upload(NativeBackend backend) {
+  long upload(NativeBackend backend, Arena arena) {
     buffer = backend.reserve(bytes);
+    boolean written = false;
     for (Member member : members) {
-      buffer.write(offsetOf(member), member.memory.open());
+      written |= member.written;
+    }
+    // The device copies far faster than the host, but takes longer to start.
+    originalOnDevice = written && bytes > MOST_KEPT_ON_HOST ? backend.tryReserve(bytes) : null;
+    originalOnHost = written && originalOnDevice == null ? arena.allocate(bytes, ALIGNMENT) : null;
+    for (Member member : members) {
+      buffer.write(offsetOf(member), originalOnHost == null ? member.memory.open() : keep(member));
+    }
+    if (originalOnDevice != null) {
+      originalOnDevice.copy(0, buffer, 0, bytes);
     }
     return buffer.handle;
   }
 
+  private MemorySegment keep(Member member) {
+    try {
+      MemorySegment kept = originalOnHost.asSlice(offsetOf(member), member.memory.bytes());
+      return kept.copyFrom(member.memory.open());
+    } catch (IllegalStateException e) {
+      throw Staging.arenaClosed(e);
+    }
+  }
+
+  /** Copies back the elements that the kernel has changed. */
   void download() {
+    if (originalOnHost == null && originalOnDevice == null) {
+      return;
+    }
+    int narrowest = Long.BYTES;
     for (Member member : members) {
-      if (member.written && buffer != null) {
-        MemorySegment opened = member.memory.open();
-        buffer.read(offsetOf(member), opened);
-        member.memory.commit(opened);
+      narrowest = Math.min(narrowest, member.memory.element().bytes());
+    }
+    var original =
+        new Staging.Original(
+            originalOnHost, originalOnDevice == null ? 0 : originalOnDevice.handle, narrowest);
+    for (Member member : members) {
+      if (member.written) {
+        member.memory.update(host -> buffer.readChanges(offsetOf(member), host, original));
       }
     }
   }
@@ -130,6 +166,9 @@ final class HostGroup implements AutoCloseable {
   public void close() {
     if (buffer != null) {
       buffer.close();
+    }
+    if (originalOnDevice != null) {
+      originalOnDevice.close();
     }
   }
 }

@@ -90,16 +90,21 @@ final class NativeArguments implements AutoCloseable {
     function.check(receiver, kernel(), grid(grid), array(), count(), 0);
   }
 
-  /** Launches with host memory, and returns when the results are in it. */
-  void run(NativeBackend backend, long queue, Grid grid) {
+  /**
+   * Launches with host memory, and returns when the results are in it.
+   *
+   * @param lastCheck runs after the uploads, and may throw
+   */
+  void run(NativeBackend backend, long queue, Grid grid, Runnable lastCheck) {
     List<HostGroup> inPlace = backend.sharesHostMemory() ? chooseInPlace() : List.of();
     for (HostGroup group : groups) {
-      long buffer = inPlace.contains(group) ? 0 : group.upload(backend);
+      long buffer = inPlace.contains(group) ? 0 : group.upload(backend, arena);
       for (HostGroup.Member member : group.members()) {
         long offset = buffer == 0 ? member.memory().offset() : group.offsetOf(member);
         set(member.slot(), buffer == 0 ? HOST : BUFFER, offset, member.memory().bytes(), buffer);
       }
     }
+    lastCheck.run();
     try {
       if (inPlace.isEmpty()) {
         submit(Api.QUEUE_RUN, queue, grid);
@@ -107,7 +112,11 @@ final class NativeArguments implements AutoCloseable {
         runInPlace(inPlace, queue, grid(grid));
       }
     } catch (LaunchException fault) {
-      groups.forEach(HostGroup::download);
+      try {
+        groups.forEach(HostGroup::download);
+      } catch (LaunchException another) {
+        fault.addSuppressed(another);
+      }
       throw fault;
     }
     for (HostGroup group : groups) {

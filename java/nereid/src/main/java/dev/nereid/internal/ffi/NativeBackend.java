@@ -107,6 +107,15 @@ public final class NativeBackend implements Backend {
     return create(Api.BUFFER_RESERVE, bytes);
   }
 
+  /** Returns null if the device has too little memory. */
+  Memory tryReserve(long bytes) {
+    try {
+      return new Memory(Api.BUFFER_RESERVE.result(device, bytes), bytes);
+    } catch (Api.OutOfDeviceMemory e) {
+      return null;
+    }
+  }
+
   private Memory create(Api function, long bytes) {
     try {
       return new Memory(function.result(device, bytes), bytes);
@@ -125,6 +134,11 @@ public final class NativeBackend implements Backend {
 
   @Override
   public boolean mayWrite(Call call, int index) {
+    return writes(call, index);
+  }
+
+  /** As {@link #mayWrite}, for any device. Only the library can tell. */
+  public static boolean writes(Call call, int index) {
     int slot = 0;
     for (Parameter parameter : call.definition().parameters().subList(0, index)) {
       slot += parameter.kind() == Parameter.Kind.CONSTANT ? 0 : 1;
@@ -175,17 +189,28 @@ public final class NativeBackend implements Backend {
 
     @Override
     public void write(long offset, MemorySegment source) {
-      transfer(offset, source, true);
+      transfer(offset, source, true, null);
     }
 
     @Override
     public void read(long offset, MemorySegment destination) {
-      transfer(offset, destination, false);
+      transfer(offset, destination, false, null);
     }
 
-    private void transfer(long offset, MemorySegment host, boolean toDevice) {
+    /** Writes only the elements that differ from what the memory held earlier. */
+    void readChanges(long offset, MemorySegment destination, Staging.Original original) {
+      transfer(offset, destination, false, original);
+    }
+
+    @Override
+    public void synchronize(long offset, long bytes, boolean forWriting) {
+      Api.BUFFER_SYNCHRONIZE.check(handle, offset, bytes, forWriting ? 1 : 0, 0, 0);
+    }
+
+    private void transfer(
+        long offset, MemorySegment host, boolean toDevice, Staging.Original original) {
       var event = Flight.isOn() ? new Flight.Transfer(name, toDevice, host.byteSize()) : null;
-      staging.transfer(handle, offset, host, toDevice);
+      staging.transfer(handle, offset, host, toDevice, original);
       if (event != null) {
         event.commit();
       }

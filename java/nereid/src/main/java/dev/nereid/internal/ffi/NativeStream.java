@@ -1,6 +1,7 @@
 package dev.nereid.internal.ffi;
 
 import dev.nereid.Grid;
+import dev.nereid.NereidException;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Call;
 
@@ -9,17 +10,21 @@ final class NativeStream extends Backend.Stream {
   private final NativeBackend backend;
   private final long handle;
 
+  /** Under the lock, which no call holds while it waits. */
+  private boolean isFreed;
+
   NativeStream(NativeBackend backend, long handle) {
     this.backend = backend;
     this.handle = handle;
   }
 
   @Override
-  public void launch(Call call, Grid grid) {
+  public void launch(Call call, Grid grid, long cancellationsAtCall) {
     try (var arguments = new NativeArguments(call)) {
       if (call.hasHostMemory()) {
-        arguments.run(backend, handle, grid);
+        arguments.run(backend, handle, grid, () -> checkNotCancelled(cancellationsAtCall));
       } else {
+        checkNotCancelled(cancellationsAtCall);
         arguments.submit(Api.QUEUE_LAUNCH, handle, grid);
       }
     }
@@ -46,7 +51,29 @@ final class NativeStream extends Backend.Stream {
   }
 
   @Override
-  protected void destroy() {
+  protected synchronized void signalCancellation() {
+    if (!isFreed) {
+      Api.QUEUE_CANCEL.check(handle, 0);
+    }
+  }
+
+  @Override
+  protected synchronized boolean hasFinished() {
+    try {
+      return isFreed || (int) Api.QUEUE_QUERY.result(handle) != 0;
+    } catch (NereidException lost) {
+      // A device that is lost runs nothing more, and says so when it is waited for.
+      return true;
+    }
+  }
+
+  /** Waits before it destroys the queue, so that the launches can still be cancelled. */
+  @Override
+  protected void free() {
+    await(this::hasFinished, Long.MAX_VALUE);
+    synchronized (this) {
+      isFreed = true;
+    }
     Api.QUEUE_DESTROY.call(handle);
   }
 

@@ -36,7 +36,18 @@ final class Staging {
   /** A chunk, with a queue that runs no kernels: its copies wait for none and take no fault. */
   private record Lane(long queue, MemorySegment chunk) {}
 
-  private record Transfer(long buffer, long offset, MemorySegment host, boolean toDevice) {}
+  /**
+   * What a buffer held before a launch.
+   *
+   * @param onHost a copy of the whole buffer, or null
+   * @param buffer otherwise, another buffer that is one
+   * @param width the bytes in an element
+   */
+  record Original(MemorySegment onHost, long buffer, int width) {}
+
+  /** With an original, only the elements that differ from it go to the host. */
+  private record Transfer(
+      long buffer, long offset, MemorySegment host, boolean toDevice, Original original) {}
 
   Staging(long device, boolean isGpu) {
     this.device = device;
@@ -63,16 +74,21 @@ final class Staging {
     Api.HOST_MEMORY_DESTROY.call(device, address, 0, 0, 0, 0);
   }
 
+  private boolean isDirect(Transfer transfer) {
+    return isGpu && transfer.original == null && isPageLocked(transfer.host);
+  }
+
   private boolean isPageLocked(MemorySegment host) {
     Map.Entry<Long, Long> range = host.isNative() ? pageLocked.floorEntry(host.address()) : null;
     return range != null && host.address() + host.byteSize() <= range.getValue();
   }
 
-  void transfer(long buffer, long offset, MemorySegment host, boolean toDevice) {
-    var transfer = new Transfer(buffer, offset, host, toDevice);
+  void transfer(long buffer, long offset, MemorySegment host, boolean toDevice, Original original) {
+    var transfer = new Transfer(buffer, offset, host, toDevice, original);
     var next = new AtomicLong();
     int threads = (int) Math.min(MAX_THREADS, host.byteSize() / BYTES_PER_THREAD);
-    if (threads < 2 || HostMemory.isConfined(host) || isGpu && isPageLocked(host)) {
+    boolean isConfined = HostMemory.isConfined(host) || original != null && original.onHost != null;
+    if (threads < 2 || isConfined || isDirect(transfer)) {
       move(transfer, next);
     } else {
       moveInParallel(transfer, next, Math.min(threads, Runtime.getRuntime().availableProcessors()));
@@ -104,7 +120,7 @@ final class Staging {
     Lane lane = isGpu ? borrowLane() : null;
     try {
       MemorySegment host = transfer.host;
-      if (isGpu && isPageLocked(host)) {
+      if (isDirect(transfer)) {
         Api function = transfer.toDevice ? Api.QUEUE_WRITE : Api.QUEUE_READ;
         function.checkHolding(
             List.of(host),
@@ -115,13 +131,18 @@ final class Staging {
             host.byteSize());
         return;
       }
-      for (long at = next.getAndAdd(CHUNK_BYTES);
-          at < host.byteSize();
-          at = next.getAndAdd(CHUNK_BYTES)) {
-        moveChunk(transfer, lane, at, Math.min(CHUNK_BYTES, host.byteSize() - at));
+      // A result shares its chunk with its original.
+      long step = transfer.original == null ? CHUNK_BYTES : CHUNK_BYTES / 2;
+      for (long at = next.getAndAdd(step); at < host.byteSize(); at = next.getAndAdd(step)) {
+        MemorySegment part = host.asSlice(at, Math.min(step, host.byteSize() - at));
+        if (transfer.toDevice) {
+          send(lane, transfer.buffer, transfer.offset + at, part);
+        } else {
+          receive(lane, transfer, transfer.offset + at, part);
+        }
       }
     } catch (IllegalStateException e) {
-      throw new LaunchException("a segment's arena was closed while it was being copied", e);
+      throw arenaClosed(e);
     } finally {
       if (lane != null) {
         idle.push(lane);
@@ -130,22 +151,43 @@ final class Staging {
     }
   }
 
-  private static void moveChunk(Transfer transfer, Lane lane, long at, long bytes) {
-    long offset = transfer.offset + at;
+  static LaunchException arenaClosed(IllegalStateException cause) {
+    return new LaunchException("a segment's arena was closed while it was being copied", cause);
+  }
+
+  private static void send(Lane lane, long buffer, long offset, MemorySegment part) {
+    long bytes = part.byteSize();
     MemorySegment near =
-        lane == null
-            ? Api.memory(Api.BUFFER_ADDRESS.call(transfer.buffer) + offset, bytes)
-            : lane.chunk;
-    if (transfer.toDevice) {
-      MemorySegment.copy(transfer.host, at, near, 0, bytes);
-    }
+        lane == null ? Api.memory(Api.BUFFER_ADDRESS.call(buffer) + offset, bytes) : lane.chunk;
+    near.copyFrom(part);
     if (lane != null) {
-      Api function = transfer.toDevice ? Api.QUEUE_WRITE : Api.QUEUE_READ;
-      function.check(lane.queue, transfer.buffer, offset, near.address(), bytes, 0);
+      Api.QUEUE_WRITE.check(lane.queue, buffer, offset, near.address(), bytes, 0);
     }
-    if (!transfer.toDevice) {
-      MemorySegment.copy(near, 0, transfer.host, at, bytes);
+  }
+
+  private static void receive(Lane lane, Transfer transfer, long offset, MemorySegment part) {
+    long bytes = part.byteSize();
+    MemorySegment result = fetch(lane, 0, transfer.buffer, offset, bytes);
+    Original original = transfer.original;
+    if (original == null) {
+      part.copyFrom(result);
+      return;
     }
+    MemorySegment before =
+        original.onHost != null
+            ? original.onHost.asSlice(offset, bytes)
+            : fetch(lane, CHUNK_BYTES / 2, original.buffer, offset, bytes);
+    Changes.copy(result, before, part, original.width);
+  }
+
+  /** Returns bytes of a buffer: where they are, or with a lane, at a place in its chunk. */
+  private static MemorySegment fetch(Lane lane, long place, long buffer, long offset, long bytes) {
+    if (lane == null) {
+      return Api.memory(Api.BUFFER_ADDRESS.call(buffer) + offset, bytes);
+    }
+    MemorySegment near = lane.chunk.asSlice(place, bytes);
+    Api.QUEUE_READ.check(lane.queue, buffer, offset, near.address(), bytes, 0);
+    return near;
   }
 
   private Lane borrowLane() {

@@ -18,9 +18,10 @@ public final class Interpreter {
    * Runs a grid in order, and stops at the first fault.
    *
    * @param arguments a {@link PointerArgument} for each pointer, and otherwise the value itself
+   * @param poll runs for each program and each tile, and throws if the launch is to stop
    * @throws LaunchException with the kernel's file and line, if a program faults
    */
-  public static void run(Method kernel, Object[] arguments, int x, int y, int z) {
+  public static void run(Method kernel, Object[] arguments, int x, int y, int z, Runnable poll) {
     if (!kernel.trySetAccessible()) {
       throw new LaunchException(
           "the interpreter cannot call %s; open the package %s to Nereid's module"
@@ -36,7 +37,8 @@ public final class Interpreter {
     for (int k = 0; k < z; k++) {
       for (int j = 0; j < y; j++) {
         for (int i = 0; i < x; i++) {
-          Program program = new Program(new int[] {i, j, k}, grid);
+          poll.run();
+          Program program = new Program(new int[] {i, j, k}, grid, poll);
           ScopedValue.where(Program.CURRENT, program).run(() -> call(kernel, values));
         }
       }

@@ -10,10 +10,19 @@ public final class Program {
 
   private final int[] id;
   private final int[] grid;
+  private final Runnable poll;
 
-  Program(int[] id, int[] grid) {
+  Program(int[] id, int[] grid, Runnable poll) {
     this.id = id;
     this.grid = grid;
+    this.poll = poll;
+  }
+
+  /** Throws if this thread runs a launch that has been cancelled. */
+  static void poll() {
+    if (CURRENT.isBound()) {
+      CURRENT.get().poll.run();
+    }
   }
 
   /** Returns the running program. */

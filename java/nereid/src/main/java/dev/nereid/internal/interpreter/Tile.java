@@ -21,6 +21,11 @@ import java.util.function.IntUnaryOperator;
 public record Tile(Element element, int[] shape, long[] lanes, PointerArgument[] targets) {
   private static final int[] SCALAR = {};
 
+  /** Every operation makes a tile, so this is where a cancelled launch ends. */
+  public Tile {
+    Program.poll();
+  }
+
   /** Returns a boxed number or boolean as a tile of rank 0. */
   public static Tile ofScalar(Object value) {
     return switch (value) {

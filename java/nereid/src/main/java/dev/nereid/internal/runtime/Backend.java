@@ -2,11 +2,12 @@ package dev.nereid.internal.runtime;
 
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
+import dev.nereid.LaunchException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /**
  * One kind of device. Callers have checked all ranges and arguments, and hold each resource that
@@ -52,21 +53,18 @@ public interface Backend {
   /** Gives back memory that is kept for reuse. */
   void trim();
 
-  /** Device memory. Its copies have finished when they return, and wait for no stream. */
+  /** Device memory. Its copies have finished when they return. */
   abstract class Allocation extends Resource {
-    /** The stream that last launched a kernel on this memory. */
-    volatile Stream lastUser;
-
     /** Creates an open allocation. */
     protected Allocation() {
       super("buffer");
     }
 
-    final void usedBy(Stream stream) {
-      if (lastUser != stream) {
-        lastUser = stream;
-      }
-    }
+    /**
+     * Waits for the launches of every stream that may write some bytes. Before writing them, it
+     * also waits for those that read them; otherwise it throws any fault that may have spoilt them.
+     */
+    public abstract void synchronize(long offset, long bytes, boolean forWriting);
 
     /** Copies a whole segment in. */
     public abstract void write(long offset, MemorySegment source);
@@ -80,15 +78,21 @@ public interface Backend {
 
   /** An order of launches, which keeps a fault until it is next waited for. */
   abstract class Stream extends Resource {
-    private final CompletableFuture<Void> destroyed = new CompletableFuture<>();
+    private static final long LONGEST_PAUSE_NANOS = 1_000_000;
+
+    private final AtomicLong cancellations = new AtomicLong();
 
     /** Creates an open stream. */
     protected Stream() {
       super("queue");
     }
 
-    /** Runs a call over a grid that is not empty. With host memory, it waits before and after. */
-    public abstract void launch(Call call, Grid grid);
+    /**
+     * Runs a call over a grid that is not empty. With host memory, it waits before and after.
+     *
+     * @param cancellationsAtCall what {@link #cancellations} was when the user asked for the launch
+     */
+    public abstract void launch(Call call, Grid grid, long cancellationsAtCall);
 
     /** Waits for all launches, and throws their fault. */
     public abstract void synchronize();
@@ -102,31 +106,41 @@ public interface Backend {
     /** Creates an empty sequence that runs in this stream. */
     public abstract Sequence newSequence();
 
-    /** Waits for all launches, and gives back what the stream holds. */
-    protected abstract void destroy();
+    /** Tells the running launches to stop. The stream may be closed, or freed. */
+    protected abstract void signalCancellation();
 
-    @Override
-    protected final void free() {
-      try {
-        destroy();
-      } finally {
-        destroyed.complete(null);
+    /** Tells whether the device has finished its launches. The stream may be closed, or freed. */
+    protected abstract boolean hasFinished();
+
+    /** Returns how often the stream has been cancelled. */
+    public final long cancellations() {
+      return cancellations.get();
+    }
+
+    /** Stops the launches so far, including those that other threads are still preparing. */
+    public final void cancel() {
+      cancellations.incrementAndGet();
+      signalCancellation();
+    }
+
+    /** Throws if the stream has been cancelled since {@link #cancellations} returned this. */
+    public final void checkNotCancelled(long cancellationsAtCall) {
+      if (cancellations.get() != cancellationsAtCall) {
+        throw new LaunchException("the launch was cancelled");
       }
     }
 
-    /**
-     * Waits for the launches so far, and leaves their fault. A closed stream may still have some.
-     */
-    final void awaitLaunches() {
-      if (!tryAcquire()) {
-        destroyed.join();
-        return;
+    /** Waits for a condition that nothing announces, and tells whether it came in time. */
+    protected static boolean await(BooleanSupplier condition, long nanos) {
+      long start = System.nanoTime();
+      while (!condition.getAsBoolean()) {
+        long waited = System.nanoTime() - start;
+        if (waited >= nanos) {
+          return false;
+        }
+        LockSupport.parkNanos(Math.min(waited / 4, LONGEST_PAUSE_NANOS));
       }
-      try (Marker marker = record()) {
-        marker.synchronize();
-      } finally {
-        release();
-      }
+      return true;
     }
 
     /** Closes the stream, then waits for its launches and throws their fault. */
@@ -145,9 +159,6 @@ public interface Backend {
   /** Launches that are prepared once, by one thread, and then replayed. It keeps their memory. */
   abstract class Sequence extends Resource {
     final Stream stream;
-
-    /** An array, since an iterator would be an allocation. */
-    private volatile Allocation[] used = {};
 
     private int launches;
     private String device = "";
@@ -168,9 +179,6 @@ public interface Backend {
       append(call, grid);
       launches++;
       device = call.deviceName();
-      var all = new HashSet<>(Arrays.asList(used));
-      all.addAll(call.allocations());
-      used = all.toArray(new Allocation[0]);
     }
 
     /** Replays the launches, unless the sequence or its stream is closed. */
@@ -180,9 +188,6 @@ public interface Backend {
       try {
         stream.acquire();
         try {
-          for (Allocation allocation : used) {
-            allocation.usedBy(stream);
-          }
           var event = Flight.isOn() ? new Flight.Replay(device, launches) : null;
           replay();
           if (event != null) {

@@ -81,7 +81,7 @@ public final class Call implements AutoCloseable {
   }
 
   /** Runs the call in a stream, or adds it to the graph that this thread is capturing. */
-  public void launch(Backend.Stream stream, Grid grid) {
+  public void launch(Backend.Stream stream, Grid grid, long cancellationsAtCall) {
     if (grid.isEmpty()) {
       return;
     }
@@ -96,13 +96,8 @@ public final class Call implements AutoCloseable {
       capturing.add(this, grid);
       return;
     }
-    for (Object argument : arguments) {
-      if (argument instanceof DeviceMemory memory) {
-        memory.allocation().usedBy(stream);
-      }
-    }
     var event = Flight.isOn() ? new Flight.Launch(definition.name(), deviceName(), grid) : null;
-    stream.launch(this, grid);
+    stream.launch(this, grid, cancellationsAtCall);
     if (event != null) {
       event.commit();
     }
@@ -122,14 +117,14 @@ public final class Call implements AutoCloseable {
     }
   }
 
-  List<Backend.Allocation> allocations() {
-    var allocations = new ArrayList<Backend.Allocation>();
+  List<DeviceMemory> buffers() {
+    var buffers = new ArrayList<DeviceMemory>();
     for (Object argument : arguments) {
       if (argument instanceof DeviceMemory memory) {
-        allocations.add(memory.allocation());
+        buffers.add(memory);
       }
     }
-    return allocations;
+    return buffers;
   }
 
   @Override

@@ -116,7 +116,7 @@ public final class DeviceMemory extends Elements {
     source.checkAccess("the source", false);
     acquire(session, "the buffer");
     try {
-      awaitQueues();
+      awaitQueues(true);
       allocation.write(offset(), source.open());
     } finally {
       release();
@@ -140,8 +140,8 @@ public final class DeviceMemory extends Elements {
       source.acquire(session, "the source");
       try {
         if (waits) {
-          awaitQueues();
-          source.awaitQueues();
+          awaitQueues(true);
+          source.awaitQueues(false);
         }
         if (allocation == source.allocation && rangeMeets(source)) {
           copyThroughScratch(source);
@@ -169,7 +169,7 @@ public final class DeviceMemory extends Elements {
     destination.checkAccess("the destination", true);
     acquire(session, "the buffer");
     try {
-      awaitQueues();
+      awaitQueues(false);
       MemorySegment opened = destination.open();
       allocation.read(offset(), opened);
       destination.commit(opened);
@@ -188,19 +188,16 @@ public final class DeviceMemory extends Elements {
     }
   }
 
-  private void awaitQueues() {
+  private void awaitQueues(boolean forWriting) {
     Capture.forbid("copy a buffer");
     Backend.Stream own = session.stream();
-    Backend.Stream last = allocation.lastUser;
-    if (last != null && last != own) {
-      last.awaitLaunches();
-    }
     own.acquire();
     try {
       own.synchronize();
     } finally {
       own.release();
     }
+    allocation.synchronize(offset(), bytes(), forWriting);
   }
 
   /** Refuses further use of these elements and their slices, and frees a whole allocation. */

@@ -4,6 +4,7 @@ import dev.nereid.LaunchException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.Buffer;
+import java.util.function.Consumer;
 
 /**
  * Elements in a Java array or a memory segment. No segment can cover a {@code boolean[]}, so access
@@ -185,6 +186,33 @@ public final class HostMemory extends Elements {
         booleans[(int) offset() + i] = opened.get(ValueLayout.JAVA_BYTE, i) != 0;
       }
     }
+  }
+
+  /** Writes the bytes that differ from a {@link #snapshot}, and no others. */
+  void commitChanges(MemorySegment opened, MemorySegment original) {
+    for (int i = 0; i < bytes(); i++) {
+      byte now = opened.get(ValueLayout.JAVA_BYTE, i);
+      if (now != original.get(ValueLayout.JAVA_BYTE, i)) {
+        booleans[(int) offset() + i] = now != 0;
+      }
+    }
+  }
+
+  /** Copies what {@link #open} returned for booleans. */
+  static MemorySegment snapshot(MemorySegment opened) {
+    return MemorySegment.ofArray(opened.toArray(ValueLayout.JAVA_BYTE));
+  }
+
+  /** Lets some code write some of the bytes. The others stay as other threads leave them. */
+  public void update(Consumer<MemorySegment> writer) {
+    if (segment != null) {
+      writer.accept(segment);
+      return;
+    }
+    MemorySegment opened = open();
+    MemorySegment original = snapshot(opened);
+    writer.accept(opened);
+    commitChanges(opened, original);
   }
 
   @Override

@@ -9,7 +9,6 @@ import dev.nereid.internal.interpreter.Interpreter;
 import dev.nereid.internal.interpreter.PointerArgument;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +41,7 @@ final class InterpreterBackend implements Backend {
   @Override
   public Allocation allocate(long bytes) {
     try {
-      return new Memory(Arena.ofAuto().allocate(bytes));
+      return new InterpreterMemory(Arena.ofAuto().allocate(bytes));
     } catch (OutOfMemoryError e) {
       throw new NereidException("the interpreter is out of memory for " + bytes + " bytes", e);
     }
@@ -76,7 +75,7 @@ final class InterpreterBackend implements Backend {
 
   @Override
   public Stream newStream() {
-    return new CallingStream();
+    return new InterpreterStream();
   }
 
   @Override
@@ -94,7 +93,7 @@ final class InterpreterBackend implements Backend {
     // The garbage collector frees the interpreter's memory.
   }
 
-  private static JavaDefinition javaKernel(Call call) {
+  static JavaDefinition javaKernel(Call call) {
     if (call.definition() instanceof JavaDefinition kernel) {
       return kernel;
     }
@@ -104,7 +103,8 @@ final class InterpreterBackend implements Backend {
             + " is Triton IR; use the cpu device");
   }
 
-  private static void run(Call call, Grid grid) {
+  /** Runs a grid, and now and then {@code poll}, which may throw. */
+  static void run(Call call, Grid grid, Runnable poll) {
     JavaDefinition kernel = javaKernel(call);
     List<Parameter> parameters = kernel.parameters();
     var arguments = new Object[parameters.size()];
@@ -117,14 +117,13 @@ final class InterpreterBackend implements Backend {
             new PointerArgument(open(elements, copies), element, parameters.get(i).label());
       }
     }
+    Map<boolean[], MemorySegment> originals = new IdentityHashMap<>();
+    copies.forEach((array, copy) -> originals.put(array, HostMemory.snapshot(copy)));
     try {
-      Interpreter.run(kernel.method(), arguments, grid.x(), grid.y(), grid.z());
+      Interpreter.run(kernel.method(), arguments, grid.x(), grid.y(), grid.z(), poll);
     } finally {
-      for (int i = 0; i < arguments.length; i++) {
-        if (call.argument(i) instanceof HostMemory host) {
-          host.commit(((PointerArgument) arguments[i]).memory());
-        }
-      }
+      copies.forEach(
+          (array, copy) -> HostMemory.ofArray(array).commitChanges(copy, originals.get(array)));
     }
   }
 
@@ -137,135 +136,8 @@ final class InterpreterBackend implements Backend {
       }
       whole = copies.computeIfAbsent(host.booleans(), array -> HostMemory.ofArray(array).open());
     } else {
-      whole = ((Memory) ((DeviceMemory) elements).allocation()).segment;
+      whole = InterpreterMemory.of((DeviceMemory) elements).segment();
     }
     return whole.asSlice(elements.offset(), elements.bytes());
-  }
-
-  private static final class Memory extends Allocation {
-    private MemorySegment segment;
-
-    Memory(MemorySegment segment) {
-      this.segment = segment;
-    }
-
-    @Override
-    public void write(long offset, MemorySegment source) {
-      MemorySegment.copy(source, 0, segment, offset, source.byteSize());
-    }
-
-    @Override
-    public void read(long offset, MemorySegment destination) {
-      MemorySegment.copy(segment, offset, destination, 0, destination.byteSize());
-    }
-
-    @Override
-    public void copy(long offset, Allocation source, long sourceOffset, long bytes) {
-      MemorySegment.copy(((Memory) source).segment, sourceOffset, segment, offset, bytes);
-    }
-
-    @Override
-    protected void free() {
-      segment = null;
-    }
-  }
-
-  private static final class CallingStream extends Stream {
-    private LaunchException fault;
-
-    @Override
-    public synchronized void launch(Call call, Grid grid) {
-      if (call.hasHostMemory()) {
-        synchronize();
-        InterpreterBackend.run(call, grid);
-        return;
-      }
-      try {
-        InterpreterBackend.run(call, grid);
-      } catch (LaunchException e) {
-        // A GPU reports it only at the next wait, and programs should not come to rely on more.
-        fault = fault == null ? e : fault;
-      }
-    }
-
-    @Override
-    public synchronized void synchronize() {
-      LaunchException pending = fault;
-      fault = null;
-      if (pending != null) {
-        throw pending;
-      }
-    }
-
-    @Override
-    public synchronized Marker record() {
-      return new Instant();
-    }
-
-    @Override
-    public void waitFor(Marker marker) {
-      // Every marker has been reached by the time it exists.
-    }
-
-    @Override
-    public Sequence newSequence() {
-      return new Calls(this);
-    }
-
-    @Override
-    protected void destroy() {
-      // It holds nothing outside the heap.
-    }
-  }
-
-  private static final class Calls extends Sequence {
-    private final List<Runnable> launches = new ArrayList<>();
-    private final List<Allocation> held = new ArrayList<>();
-
-    Calls(Stream stream) {
-      super(stream);
-    }
-
-    @Override
-    protected void append(Call call, Grid grid) {
-      javaKernel(call);
-      for (Allocation allocation : call.allocations()) {
-        allocation.acquire();
-        held.add(allocation);
-      }
-      launches.add(() -> stream.launch(call, grid));
-    }
-
-    @Override
-    protected void replay() {
-      synchronized (stream) {
-        launches.forEach(Runnable::run);
-      }
-    }
-
-    @Override
-    protected void free() {
-      held.forEach(Allocation::release);
-      launches.clear();
-    }
-  }
-
-  private static final class Instant extends Marker {
-    private final long nanos = System.nanoTime();
-
-    @Override
-    public void synchronize() {
-      // Every marker has been reached by the time it exists.
-    }
-
-    @Override
-    public long nanosSince(Marker start) {
-      return nanos - ((Instant) start).nanos;
-    }
-
-    @Override
-    protected void free() {
-      // It holds nothing outside the heap.
-    }
   }
 }

@@ -46,11 +46,18 @@ public abstract class Resource implements AutoCloseable, Runnable {
   /** Ends one use. */
   public final void release() {
     if (state.decrementAndGet() == CLOSED) {
-      if (siblings != null) {
-        siblings.resources().remove(this);
+      try {
+        free();
+      } finally {
+        if (siblings != null) {
+          siblings.resources().remove(this);
+        }
       }
-      free();
     }
+  }
+
+  final int users() {
+    return state.get() & ~CLOSED;
   }
 
   final void join(Session.Members members) {

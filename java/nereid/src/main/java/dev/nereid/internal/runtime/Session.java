@@ -2,12 +2,19 @@ package dev.nereid.internal.runtime;
 
 import dev.nereid.LaunchException;
 import dev.nereid.NereidException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** One opening of a device: its own stream, and every resource that closes with it. */
 public final class Session {
+  /** How long closing waits for launches to finish, and then for them to stop. */
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
   private final Backend backend;
   private final Backend.Stream stream;
   private final Members members = new Members(ConcurrentHashMap.newKeySet(), new AtomicBoolean());
@@ -61,18 +68,47 @@ public final class Session {
     }
   }
 
-  /** Waits for every stream, closes every resource, and then throws any fault that was left. */
+  /** Stops the launches so far, in every stream. */
+  public void cancel() {
+    streams().forEach(Backend.Stream::cancel);
+  }
+
+  private List<Backend.Stream> streams() {
+    var streams = new ArrayList<Backend.Stream>();
+    for (Resource resource : members.resources) {
+      if (resource instanceof Backend.Stream queue) {
+        streams.add(queue);
+      }
+    }
+    return streams;
+  }
+
+  /**
+   * Gives every stream a while to finish and cancels those that do not, closes every resource, and
+   * then throws any fault that a finished stream has left.
+   */
   public void close() {
     if (members.closed.getAndSet(true)) {
       return;
     }
+    List<Backend.Stream> busy = streams();
+    var held = new ArrayList<Backend.Stream>();
+    for (Backend.Stream queue : busy) {
+      if (queue.tryAcquire()) {
+        held.add(queue);
+        queue.close();
+      }
+    }
+    awaitAll(busy, held, _ -> {});
+    List<Backend.Stream> cancelled = List.copyOf(busy);
+    awaitAll(busy, held, Backend.Stream::cancel);
+
     NereidException failure = null;
-    for (Resource resource : members.resources) {
+    for (Backend.Stream queue : held) {
       try {
-        if (resource instanceof Backend.Stream queue) {
-          queue.drainAndClose();
-        } else {
-          resource.close();
+        // A cancellation is left to the threads that still wait for the results.
+        if (!cancelled.contains(queue)) {
+          queue.synchronize();
         }
       } catch (NereidException e) {
         if (failure == null) {
@@ -81,10 +117,29 @@ public final class Session {
           failure.addSuppressed(e);
         }
       }
+      if (busy.contains(queue)) {
+        Thread.ofPlatform().daemon().name("nereid-close").start(queue::release);
+      } else {
+        queue.release();
+      }
     }
+    members.resources.forEach(Resource::close);
     backend.trim();
     if (failure != null) {
       throw failure;
     }
+  }
+
+  /** Takes each stream out of {@code busy} once it has finished and no other thread is in it. */
+  private static void awaitAll(
+      List<Backend.Stream> busy, List<Backend.Stream> held, Consumer<Backend.Stream> meanwhile) {
+    Backend.Stream.await(
+        () -> {
+          busy.forEach(meanwhile);
+          busy.removeIf(
+              queue -> queue.users() <= (held.contains(queue) ? 1 : 0) && queue.hasFinished());
+          return busy.isEmpty();
+        },
+        PATIENCE.toNanos());
   }
 }

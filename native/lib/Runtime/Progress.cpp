@@ -1,0 +1,30 @@
+#include "Runtime/Progress.h"
+
+#include "Service/Failure.h"
+
+namespace nereid::runtime {
+
+void Progress::finish(uint64_t work) {
+  std::lock_guard lock(mutex);
+  if (!isFaulted)
+    sound = work;
+  finished = work;
+}
+
+void Progress::keepFault(std::string message) {
+  std::lock_guard lock(mutex);
+  if (!isFaulted.exchange(true))
+    fault = std::move(message);
+}
+
+void Progress::throwFault() {
+  if (!isFaulted)
+    return;
+  std::lock_guard lock(mutex);
+  if (!isFaulted.exchange(false))
+    return;
+  sound = finished.load();
+  throw Failure{Failure::Fault, std::move(fault)};
+}
+
+} // namespace nereid::runtime
