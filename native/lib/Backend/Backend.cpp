@@ -4,6 +4,8 @@
 #include "Backend/NvidiaFaults.h"
 #include "Backend/Pipeline.h"
 
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -41,6 +43,7 @@ constexpr auto nvidiaTargets = std::to_array<std::pair<StringLiteral, StringLite
 constexpr auto hostLevels = std::to_array<StringLiteral>({"x86-64-v2", "x86-64-v3", "x86-64-v4"});
 
 constexpr unsigned longKernelInstructions = 20000;
+constexpr size_t longKernelBlocks = 2000;
 
 void registerTargets() {
   LLVMInitializeNVPTXTargetInfo();
@@ -60,11 +63,28 @@ void registerTargets() {
   cl::getRegisteredOptions()["cgpp-huge-func"]->addOccurrence(0, "", "200");
 }
 
-/// They are slow on a function of many loops, which a long kernel is on the host.
-void limitQuadraticPasses(bool limits) {
-  for (auto [name, value] : {std::pair("disable-lsr", "true"),
-                             {"disable-cgp", "true"},
-                             {"grow-region-complexity-budget", "200"}}) {
+/// Moves between the registers of a running `wgmma` would make the assembler wait for it.
+bool isLongWithoutGroupProducts(const Function &function) {
+  return function.size() > longKernelBlocks &&
+         none_of(instructions(function), [](const Instruction &instruction) {
+           const auto *call = dyn_cast<CallInst>(&instruction);
+           return call != nullptr && call->isInlineAsm() &&
+                  StringRef(cast<InlineAsm>(call->getCalledOperand())->getAsmString())
+                      .contains("wgmma");
+         });
+}
+
+/// Leaves passes out whose time grows faster than a long kernel does. NVIDIA's assembler does their
+/// work again anyway.
+void limitQuadraticPasses(const Module &module) {
+  const Triple &triple = module.getTargetTriple();
+  bool onHost = triple.isX86() && module.getInstructionCount() > longKernelInstructions;
+  bool onNvidia = triple.isNVPTX() && any_of(module, isLongWithoutGroupProducts);
+  for (auto [name, value, limits] : {std::tuple("disable-lsr", "true", onHost),
+                                     {"grow-region-complexity-budget", "200", onHost},
+                                     {"disable-cgp", "true", onHost || onNvidia},
+                                     {"disable-machine-cse", "true", onNvidia},
+                                     {"join-liveintervals", "false", onNvidia}}) {
     cl::Option *option = cl::getRegisteredOptions()[name];
     option->reset();
     if (limits)
@@ -138,7 +158,7 @@ std::string Backend::generate(Module &module, CodeGenFileType kind) const {
     forbidNarrowingStores(*machine, module);
     hideComparedBytes(module);
   }
-  limitQuadraticPasses(isHost() && module.getInstructionCount() > longKernelInstructions);
+  limitQuadraticPasses(module);
   SmallString<0> code;
   {
     raw_svector_ostream stream(code);

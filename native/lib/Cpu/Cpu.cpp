@@ -184,6 +184,7 @@ void emitOperation(Program &program, mlir::Operation *op) {
 } // namespace
 
 void emitBlock(Program &program, mlir::Block &block) {
+  Outliner::Run run = program.outliner.beginRun();
   for (mlir::Operation &op : block) {
     if (!program.fusion.isFused(&op) && !op.hasTrait<mlir::OpTrait::IsTerminator>())
       emitOperation(program, &op);
@@ -191,6 +192,7 @@ void emitBlock(Program &program, mlir::Block &block) {
     for (mlir::Value dead : program.fusion.deadAfter(&op))
       program.workspace.release(dead);
     program.workspace.release(nullptr);
+    program.outliner.extend(run);
   }
 }
 
@@ -208,6 +210,7 @@ std::unique_ptr<Module> emit(tt::FuncOp kernel, const Request &request, Processo
   }
   emitBlock(program, kernel.getBody().front());
   program.builder.CreateRetVoid();
+  program.outliner.finish(*program.entry);
 
   if (program.workspace.size() > largestWorkspace) {
     kernel.emitError() << "the tiles that are alive at once take " << program.workspace.size()

@@ -4,6 +4,7 @@
 #include "Cpu/Cpu.h"
 #include "Cpu/Fusion.h"
 #include "Cpu/IndexMap.h"
+#include "Cpu/Outliner.h"
 #include "Element/ElementEmitter.h"
 #include "Element/FaultSites.h"
 
@@ -91,6 +92,7 @@ struct Program {
   /// Points to the cycles that the program may still spend in loops once its launch has faulted.
   llvm::Value *cyclesLeft = nullptr;
   Workspace workspace;
+  Outliner outliner{builder};
   FaultSites sites;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;
   llvm::DenseMap<mlir::Value, Buffer> buffers;

@@ -49,12 +49,22 @@ def unrolled(count: int) -> str:
     )
 
 
+def branches(count: int) -> str:
+    steps = (
+        f"%n{i} = arith.constant {i} : i32\n%c{i} = arith.cmpi sgt, %x, %n{i} : i32\n"
+        f"scf.if %c{i} {{\n{STORE}}}\n"
+        for i in range(count)
+    )
+    return kernel("".join(steps))
+
+
 SHAPES: dict[str, Callable[[int], str]] = {
     "bytes": lambda n: kernel("").ljust(n - 1),
     "regions": lambda n: kernel("scf.if %c {\n" * n + STORE + "}\n" * n),
     "calls": lambda n: calls(n, 1),
     "doubling": lambda n: calls(n, 2),
     "operations": chain,
+    "branches": branches,
     "locations": locations,
     "aliases": aliases,
     "blocks": blocks,

@@ -3,12 +3,16 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
 
 namespace nereid::gpu {
 
 constexpr unsigned wordBytes = 4;
+/// `PromoteMemToReg` visits all later blocks for each variable, and `SSAUpdater` only those where
+/// it is alive. The first is the quicker one under this many.
+constexpr size_t manyBlocks = 2000;
 
 unsigned bytesOf(Type *element) { return divideCeil(element->getScalarSizeInBits(), 8); }
 
@@ -105,8 +109,20 @@ void Code::finish() {
     if (auto *slot = dyn_cast<AllocaInst>(&instruction);
         slot != nullptr && isAllocaPromotable(slot))
       slots.push_back(slot);
-  DominatorTree dominators(function);
-  PromoteMemToReg(slots, dominators);
+  if (function.size() < manyBlocks) {
+    DominatorTree dominators(function);
+    PromoteMemToReg(slots, dominators);
+    return;
+  }
+  for (AllocaInst *slot : slots) {
+    auto accesses =
+        map_to_vector(slot->users(), [](User *user) { return cast<Instruction>(user); });
+    SSAUpdater updater;
+    LoadAndStorePromoter(SmallVector<const Instruction *>(accesses.begin(), accesses.end()),
+                         updater)
+        .run(accesses);
+    slot->eraseFromParent();
+  }
 }
 
 Value *Code::both(Value *a, Value *b) {

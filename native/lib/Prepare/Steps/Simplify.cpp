@@ -12,6 +12,9 @@ using namespace mlir;
 namespace nereid {
 namespace {
 
+/// Past this, the patterns that visit all branches on one condition for each of them are left out.
+constexpr size_t manyBranches = 256;
+
 TileBuilder builderAt(Operation *op, PatternRewriter &rewriter) {
   TileBuilder b(op);
   b.setListener(rewriter.getListener());
@@ -257,6 +260,20 @@ LogicalResult carryScalarThroughIf(scf::IfOp branch, PatternRewriter &rewriter) 
   return failure();
 }
 
+/// Says whether it found any.
+bool mergeEqualOperations(IRRewriter &rewriter, tt::FuncOp kernel) {
+  // MLIR hashes a branch without its regions, and would compare all pairs that share a condition.
+  int64_t branches = 0;
+  kernel.walk([&](scf::IfOp branch) {
+    branch->setDiscardableAttr("number", rewriter.getIndexAttr(branches++));
+  });
+  DominanceInfo dominance;
+  bool changed = false;
+  eliminateCommonSubExpressions(rewriter, dominance, kernel, &changed);
+  kernel.walk([](scf::IfOp branch) { branch->removeDiscardableAttr("number"); });
+  return changed;
+}
+
 template <typename... Ops>
 void addCanonicalisations(RewritePatternSet &patterns) {
   (Ops::getCanonicalizationPatterns(patterns, patterns.getContext()), ...);
@@ -270,8 +287,12 @@ LogicalResult simplifyKernel(tt::FuncOp kernel) {
   // Only patterns whose results the back ends know. LLVM does the rest of the scalar algebra.
   addCanonicalisations<scf::ForOp, scf::IfOp, scf::WhileOp, arith::AddIOp, arith::MulIOp,
                        arith::XOrIOp, arith::ExtSIOp>(patterns);
-  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
-    return pattern->getDebugName().ends_with("SimplifyTrivialLoops");
+  size_t branches = 0;
+  kernel.walk([&](scf::IfOp) { ++branches; });
+  llvm::erase_if(patterns.getNativePatterns(), [&](const auto &pattern) {
+    StringRef name = pattern->getDebugName();
+    bool isQuadratic = name.ends_with("CombineIfs") || name.ends_with("ConditionPropagation");
+    return name.ends_with("SimplifyTrivialLoops") || (isQuadratic && branches > manyBranches);
   });
   patterns.add<KeepUniformsScalar>(context);
   patterns.add(foldSplat).add(spreadCondition).add(dropTrueAssertion).add(accumulateInPlace);
@@ -286,10 +307,7 @@ LogicalResult simplifyKernel(tt::FuncOp kernel) {
   for (int round = 0; round < 2; ++round) {
     (void)applyPatternsGreedily(kernel.getBody(), frozen, config);
     kernel.walk([](LoopLikeOpInterface loop) { moveLoopInvariantCode(loop); });
-    DominanceInfo dominance;
-    bool changed = false;
-    eliminateCommonSubExpressions(rewriter, dominance, kernel, &changed);
-    if (!changed)
+    if (!mergeEqualOperations(rewriter, kernel))
       break;
   }
   return success();
