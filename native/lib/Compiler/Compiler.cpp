@@ -118,7 +118,10 @@ private:
 
   mlir::LogicalResult plan() {
     kernel = text.kernel();
-    if (!kernel || failed(prepare(kernel)) || failed(admitAssembly()))
+    if (!kernel)
+      return mlir::failure();
+    artefact.notes = notePromotions(kernel);
+    if (failed(prepare(kernel)) || failed(admitAssembly()))
       return mlir::failure();
     artefact.signature = signatureOf(kernel);
     artefact.target = request.target;

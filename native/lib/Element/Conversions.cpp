@@ -69,6 +69,23 @@ Term saturatingCast(Term x, unsigned width, bool isSigned) {
   return select(isNan(x), 0, select(x >= limit, largest, inside));
 }
 
+/// Makes an integer exact as a float without changing the bf16 that is nearest to it: low bits that
+/// the float would round away become one sticky bit.
+Term stickyForBFloat(Term x, bool isSigned) {
+  llvm::IRBuilderBase &builder = x.builder();
+  auto power = [&](unsigned bit) {
+    return x.with(llvm::ConstantInt::get(x.type(), uint64_t{1} << bit));
+  };
+  llvm::Value *size = (isSigned ? select(x < 0, -x, x) : x).value();
+  // From 2^bit on, a bf16 counts in steps of 2^(bit - 7), and 14 more bits fit into the float.
+  for (unsigned bit = 24; bit < x.type()->getScalarSizeInBits(); bit += 14) {
+    Term sticky = power(bit - 10);
+    Term odd = (x | ((x & (sticky - 1)) + (sticky - 1))) & -sticky;
+    x = select(x.with(builder.CreateICmpUGE(size, power(bit).value())), odd, x);
+  }
+  return x;
+}
+
 } // namespace
 
 llvm::Type *ElementEmitter::typeOf(mlir::Type type) const {
@@ -165,6 +182,9 @@ llvm::Value *ElementEmitter::emitCast(mlir::Operation *op, llvm::Value *value) {
     }
     if (from.getIntOrFloatBitWidth() < 32)
       value = builder.CreateIntCast(value, x.type()->getWithNewBitWidth(32), isSigned);
+    // The other small floats overflow before a float starts to round.
+    if (to.isBF16() && from.getIntOrFloatBitWidth() >= 32)
+      value = stickyForBFloat(x, isSigned).value();
     llvm::Type *real = type->getWithNewType(to.isF64() ? typeOf(to) : builder.getFloatTy());
     if (flavour != Flavour::Nvidia || to.isF64() || from.getIntOrFloatBitWidth() > 16)
       return narrow(

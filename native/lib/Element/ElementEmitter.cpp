@@ -84,6 +84,13 @@ llvm::StringRef mathNameFor(mlir::Operation *op) {
   return name.consume_front("math.") && mathSignature(name) ? name : "";
 }
 
+/// A small float is rounded after each operation, whether or not the hardware computes in it.
+bool mayFuse(mlir::Operation *op) {
+  auto flagged = mlir::dyn_cast<arith::ArithFastMathInterface>(op);
+  return flagged && flagged.getFastMathFlagsAttr().getValue() == arith::FastMathFlags::contract &&
+         mlir::getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() >= 32;
+}
+
 /// Applies what takes only scalars to each lane.
 llvm::Value *laneByLane(llvm::IRBuilderBase &builder, Operands in,
                         llvm::function_ref<llvm::Value *(Operands)> apply) {
@@ -189,9 +196,7 @@ llvm::Value *ElementEmitter::emitFloat(mlir::Operation *op, Operands in) {
 
   if (std::optional<Instruction::BinaryOps> instruction = instructionFor(op)) {
     llvm::FastMathFlags flags;
-    flags.setAllowContract(*instruction != Instruction::FDiv &&
-                           mlir::getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() >=
-                               32);
+    flags.setAllowContract(mayFuse(op));
     return builder.CreateBinOpFMF(*instruction, in[0], in[1], flags);
   }
   if (auto compare = mlir::dyn_cast<arith::CmpFOp>(op)) {

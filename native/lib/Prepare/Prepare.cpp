@@ -1,8 +1,11 @@
 #include "Prepare/Prepare.h"
 
+#include "Dialect/Places.h"
 #include "Element/ElementEmitter.h"
 #include "Prepare/Steps/Steps.h"
 #include "Prepare/Steps/TileBuilder.h"
+
+#include <llvm/ADT/SetVector.h>
 
 using namespace mlir;
 
@@ -41,6 +44,8 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"split-pointers", splitPointers},
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},
+      {"narrow-arithmetic", narrowArithmetic},
+      {"limit-fusion", limitFusion},
       {"trace-arguments", traceArguments},
       {"check-prepared", checkPrepared},
   });
@@ -50,6 +55,24 @@ ArrayRef<PrepareStep> prepareSteps() {
 LogicalResult prepare(tt::FuncOp kernel) {
   return success(llvm::all_of(
       prepareSteps(), [&](const PrepareStep &step) { return succeeded(step.run(kernel)); }));
+}
+
+std::vector<Note> notePromotions(tt::FuncOp kernel) {
+  llvm::SetVector<std::pair<StringRef, unsigned>> lines;
+  kernel.walk([&](Operation *op) {
+    if (!op->hasAttr("nereid.widened"))
+      return;
+    Place place = placeOf(op->getLoc());
+    lines.insert({place.file, place.line});
+  });
+  std::vector<Note> notes;
+  for (auto [file, line] : lines)
+    notes.push_back({.file = file.str(),
+                     .line = line,
+                     .operation = "promotion",
+                     .instruction = "a double scalar widens the tile to double; a float scalar, "
+                                    "such as 0.5f, does not"});
+  return notes;
 }
 
 LogicalResult specialise(tt::FuncOp kernel, const Variant &variant, bool checked) {

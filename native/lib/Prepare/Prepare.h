@@ -8,6 +8,7 @@
 // - no tiles of rank 0, no `index`, no `tt.cat`, and only splats as constants;
 // - scalar arithmetic and control alone in the regions of reductions and scans.
 
+#include "Artefact/Artefact.h"
 #include "Artefact/Request.h"
 #include "Dialect/Dialects.h"
 
@@ -23,6 +24,10 @@ llvm::ArrayRef<PrepareStep> prepareSteps();
 
 /// Erases every other function of the module. A failure has reported an error.
 mlir::LogicalResult prepare(tt::FuncOp kernel);
+
+/// The report's lines for the conversions that the text marks as `nereid.widened`. `prepare` drops
+/// those marks.
+std::vector<Note> notePromotions(tt::FuncOp kernel);
 
 /// Of a prepared kernel that is not yet specialised.
 Signature signatureOf(tt::FuncOp kernel);

@@ -10,7 +10,7 @@ tt.func @descriptor(%d: !tt.tensordesc<tensor<8xf16>>, %size: i32, %stride: i64)
 // -----
 // CHECK-LABEL: @promises
 // CHECK-NEXT: arith.addi %arg0, %arg0 : i32
-// CHECK-NEXT: arith.mulf %arg1, %arg1 : f32
+// CHECK-NEXT: arith.mulf %arg1, %arg1 fastmath<contract> : f32
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: } {tt.num_stages = 3 : i32}
 // CHECK-NEXT: tt.return

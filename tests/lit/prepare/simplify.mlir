@@ -13,7 +13,7 @@ tt.func @uniform(%x: f32) {
 }
 // -----
 // CHECK-LABEL: @rank_zero
-// CHECK-NEXT: %0 = arith.addf %arg0, %arg0 : f32
+// CHECK-NEXT: %0 = arith.addf %arg0, %arg0 fastmath<contract> : f32
 // CHECK-NEXT: tt.print "" : %0 : f32
 tt.func @rank_zero(%x: f32) {
   %0 = tt.splat %x : f32 -> tensor<f32>

@@ -1,5 +1,6 @@
 // Replaces each pointer by two integers, the parameter that it came from and an offset in elements,
-// and each block pointer or descriptor by the scalars of a `Window`.
+// and each block pointer or descriptor by the scalars of a `Window`. In a kernel that can make a
+// pointer to the middle of an element, a third integer holds the bytes that the offset leaves out.
 
 #include "Prepare/Steps/Steps.h"
 #include "Prepare/Steps/Windows.h"
@@ -29,24 +30,16 @@ bool hasParts(Type type) {
   return isa<tt::PointerType, tt::DescriptorType>(getElementTypeOrSelf(type));
 }
 
-SmallVector<Type> partTypes(TypeRange types) {
-  SmallVector<Type> all;
-  for (Type type : types) {
-    MLIRContext *context = type.getContext();
-    if (RankedTensorType block = blockOf(type))
-      all.append(Window::typesOf(context, block.getRank()));
-    else if (hasParts(type))
-      for (unsigned width : {32, 64})
-        all.push_back(tt::withElement(type, IntegerType::get(context, width)));
-    else
-      all.push_back(type);
-  }
-  return all;
-}
-
 int64_t pointeeBytes(Type pointers) {
   return llvm::divideCeil(getElementTypeOrSelf(tt::loadedTypeOf(pointers)).getIntOrFloatBitWidth(),
                           8);
+}
+
+bool canMisalign(Operation *op) {
+  auto cast = dyn_cast<tt::BitcastOp>(op);
+  return isa<tt::IntToPtrOp>(op) ||
+         (cast && hasParts(cast.getType()) &&
+          pointeeBytes(cast.getSrc().getType()) < pointeeBytes(cast.getType()));
 }
 
 /// A boolean takes a byte in memory.
@@ -115,7 +108,9 @@ tt::RMWOp atomicKindOf(tt::DescriptorReduceOp op) {
 
 class PointerSplitter {
 public:
-  explicit PointerSplitter(tt::FuncOp kernel) : kernel(kernel) {}
+  explicit PointerSplitter(tt::FuncOp kernel) : kernel(kernel) {
+    kernel.walk([&](Operation *op) { keepsRest = keepsRest || canMisalign(op); });
+  }
 
   void run() {
     Block &entry = kernel.getBody().front();
@@ -123,8 +118,8 @@ public:
     TileBuilder b(&entry.front());
     for (BlockArgument parameter : entry.getArguments())
       if (hasParts(parameter.getType()))
-        parts[parameter] = {b.integer(b.getI32Type(), parameter.getArgNumber()),
-                            b.zero(b.getI64Type())};
+        parts[parameter] = pointerParts(b.integer(b.getI32Type(), parameter.getArgNumber()),
+                                        b.zero(b.getI64Type()), b.zero(b.getI64Type()));
     for (Operation *op : original)
       visit(op);
     for (Operation *op : replaced)
@@ -138,6 +133,39 @@ public:
   }
 
 private:
+  SmallVector<Type> partTypes(TypeRange types) const {
+    SmallVector<Type> all;
+    for (Type type : types) {
+      MLIRContext *context = type.getContext();
+      auto integers = [&](unsigned width) {
+        return tt::withElement(type, IntegerType::get(context, width));
+      };
+      if (RankedTensorType block = blockOf(type))
+        all.append(Window::typesOf(context, block.getRank()));
+      else if (hasParts(type))
+        all.append(keepsRest ? SmallVector<Type>{integers(32), integers(64), integers(64)}
+                             : SmallVector<Type>{integers(32), integers(64)});
+      else
+        all.push_back(type);
+    }
+    return all;
+  }
+
+  Parts pointerParts(Value argument, Value offset, Value rest) const {
+    return keepsRest ? Parts{argument, offset, rest} : Parts{argument, offset};
+  }
+
+  Value restOf(TileBuilder &b, const Parts &pointer) const {
+    return keepsRest ? pointer[2] : b.zero(pointer[1].getType());
+  }
+
+  /// How far a pointer is from the start of its parameter.
+  Value bytesOf(TileBuilder &b, Value pointer) const {
+    Parts p = parts.at(pointer);
+    return b.createOrFold<arith::AddIOp>(
+        b.apply<arith::MulIOp>(p[1], pointeeBytes(pointer.getType())), restOf(b, p));
+  }
+
   Parts partsOf(ValueRange values) const {
     Parts all;
     for (Value value : values)
@@ -221,8 +249,7 @@ private:
         base = b.select(b.compare(arith::CmpIPredicate::eq, p[0], parameter.getArgNumber()),
                         b.spread(b.create<mem::AddressOp>(b.getI64Type(), number), type), base);
       }
-    return b.create<arith::AddIOp>(base,
-                                   b.apply<arith::MulIOp>(p[1], pointeeBytes(pointer.getType())));
+    return b.create<arith::AddIOp>(base, bytesOf(b, pointer));
   }
 
   Lanes lanesOf(TileBuilder &b, Value pointer, Value mask, ArrayRef<int32_t> checked = {}) {
@@ -248,30 +275,42 @@ private:
   Parts lower(TileBuilder &b, tt::AddPtrOp op) {
     Parts p = parts.at(op.getPtr());
     bool isSigned = !getElementTypeOrSelf(op.getOffset()).isInteger(1);
-    return {p[0], b.create<arith::AddIOp>(p[1], b.resize(op.getOffset(), 64, isSigned))};
+    p[1] = b.create<arith::AddIOp>(p[1], b.resize(op.getOffset(), 64, isSigned));
+    return p;
   }
 
   Parts lower(TileBuilder &b, tt::BitcastOp op) {
     Parts p = parts.at(op.getSrc());
     int64_t from = pointeeBytes(op.getSrc().getType());
     int64_t to = pointeeBytes(op.getType());
+    Value rest = restOf(b, p);
     if (from >= to)
-      return {p[0], b.apply<arith::MulIOp>(p[1], from / to)};
-    Value stray = b.create<arith::OrIOp>(b.apply<arith::AndIOp>(p[1], to / from - 1),
-                                         b.apply<arith::AndIOp>(addressOf(b, op.getSrc()), to - 1));
-    return {p[0], b.select(b.compare(arith::CmpIPredicate::eq, stray, 0),
-                           b.apply<arith::ShRSIOp>(p[1], llvm::Log2_64(to / from)),
-                           b.integer(p[1].getType(), nowhere))};
+      return pointerParts(
+          p[0],
+          b.createOrFold<arith::AddIOp>(b.apply<arith::MulIOp>(p[1], from / to),
+                                        b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(to))),
+          b.apply<arith::AndIOp>(rest, to - 1));
+    Value bytes = bytesOf(b, op.getSrc());
+    Value stray =
+        b.apply<arith::AndIOp>(b.create<arith::OrIOp>(bytes, addressOf(b, op.getSrc())), to - 1);
+    Value whole =
+        b.createOrFold<arith::AddIOp>(p[1], b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(from)));
+    Value offset = b.select(b.compare(arith::CmpIPredicate::eq, stray, 0),
+                            b.apply<arith::ShRSIOp>(whole, llvm::Log2_64(to / from)),
+                            b.integer(p[1].getType(), nowhere));
+    return {p[0], offset, b.create<arith::SubIOp>(bytes, b.apply<arith::MulIOp>(offset, to))};
   }
 
-  static Parts lower(TileBuilder &b, tt::IntToPtrOp op) {
+  Parts lower(TileBuilder &b, tt::IntToPtrOp op) {
+    int64_t size = pointeeBytes(op.getType());
     return {b.integer(partTypes(op.getType())[0], mem::madeFromInteger),
-            b.apply<arith::ShRUIOp>(op.getSrc(), llvm::Log2_64(pointeeBytes(op.getType())))};
+            b.apply<arith::ShRUIOp>(op.getSrc(), llvm::Log2_64(size)),
+            b.apply<arith::AndIOp>(op.getSrc(), size - 1)};
   }
 
   Parts lower(TileBuilder &b, tt::PtrToIntOp op) { return {addressOf(b, op.getSrc())}; }
 
-  static Parts lower(TileBuilder &b, ub::PoisonOp op) {
+  Parts lower(TileBuilder &b, ub::PoisonOp op) {
     Parts values;
     for (Type type : partTypes(op.getType()))
       values.push_back(b.integer(type, values.empty() ? undefinedArgument : 0));
@@ -387,6 +426,7 @@ private:
   }
 
   tt::FuncOp kernel;
+  bool keepsRest = false;
   DenseMap<Value, Parts> parts;
   SmallVector<Operation *> replaced;
 };

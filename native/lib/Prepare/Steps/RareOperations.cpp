@@ -19,13 +19,13 @@ using arith::CmpIPredicate;
 /// Promises that nothing tests, such as `nsw` or `tt.contiguity`, must not reach a folder.
 void dropPromises(Operation *op) {
   auto stages = op->getAttrOfType<IntegerAttr>("tt.num_stages");
+  auto flags = textAllowsFusion(op) ? arith::FastMathFlags::contract : arith::FastMathFlags::none;
   op->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   if (stages && stages.getType().isSignlessInteger(32) && isa<scf::ForOp>(op))
     op->setDiscardableAttr("tt.num_stages", stages);
   MLIRContext *context = op->getContext();
   if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
-    op->setAttr(flagged.getFastMathAttrName(),
-                arith::FastMathFlagsAttr::get(context, arith::FastMathFlags::none));
+    op->setAttr(flagged.getFastMathAttrName(), arith::FastMathFlagsAttr::get(context, flags));
   if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
     op->setAttr(flagged.getIntegerOverflowAttrName(),
                 arith::IntegerOverflowFlagsAttr::get(context, arith::IntegerOverflowFlags::none));

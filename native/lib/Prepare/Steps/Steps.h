@@ -21,6 +21,10 @@ mlir::LogicalResult liftAssertions(tt::FuncOp kernel);
 mlir::LogicalResult splitPointers(tt::FuncOp kernel);
 mlir::LogicalResult unwrapRankZero(tt::FuncOp kernel);
 mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);
+/// Computes in a narrow type what is widened and narrowed again, where no bit can differ.
+mlir::LogicalResult narrowArithmetic(tt::FuncOp kernel);
+/// Keeps a product from being fused with a sum across a conversion.
+mlir::LogicalResult limitFusion(tt::FuncOp kernel);
 /// Works out which parameters each access can reach.
 mlir::LogicalResult traceArguments(tt::FuncOp kernel);
 /// Refuses whatever is left that no back end takes.
@@ -28,6 +32,12 @@ mlir::LogicalResult checkPrepared(tt::FuncOp kernel);
 
 /// The `argument` of a pointer that was never given a value. `traceArguments` removes it.
 constexpr int undefinedArgument = -2;
+
+/// Whether `op` is a sum or a product that the text does not mark as `nereid.unfused`.
+bool textAllowsFusion(mlir::Operation *op);
+
+/// Whether each element of the one result is an element of the one operand.
+bool onlyMovesElements(mlir::Operation *op);
 
 /// The values that `scf` hands on as `value`; none if it is no result or argument of `scf`.
 llvm::SmallVector<mlir::Value, 2> forwardedTo(mlir::Value value);

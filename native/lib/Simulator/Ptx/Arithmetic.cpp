@@ -9,6 +9,24 @@ using namespace llvm;
 namespace nereid::sim {
 namespace {
 
+/// A GPU's division never traps, so LLVM moves it out of the branch that guards its divisor. The
+/// result of a division by zero is unspecified, and here all ones.
+Value *divideWithoutTrap(IRBuilderBase &builder, Instruction::BinaryOps opcode, Value *a,
+                         Value *b) {
+  Type *type = a->getType();
+  Value *byZero = builder.CreateIsNull(b);
+  Value *traps = byZero;
+  if (opcode == Instruction::SDiv || opcode == Instruction::SRem) {
+    Value *least = builder.getInt(APInt::getSignedMinValue(type->getIntegerBitWidth()));
+    traps = builder.CreateOr(
+        traps, builder.CreateAnd(builder.CreateICmpEQ(a, least),
+                                 builder.CreateICmpEQ(b, ConstantInt::getAllOnesValue(type))));
+  }
+  Value *result =
+      builder.CreateBinOp(opcode, a, builder.CreateSelect(traps, ConstantInt::get(type, 1), b));
+  return builder.CreateSelect(byZero, ConstantInt::getAllOnesValue(type), result);
+}
+
 /// Null for what is no type, or one of the narrowest floats.
 Type *typeNamed(IRBuilderBase &builder, StringRef name) {
   bool isPair = name.consume_back("x2");
@@ -170,6 +188,8 @@ private:
                       .Case("div", isSigned ? Instruction::SDiv : Instruction::UDiv)
                       .Case("rem", isSigned ? Instruction::SRem : Instruction::URem)
                       .Default(std::nullopt);
+    if (opcode && Instruction::isIntDivRem(*opcode))
+      return divideWithoutTrap(builder, *opcode, in(0), in(1));
     if (opcode)
       return builder.CreateBinOp(*opcode, in(0), in(1));
     if (name == "min")
