@@ -6,6 +6,7 @@ import dev.nereid.Triton.MemoryOrder;
 import dev.nereid.Triton.MemoryScope;
 import dev.nereid.Triton.Precision;
 import dev.nereid.internal.interpreter.Accesses;
+import dev.nereid.internal.interpreter.BadLanes;
 import dev.nereid.internal.interpreter.Element;
 import dev.nereid.internal.interpreter.Folds;
 import dev.nereid.internal.interpreter.Lanes;
@@ -34,12 +35,14 @@ import java.util.function.BinaryOperator;
  *
  * <ol>
  *   <li>their type, if they have the same;
- *   <li>the other's, if one is {@code boolean}, which counts as 0 or 1;
- *   <li>the floating one, of an integer and a floating type;
- *   <li>the tile's, of a scalar and a tile of rank 1 or more;
- *   <li>the narrowest type that holds all values of both: {@code Float16} for the two fp8 types,
- *       {@code float} for {@code Float16} with {@code BFloat16}, else the wider one.
+ *   <li>{@code double}, if either is that;
+ *   <li>{@code float}, if either is a floating type;
+ *   <li>the wider one, where a {@code boolean} is the narrowest and counts as 0 or 1.
  * </ol>
+ *
+ * <p><b>Bad lanes</b> come from {@link #require} and from a division by zero. Arithmetic and
+ * changes of shape hand them on; a mask or {@link #where} discards them; any other use fails the
+ * launch.
  */
 final class Primitives {
   private Primitives() {}
@@ -82,9 +85,9 @@ final class Primitives {
     return tensor(Shapes.range(start, end));
   }
 
-  /** {@code value} converted as by {@link #conv} and broadcast; one constant if it is constant. */
+  /** {@code value}, which the type must hold, broadcast; one constant if it is constant. */
   static Tensor full(Class<?> type, Object value, int[] shape) {
-    return broadcastTo(conv(type, value), shape);
+    return broadcastTo(tensor(Lanes.filling(Element.of(type), tile(value))), shape);
   }
 
   /** Takes only the shape of {@code type}. */
@@ -131,7 +134,7 @@ final class Primitives {
 
   /** Counts the {@code int}s of a tile of rank 1, ignoring those outside {@code [0, bins)}. */
   static Tensor histogram(Object x, int bins) {
-    return tensor(Folds.histogram(tile(x), bins));
+    return tensor(Folds.histogram(used(x), bins));
   }
 
   /** See {@link Unary} for the types. */
@@ -145,17 +148,33 @@ final class Primitives {
   }
 
   /**
-   * Booleans. Two integers are compared by value, in the wider type, even if that is a scalar's;
-   * anything else in the common type. Only {@code NotEqual} holds for NaN. An {@code unsigned}
-   * comparison takes integers and reads their common type as unsigned.
+   * Booleans, from a comparison in the common type. Only {@code NotEqual} holds for NaN. An {@code
+   * unsigned} comparison takes integers, as {@link Binary} describes.
    */
   static Tensor compare(CompareKind kind, boolean unsigned, Object a, Object b) {
     return tensor(Lanes.compare(kind, unsigned, tile(a), tile(b)));
   }
 
-  /** {@code a * b + c} in one floating type, with one rounding; small floats go through float. */
+  /**
+   * {@code a * b + c} in their common floating type, with one rounding; small floats go through
+   * float.
+   */
   static Tensor fma(Object a, Object b, Object c) {
     return tensor(Lanes.fma(tile(a), tile(b), tile(c)));
+  }
+
+  /** {@code x}, with a bad lane wherever the booleans, which broadcast to its shape, are false. */
+  static Tensor require(Object x, Object valid, String message) {
+    return tensor(BadLanes.require(tile(x), tile(valid), message));
+  }
+
+  /** A primitive so that a printed code model can show Triton's formula, which overflows. */
+  static int cdiv(int a, int b) {
+    return Math.ceilDiv(a, b);
+  }
+
+  static long cdiv(long a, long b) {
+    return Math.ceilDiv(a, b);
   }
 
   /** Chooses by booleans between two numbers in their common type, or two like pointers. */
@@ -166,11 +185,15 @@ final class Primitives {
   /**
    * Java's cast: a float saturates to {@code int} or {@code long}, NaN gives 0, and narrower
    * integers wrap from {@code int}. Floats round to nearest even; the fp8 types saturate,
-   * infinities included. An integer reaches a small float through {@code float}. A boolean is 0 or
-   * 1, and a number is true unless it is zero.
+   * infinities included. A boolean is 0 or 1, and a number is true unless it is zero.
    */
   static Tensor conv(Class<?> type, Object x) {
     return tensor(Lanes.convert(Element.of(type), tile(x)));
+  }
+
+  /** As {@link #conv}, but a value that has its type only from promotion still counts as such. */
+  static Tensor convKeepingPromotion(Class<?> type, Object x) {
+    return conv(type, x);
   }
 
   /** As {@link #conv}, but from an integer that is read as unsigned. */
@@ -185,12 +208,12 @@ final class Primitives {
 
   /** A scalar, converted as by {@link #conv}, as a boxed Java primitive of that type. */
   static Object scalar(Class<?> type, Object x) {
-    return Lanes.convert(Element.of(type), tile(x)).boxed();
+    return Lanes.convert(Element.of(type), used(x)).boxed();
   }
 
   /**
    * The pointers, the boolean {@code mask} and {@code other} broadcast together; the last two may
-   * be null. A scalar {@code other} converts as by {@link #conv}, a tile as in {@link #store}.
+   * be null. {@code other} converts as in {@link #full}.
    */
   static Tensor load(Object pointers, Object mask, Object other, Hint[] hints) {
     return tensor(Accesses.load(tile(pointers), tile(mask), tile(other)));
@@ -198,7 +221,8 @@ final class Primitives {
 
   /**
    * {@code value} and {@code mask}, which may be null, broadcast to the shape of the pointers. The
-   * value converts only if the target type holds all values of its type, or holds this constant.
+   * value converts only if the target type holds all values of its type, or holds this constant, or
+   * if a {@code float} goes to a 16-bit float.
    */
   static void store(Object pointers, Object value, Object mask, Hint[] hints) {
     Accesses.store(tile(pointers), tile(value), tile(mask));
@@ -222,18 +246,18 @@ final class Primitives {
   }
 
   /**
-   * {@code [M, K]} times {@code [K, N]}, or both with one more axis in front. The operands take
-   * their common type, which is {@code byte} or floating. The result is {@code int} for bytes,
-   * {@code double} for doubles and otherwise {@code float}; {@code accumulator} is null or has the
-   * result's type and shape. The precision matters for {@code float} operands only.
+   * {@code [M, K]} times {@code [K, N]}, or both with one more axis in front. The operands are
+   * bytes or floats, and a small float takes only what a small float holds. The result is {@code
+   * int} for bytes, {@code double} for doubles and otherwise {@code float}; {@code accumulator} is
+   * null or has the result's type and shape. The precision matters for {@code float} operands only.
    */
   static Tensor dot(Object a, Object b, Object accumulator, Precision precision) {
-    return tensor(Folds.dot(tile(a), tile(b), tile(accumulator), precision));
+    return tensor(Folds.dot(used(a), used(b), used(accumulator), precision));
   }
 
   /** Drops the axis by ADD, MUL, MIN, MAX, AND, OR or XOR, in the tile's own type, unpromoted. */
   static Tensor fold(Binary operation, Object x, int axis) {
-    return tensor(Folds.fold(operation, tile(x), axis));
+    return tensor(Folds.fold(operation, used(x), axis));
   }
 
   /**
@@ -259,7 +283,7 @@ final class Primitives {
 
   /** Fails the launch unless all the booleans hold. */
   static void deviceAssert(Object condition, String message) {
-    Program.current().check(tile(condition), message);
+    Program.check(used(condition), message);
   }
 
   /** Fails the compilation with {@code message} unless the constant holds. */
@@ -273,9 +297,13 @@ final class Primitives {
     return x == null ? null : x instanceof Tensor tensor ? tensor.values : Tile.ofScalar(x);
   }
 
+  private static Tile used(Object x) {
+    return BadLanes.used(tile(x));
+  }
+
   private static Tile[] tiles(Object[] values) {
     Tile[] tiles = new Tile[values.length];
-    Arrays.setAll(tiles, i -> tile(values[i]));
+    Arrays.setAll(tiles, i -> used(values[i]));
     return tiles;
   }
 

@@ -12,9 +12,9 @@ final class Reductions {
   static Tensor widened(Object x) {
     Class<?> type = Primitives.elementType(x);
     if (type == long.class || type == double.class) {
-      return Triton.conv(type, x);
+      return Primitives.convKeepingPromotion(type, x);
     }
-    return Triton.conv(Rounding.isFloating(x) ? float.class : int.class, x);
+    return Primitives.convKeepingPromotion(Rounding.isFloating(x) ? float.class : int.class, x);
   }
 
   @CodeReflection
@@ -26,17 +26,16 @@ final class Reductions {
   @CodeReflection
   static Tensor indexOfExtreme(Tensor tile, int axis, CompareKind beats) {
     Tensor indices = Reordering.indices(tile, axis).broadcastTo(tile.shape());
-    Tensor[] candidates = {widened(tile), indices};
-    return Primitives.reduce(candidates, axis, (a, b) -> winner(a, b, beats))[1];
+    // As keys, the zeros differ as they do for max, and NaN is the greatest.
+    boolean isFloating = Rounding.isFloating(tile);
+    CompareKind order = isFloating ? CompareKind.GreaterThan : beats;
+    Tensor[] candidates = {Sorting.keys(order == beats ? tile : widened(tile).neg()), indices};
+    return Primitives.reduce(candidates, axis, (a, b) -> winner(a, b, order))[1];
   }
 
   @CodeReflection
   private static Tensor[] winner(Tensor[] a, Tensor[] b, CompareKind beats) {
-    Tensor earlier = a[1].lt(b[1]);
-    Tensor first = a[0].compare(b[0], beats).or(a[0].eq(b[0]).and(earlier));
-    if (Rounding.isFloating(a[0])) {
-      first = first.or(a[0].isNaN().and(earlier.or(b[0].isNaN().not())));
-    }
+    Tensor first = a[0].compare(b[0], beats).or(a[0].eq(b[0]).and(a[1].lt(b[1])));
     return new Tensor[] {first.where(a[0], b[0]), first.where(a[1], b[1])};
   }
 }

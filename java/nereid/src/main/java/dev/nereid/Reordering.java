@@ -68,7 +68,7 @@ final class Reordering {
   @CodeReflection
   static Tensor flip(Tensor tile, int axis) {
     Tensor mirrored = Triton.sub(tile.size(axis) - 1, indices(tile, axis));
-    return tile.gather(mirrored.broadcastTo(tile.shape()), axis);
+    return Primitives.gather(tile, mirrored.broadcastTo(tile.shape()), axis);
   }
 
   @CodeReflection

@@ -16,10 +16,11 @@ final class Rounding {
         && type != long.class;
   }
 
-  /** Converts integers to {@code float}, as the mathematical functions do. */
+  /** Converts integers to {@code double}, as the mathematical functions do. */
   @CodeReflection
   static Tensor floating(Object x) {
-    return Triton.conv(isFloating(x) ? Primitives.elementType(x) : float.class, x);
+    return Primitives.convKeepingPromotion(
+        isFloating(x) ? Primitives.elementType(x) : double.class, x);
   }
 
   /** Returns a factor that does not widen {@code x}, even if that is a scalar. */
@@ -50,6 +51,23 @@ final class Rounding {
     Tensor reduced = once.add(once).ge(divisor).where(once.sub(divisor), once);
     Tensor nearest = rest.add(rest).gt(divisor).where(reduced, rest);
     return nearest.mul(Triton.copySign(1f, dividend)).to(type);
+  }
+
+  /** Tells where {@link Math#clamp(float, float, float)} would take the bounds. */
+  @CodeReflection
+  static Tensor inOrder(Object low, Object high) {
+    Tensor ordered = Triton.compare(low, high, CompareKind.LessThanOrEqual);
+    if (!isFloating(low) && !isFloating(high)) {
+      return ordered;
+    }
+    Tensor apart = Triton.compare(low, high, CompareKind.LessThan);
+    return apart.or(ordered.and(hasSign(low).or(hasSign(high).not())));
+  }
+
+  /** Tells where a number is negative, -0 included. */
+  @CodeReflection
+  static Tensor hasSign(Object x) {
+    return Triton.conv(float.class, x).bitcast(int.class).lt(0);
   }
 
   /** Tells where the truncated quotient is above the true one, or below it. */

@@ -36,12 +36,12 @@ final class Sorting {
     int[] shape = tile.shape();
     shape[axis] = k;
     Tensor first = Reordering.along(Triton.arange(0, k), axis, tile.rank()).broadcastTo(shape);
-    return sort(tile, axis, true).gather(first, axis);
+    return Primitives.gather(sort(tile, axis, true), first, axis);
   }
 
   /** Returns {@code int}s or {@code long}s that are ordered as the elements are. */
   @CodeReflection
-  private static Tensor keys(Tensor tile) {
+  static Tensor keys(Tensor tile) {
     Tensor wide = Reductions.widened(tile);
     if (!Rounding.isFloating(tile)) {
       return wide;

@@ -255,6 +255,12 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.mod(this, b);
   }
 
+  /** See {@link Triton#multipleOf(Tensor, int)}. */
+  @CodeReflection
+  public final Tensor multipleOf(int factor) {
+    return Triton.multipleOf(this, factor);
+  }
+
   /** See {@link Triton#cdiv(Object, Object)}. */
   @CodeReflection
   public final Tensor cdiv(Object b) {

@@ -1,5 +1,6 @@
 package dev.nereid;
 
+import dev.nereid.Triton.CompareKind;
 import dev.nereid.Triton.Hint;
 
 /**
@@ -59,7 +60,7 @@ public final class TiledView {
   /**
    * Sets what a load gives past the edges, which is zero until then.
    *
-   * @param value a scalar, converted as by {@link Triton#conv}
+   * @param value a scalar that the element type can hold, as in {@link Triton#full}
    * @return the changed view
    */
   @CodeReflection
@@ -94,13 +95,14 @@ public final class TiledView {
   /**
    * Reads a tile.
    *
-   * @param coordinates for each axis, which tile, from 0; they must not be negative
+   * @param coordinates for each axis, which tile, from 0; a tile outside the view is all padding
    * @return the tile
    */
   @CodeReflection
   public Tensor load(int... coordinates) {
     Tensor[] indices = indices(origin(coordinates));
-    return Primitives.load(pointers(indices), beforeEnd(indices), padding, hints);
+    return Primitives.load(
+        pointers(indices), beforeEnd(indices).and(inRange(coordinates)), padding, hints);
   }
 
   /**
@@ -118,19 +120,19 @@ public final class TiledView {
   /**
    * Writes a tile.
    *
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link Triton#conv}
-   * @param coordinates for each axis, which tile, from 0; they must not be negative
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
+   * @param coordinates for each axis, which tile, from 0; a tile outside the view is all padding
    */
   @CodeReflection
   public void store(Object value, int... coordinates) {
     Tensor[] indices = indices(origin(coordinates));
-    Triton.store(pointers(indices), value, beforeEnd(indices), hints);
+    Triton.store(pointers(indices), value, beforeEnd(indices).and(inRange(coordinates)), hints);
   }
 
   /**
    * Writes a tile that starts at any element, even before the array's first.
    *
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link Triton#conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param origin for each axis, the index of the tile's first element
    */
   @CodeReflection
@@ -148,6 +150,17 @@ public final class TiledView {
       origin[axis] = coordinates[axis] * tile[axis];
     }
     return origin;
+  }
+
+  /** Tells whether the tile's origin is neither negative nor wrapped around. */
+  @CodeReflection
+  private Tensor inRange(int[] coordinates) {
+    Tensor all = Triton.full(boolean.class, true);
+    for (int axis = 0; axis < shape.length; axis++) {
+      int last = Integer.MAX_VALUE / tile[axis];
+      all = all.and(Triton.compareUnsigned(coordinates[axis], last, CompareKind.LessThanOrEqual));
+    }
+    return all;
   }
 
   @CodeReflection

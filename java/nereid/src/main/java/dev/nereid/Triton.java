@@ -22,10 +22,13 @@ import java.util.function.BinaryOperator;
  * of rank 0. Operands broadcast against each other, aligned at their last axis. Types, shapes, axes
  * and enums are compile-time constants.
  *
- * <p>Mixed types follow Java's numeric promotion, except that a scalar does not widen a tile of its
- * own kind: a {@code float} times a {@link Float16} tile is {@code Float16}, and a {@code long}
- * plus an {@code int} tile is {@code int}. Mathematical functions convert integers to {@code
- * float}.
+ * <p>Mixed types follow Java's numeric promotion, for tiles, scalars and constants alike: bytes and
+ * shorts compute in {@code int}, and a {@code double} scalar makes a {@code float} tile {@code
+ * double}. A small float stays small only with its own type, and otherwise counts as {@code float}.
+ * Mathematical functions convert integers to {@code double}.
+ *
+ * <p>An integer lane that is divided by zero fails the launch, unless a mask or {@link #where}
+ * discards it before any use but arithmetic. A divisor that is a masked load's padding gives 0.
  */
 public final class Triton {
   private Triton() {}
@@ -126,25 +129,62 @@ public final class Triton {
   /**
    * Divides, rounding up.
    *
-   * @param a a size, not negative
-   * @param b a positive divisor
-   * @return {@code (a + b - 1) / b}
+   * @param a the dividend
+   * @param b the divisor
+   * @return as {@link Math#ceilDiv(int, int)}
    */
   @CodeReflection
   public static int cdiv(int a, int b) {
-    return (a + b - 1) / b;
+    return Primitives.cdiv(a, b);
   }
 
   /**
    * Divides, rounding up.
    *
-   * @param a a size, not negative
-   * @param b a positive divisor
-   * @return {@code (a + b - 1) / b}
+   * @param a the dividend
+   * @param b the divisor
+   * @return as {@link Math#ceilDiv(int, int)}
    */
   @CodeReflection
   public static long cdiv(long a, long b) {
-    return (a + b - 1) / b;
+    return Primitives.cdiv(a, b);
+  }
+
+  /**
+   * States a fact that the compiler cannot prove, such as the alignment of a loaded pitch, so that
+   * it can use wider accesses. The launch fails if the fact is false.
+   *
+   * @param x a multiple of the factor
+   * @param factor a positive constant
+   * @return {@code x}, to be used in its place
+   */
+  @CodeReflection
+  public static int multipleOf(int x, @Constant int factor) {
+    return Indices.multipleOf(x, factor).intValue();
+  }
+
+  /**
+   * As {@link #multipleOf(int, int)}, for a {@code long}.
+   *
+   * @param x a multiple of the factor
+   * @param factor a positive constant
+   * @return {@code x}, to be used in its place
+   */
+  @CodeReflection
+  public static long multipleOf(long x, @Constant int factor) {
+    return Indices.multipleOf(x, factor).longValue();
+  }
+
+  /**
+   * As {@link #multipleOf(int, int)}, for each element. A lane that is discarded does not fail.
+   *
+   * @param x integers that are multiples of the factor
+   * @param factor a positive constant
+   * @return {@code x}, to be used in its place
+   */
+  @CodeReflection
+  public static Tensor multipleOf(Tensor x, @Constant int factor) {
+    return Indices.multipleOf(x, factor);
   }
 
   /**
@@ -155,6 +195,7 @@ public final class Triton {
    */
   @CodeReflection
   public static int nextPowerOf2(int n) {
+    Primitives.deviceAssert(n <= 1 << 30, "no int is a power of two above 2^30");
     return n <= 1 ? 1 : Integer.highestOneBit(n - 1) << 1;
   }
 
@@ -213,7 +254,7 @@ public final class Triton {
    * Returns a tile that holds one value throughout.
    *
    * @param type an element type, such as {@code float.class}
-   * @param value a scalar, converted as by {@link #conv}
+   * @param value a scalar that the type can hold; it may round to a float, but not overflow
    * @param shape the size of each axis: constant powers of two
    * @return the tile
    */
@@ -441,14 +482,14 @@ public final class Triton {
    * Picks elements along an axis.
    *
    * @param tile a tile
-   * @param index {@code int}s, taken modulo the size of the axis, with the tile's shape on every
-   *     other axis
+   * @param index integers with the tile's shape on every other axis. One outside the axis fails the
+   *     launch, unless a mask or {@link #where} discards its lane
    * @param axis an axis; -1 is the last
    * @return a tile of the shape of {@code index}
    */
   @CodeReflection
   public static Tensor gather(Tensor tile, Tensor index, int axis) {
-    return Primitives.gather(tile, index, tile.axis(axis));
+    return Indices.gather(tile, index, tile.axis(axis));
   }
 
   // Arithmetic
@@ -490,7 +531,7 @@ public final class Triton {
   }
 
   /**
-   * Divides. An integer quotient is truncated, and is 0 where the divisor is.
+   * Divides. An integer quotient is truncated.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
@@ -502,8 +543,7 @@ public final class Triton {
   }
 
   /**
-   * Returns the remainder, with the sign of {@code a}. An integer remainder is 0 where the divisor
-   * is.
+   * Returns the remainder, with the sign of {@code a}.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
@@ -515,19 +555,19 @@ public final class Triton {
   }
 
   /**
-   * Divides integers that are not negative, rounding up.
+   * The same as {@link #ceilDiv}, under the name that triton.language has for it.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
-   * @return {@code (a + b - 1) / b}
+   * @return as {@link Math#ceilDiv(int, int)}
    */
   @CodeReflection
   public static Tensor cdiv(Object a, Object b) {
-    return div(sub(add(a, b), 1), b);
+    return ceilDiv(a, b);
   }
 
   /**
-   * Divides integers, rounding down. The quotient is 0 where the divisor is.
+   * Divides integers, rounding down.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
@@ -553,7 +593,7 @@ public final class Triton {
   }
 
   /**
-   * Divides integers of any sign, rounding up. The quotient is 0 where the divisor is.
+   * Divides integers of any sign, rounding up.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
@@ -583,22 +623,22 @@ public final class Triton {
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
-   * @return the high half of the product, in the common type
+   * @return the high half of the product, of {@code int}s or of {@code long}s
    */
   @CodeReflection
   public static Tensor multiplyHigh(Object a, Object b) {
-    Tensor high = umulhi(a, b);
-    Tensor x = conv(high.elementType(), a);
-    Tensor y = conv(high.elementType(), b);
-    return high.sub(x.lt(0).where(y, 0)).sub(y.lt(0).where(x, 0)).to(high.elementType());
+    Class<?> type = mul(a, b).elementType();
+    Tensor x = conv(type, a);
+    Tensor y = conv(type, b);
+    return umulhi(x, y).sub(x.lt(0).where(y, 0)).sub(y.lt(0).where(x, 0));
   }
 
   /**
-   * Divides integers that are read as unsigned. The quotient is 0 where the divisor is.
+   * Divides integers that are read as unsigned.
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
-   * @return as {@link Integer#divideUnsigned}, in the common type
+   * @return as {@link Integer#divideUnsigned}; a byte or a short is zero-extended
    */
   @CodeReflection
   public static Tensor divUnsigned(Object a, Object b) {
@@ -610,7 +650,7 @@ public final class Triton {
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
-   * @return as {@link Integer#remainderUnsigned}, in the common type
+   * @return as {@link Integer#remainderUnsigned}; a byte or a short is zero-extended
    */
   @CodeReflection
   public static Tensor modUnsigned(Object a, Object b) {
@@ -622,7 +662,7 @@ public final class Triton {
    *
    * @param a a tile or a scalar
    * @param b a tile or a scalar
-   * @return the high half of the product, in the common type
+   * @return the high half of the product, of {@code int}s or of {@code long}s
    */
   @CodeReflection
   public static Tensor umulhi(Object a, Object b) {
@@ -654,16 +694,19 @@ public final class Triton {
   }
 
   /**
-   * Limits values to a range. NaN stays NaN.
+   * Limits values to a range. NaN stays NaN. A lane whose bounds are crossed or NaN fails the
+   * launch, unless a mask or {@link #where} discards it.
    *
    * @param x a tile or a scalar
    * @param low the least result
    * @param high the greatest result
-   * @return {@code minimum(maximum(x, low), high)}
+   * @return as {@link Math#clamp(float, float, float)}
    */
   @CodeReflection
   public static Tensor clamp(Object x, Object low, Object high) {
-    return minimum(maximum(x, low), high);
+    Tensor clamped = minimum(maximum(x, low), high);
+    return Primitives.require(
+        clamped, Rounding.inOrder(low, high), "the bounds of clamp are crossed or NaN");
   }
 
   /**
@@ -676,8 +719,7 @@ public final class Triton {
    */
   @CodeReflection
   public static Tensor fma(Object a, Object b, Object c) {
-    Class<?> type = Primitives.elementType(add(mul(a, b), c));
-    return Primitives.fma(conv(type, a), conv(type, b), conv(type, c));
+    return Primitives.fma(a, b, c);
   }
 
   /**
@@ -710,8 +752,8 @@ public final class Triton {
    */
   @CodeReflection
   public static Tensor signum(Object x) {
-    Tensor one = full(Primitives.elementType(x), 1);
-    Tensor minusOne = full(Primitives.elementType(x), -1);
+    Tensor one = conv(Primitives.elementType(x), 1);
+    Tensor minusOne = conv(Primitives.elementType(x), -1);
     return where(
         compare(x, 0, CompareKind.GreaterThan),
         one,
@@ -728,10 +770,7 @@ public final class Triton {
   @CodeReflection
   public static Tensor copySign(Object magnitude, Object sign) {
     Tensor size = abs(magnitude);
-    return where(
-        compare(bitcast(int.class, conv(float.class, sign)), 0, CompareKind.LessThan),
-        neg(size),
-        size);
+    return where(Rounding.hasSign(sign), neg(size), size);
   }
 
   /**
@@ -807,7 +846,7 @@ public final class Triton {
    *
    * @param a the dividend
    * @param b the divisor
-   * @return exactly as {@link Math#IEEEremainder}; integers give a {@code float}
+   * @return exactly as {@link Math#IEEEremainder}; integers give a {@code double}
    */
   @CodeReflection
   public static Tensor ieeeRemainder(Object a, Object b) {
@@ -1062,7 +1101,7 @@ public final class Triton {
    * Rounds to the nearest integer, ties up, as {@link Math#round(float)} does.
    *
    * @param x a tile or a scalar
-   * @return {@code long}s for {@code double}s, and {@code int}s for other floats
+   * @return {@code long}s for {@code double}s and integers, and {@code int}s for other floats
    */
   @CodeReflection
   public static Tensor round(Object x) {
@@ -1298,7 +1337,8 @@ public final class Triton {
   @CodeReflection
   public static Tensor sigmoid(Object x) {
     Tensor real = Rounding.floating(x);
-    return conv(real.elementType(), div(1, add(1, exp(neg(Reductions.widened(real))))));
+    return Primitives.convKeepingPromotion(
+        real.elementType(), div(1, add(1, exp(neg(Reductions.widened(real))))));
   }
 
   /**
@@ -1381,7 +1421,8 @@ public final class Triton {
   public static Tensor softmax(Tensor tile, int axis) {
     Tensor wide = Reductions.widened(Rounding.floating(tile));
     Tensor weights = exp(sub(wide, max(wide, axis, true)));
-    return conv(Rounding.floating(tile).elementType(), div(weights, sum(weights, axis, true)));
+    return Primitives.convKeepingPromotion(
+        Rounding.floating(tile).elementType(), div(weights, sum(weights, axis, true)));
   }
 
   // Reductions and scans
@@ -1812,7 +1853,7 @@ public final class Triton {
   }
 
   /**
-   * Counts how often each of 0 to {@code bins - 1} occurs. Other values are ignored.
+   * Counts how often each of 0 to {@code bins - 1} occurs. Any other value fails the launch.
    *
    * @param tile {@code int}s or narrower integers
    * @param bins a constant power of two
@@ -1820,7 +1861,7 @@ public final class Triton {
    */
   @CodeReflection
   public static Tensor histogram(Tensor tile, int bins) {
-    return Primitives.histogram(Reductions.widened(ravel(tile)), bins);
+    return Indices.histogram(tile, bins, null);
   }
 
   /**
@@ -1833,14 +1874,15 @@ public final class Triton {
    */
   @CodeReflection
   public static Tensor histogram(Tensor tile, int bins, Object mask) {
-    return histogram(where(mask, Reductions.widened(tile), -1), bins);
+    return Indices.histogram(tile, bins, mask);
   }
 
   // Matrix products
 
   /**
    * Multiplies matrices of floats or bytes. The product is {@code int} for bytes, {@code double}
-   * for doubles, and otherwise {@code float}.
+   * for doubles, and otherwise {@code float}. A small float with a {@code float} is refused, and so
+   * is an operand that only promotion made a {@code float}: {@link Tensor#to} says which is meant.
    *
    * @param a {@code [M, K]}, or {@code [B, M, K]} for a batch
    * @param b {@code [K, N]}, or {@code [B, K, N]}
@@ -1923,7 +1965,7 @@ public final class Triton {
    *
    * @param pointers a pointer or a tile of them
    * @param mask booleans; where false, no memory is touched
-   * @param other a tile, or a scalar that is converted as by {@link #conv}
+   * @param other a tile or a scalar that the element type can hold, as in {@link #full}
    * @param hints advice for the caches
    * @return a tile of the shape that the operands broadcast to
    */
@@ -1936,7 +1978,7 @@ public final class Triton {
    * Writes memory.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param hints advice for the caches
    */
   @CodeReflection
@@ -1948,7 +1990,7 @@ public final class Triton {
    * Writes memory where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @param hints advice for the caches
    */
@@ -1961,7 +2003,7 @@ public final class Triton {
    * Adds to memory, atomically for each element. It acquires and releases across the device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -1973,7 +2015,7 @@ public final class Triton {
    * As {@link #atomicAdd(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -1986,7 +2028,7 @@ public final class Triton {
    * As {@link #atomicAdd(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2003,7 +2045,7 @@ public final class Triton {
    * acquires and releases across the device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2015,7 +2057,7 @@ public final class Triton {
    * As {@link #atomicMin(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2028,7 +2070,7 @@ public final class Triton {
    * As {@link #atomicMin(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2045,7 +2087,7 @@ public final class Triton {
    * acquires and releases across the device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2057,7 +2099,7 @@ public final class Triton {
    * As {@link #atomicMax(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2070,7 +2112,7 @@ public final class Triton {
    * As {@link #atomicMax(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2087,7 +2129,7 @@ public final class Triton {
    * the device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2099,7 +2141,7 @@ public final class Triton {
    * As {@link #atomicAnd(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2112,7 +2154,7 @@ public final class Triton {
    * As {@link #atomicAnd(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2129,7 +2171,7 @@ public final class Triton {
    * device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2141,7 +2183,7 @@ public final class Triton {
    * As {@link #atomicOr(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2154,7 +2196,7 @@ public final class Triton {
    * As {@link #atomicOr(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2171,7 +2213,7 @@ public final class Triton {
    * the device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2183,7 +2225,7 @@ public final class Triton {
    * As {@link #atomicXor(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2196,7 +2238,7 @@ public final class Triton {
    * As {@link #atomicXor(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2213,7 +2255,7 @@ public final class Triton {
    * device.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2225,7 +2267,7 @@ public final class Triton {
    * As {@link #atomicXchg(Tensor, Object)}, where a mask holds.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans; where false, no memory is touched
    * @return the old values, and zero where the mask is false
    */
@@ -2238,7 +2280,7 @@ public final class Triton {
    * As {@link #atomicXchg(Tensor, Object, Object)}, with a chosen ordering.
    *
    * @param pointers a pointer or a tile of them
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param mask booleans, or null for all elements
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
@@ -2256,7 +2298,7 @@ public final class Triton {
    *
    * @param pointers a pointer or a tile of them
    * @param expected a tile or a scalar
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @return the old values
    */
   @CodeReflection
@@ -2269,7 +2311,7 @@ public final class Triton {
    *
    * @param pointers a pointer or a tile of them
    * @param expected a tile or a scalar
-   * @param value a tile or a scalar that converts without loss; otherwise use {@link #conv}
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
    * @param order how the update is ordered with other accesses
    * @param scope which programs that order holds for
    * @return the old values

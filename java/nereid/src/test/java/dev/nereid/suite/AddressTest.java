@@ -122,4 +122,37 @@ class AddressTest {
       return null;
     }
   }
+
+  @OnCompilers
+  void anIntegerKeepsItsLowBitsAsAPointer(TestDevice device) {
+    Kernel kernel =
+        Kernel.ofIr(
+            """
+            tt.func public @k(%x: !tt.ptr<i64>, %a: i64, %b: i64, %trips: i32) {
+              %zero = arith.constant 0 : i32
+              %one = arith.constant 1 : i32
+              %p = tt.int_to_ptr %a : i64 -> !tt.ptr<i32>
+              %q = tt.int_to_ptr %b : i64 -> !tt.ptr<i32>
+              %first = arith.cmpi sgt, %trips, %zero : i32
+              %r = arith.select %first, %p, %q : !tt.ptr<i32>
+              %s = scf.for %i = %zero to %trips step %one iter_args(%t = %r) -> !tt.ptr<i32> : i32 {
+                %next = tt.addptr %t, %one : !tt.ptr<i32>, i32
+                scf.yield %next : !tt.ptr<i32>
+              }
+              %wide = tt.bitcast %s : !tt.ptr<i32> -> !tt.ptr<i64>
+              %narrow = tt.bitcast %wide : !tt.ptr<i64> -> !tt.ptr<i16>
+              %moved = tt.addptr %narrow, %one : !tt.ptr<i16>, i32
+              %n = tt.ptr_to_int %moved : !tt.ptr<i16> -> i64
+              tt.store %x, %n : !tt.ptr<i64>
+              tt.return
+            }
+            """);
+    long[] x = new long[1];
+    for (long address : new long[] {1000, 1003, 1006, -5}) {
+      device.launch(kernel, Grid.of(1), x, address, 7L, 3);
+      assertArrayEquals(new long[] {address + 3 * 4 + 2}, x);
+      device.launch(kernel, Grid.of(1), x, 7L, address, 0);
+      assertArrayEquals(new long[] {address + 2}, x);
+    }
+  }
 }

@@ -137,7 +137,7 @@ class AtomicTest {
     Tensor i = arange(0, 64);
     Tensor x = load(values.offset(programId(0) * 64).add(i));
     atomicAdd(sums.add(i.mod(31)), x);
-    atomicMax(greatest.add(i.mod(3)), x.add(programId(0)));
+    atomicMax(greatest.add(i.mod(3)), x.add(programId(0)).to(x.elementType()));
   }
 
   @OnDevices(

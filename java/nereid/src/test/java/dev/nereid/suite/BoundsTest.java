@@ -81,8 +81,7 @@ class BoundsTest {
 
   @CodeReflection
   static void discard(Ptr x) {
-    load(x.add(arange(0, 128)));
-    store(x, 1);
+    store(x, load(x.add(arange(0, 128))).rank());
   }
 
   @OnDevices

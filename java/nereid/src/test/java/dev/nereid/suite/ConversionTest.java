@@ -20,7 +20,7 @@ import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Random;
 
-/** Explicit conversions between all types, and the implicit ones between mixed operands. */
+/** Explicit conversions between all types, and those of stores. */
 class ConversionTest {
   private static final int COUNT = 1024;
   private static final int BLOCK = 256;
@@ -112,63 +112,38 @@ class ConversionTest {
   }
 
   @CodeReflection
-  static void mixed(Ptr bytes, Ptr ints, Ptr halves, Ptr brains, float f, long big, Ptr out) {
-    Tensor b = Sink.tile(bytes, 32);
-    Tensor n = Sink.tile(ints, 32);
-    Tensor h = Sink.tile(halves, 32);
-    Tensor g = Sink.tile(brains, 32);
+  static void toBrains(Ptr a, Ptr out) {
+    Tensor x = Sink.tile(a, BLOCK);
     Sink sink = Sink.of(out);
-    Tensor[] results = {
-      mul(f, h), mul(h, 0.1), add(h, 3), add(h, g), add(h, n.to(float.class)), mul(n, f),
-      add(n, h), add(b, 100), add(b, n), add(n, big), add(n.to(long.class), big), n.lt(big),
-      b.lt(200), div(b, 256), where(n.gt(0), h, f), sqrt(b), add(3, 4L), mul(max(b), 1000)
-    };
-    for (Tensor result : results) {
-      sink.put(result);
-    }
+    sink.put(x.to(BFloat16.class));
+    sink.put(x.toUnsigned(BFloat16.class));
+    sink.put(x.to(int.class).to(double.class).to(BFloat16.class));
+    sink.put(conv(BFloat16.class, (1 << 24) + (1 << 16) + 1));
   }
 
-  @Everywhere
-  void scalarsDoNotWidenTilesOfTheirKind(TestDevice device) {
-    Numbers b = Numbers.edges(Type.BYTE, 32, 1);
-    Numbers n = Numbers.edges(Type.INT, 32, 1);
-    Numbers h = Numbers.edges(Type.FLOAT16, 32, 1);
-    Numbers g = Numbers.small(Type.BFLOAT16, 32, 200, 1);
-    float f = 0.3f;
-    long big = (1L << 32) + 5;
-    Type half = Type.FLOAT16;
-    try (Results results = new Results(32 * 18)) {
-      device.launch(
-          Kernel.of(ConversionTest.class, "mixed"),
-          Grid.of(1),
-          b.view(),
-          n.view(),
-          h.view(),
-          g.view(),
-          f,
-          big,
-          results.out);
+  @OnDevices(types = {int.class, long.class})
+  void integersRoundOnceToBrainFloats(TestDevice device, Class<?> element) {
+    Type type = Type.of(element);
+    var random = new Random(2);
+    // On and beside ties, which a float would round onto the tie.
+    Numbers x =
+        Numbers.ofBits(
+            type,
+            BLOCK,
+            i -> {
+              long tie = (257L + 2 * random.nextInt(128)) << random.nextInt(8 * type.bytes - 8);
+              return (i % 2 == 0 ? tie : -tie) + random.nextInt(-1, 2);
+            });
+    try (Results results = new Results(3 * BLOCK + 1).of(x)) {
+      device.launch(Kernel.of(ConversionTest.class, "toBrains"), Grid.of(1), x.view(), results.out);
+      Type brain = Type.BFLOAT16;
+      results.expect("signed", BLOCK, i -> brain.cast(x.get(i)));
       results.expect(
-          "float * Float16s", 32, i -> half.cast(half.cast(f).doubleValue() * h.real(i)));
-      results.expect(
-          "Float16s * double", 32, i -> half.cast(h.real(i) * half.cast(0.1).doubleValue()));
-      results.expect("Float16s + int", 32, i -> half.cast(h.real(i) + 3));
-      results.expect("Float16s + BFloat16s", 32, i -> (float) (h.real(i) + g.real(i)));
-      results.expect("Float16s + floats", 32, i -> (float) h.real(i) + (float) n.integer(i));
-      results.expect("ints * float", 32, i -> n.integer(i) * f);
-      results.expect(
-          "ints + Float16s", 32, i -> half.cast(half.cast(n.get(i)).doubleValue() + h.real(i)));
-      results.expect("bytes + int", 32, i -> (byte) (b.integer(i) + 100));
-      results.expect("bytes + ints", 32, i -> (int) (b.integer(i) + n.integer(i)));
-      results.expect("ints + long", 32, i -> (int) (n.integer(i) + big));
-      results.expect("longs + long", 32, i -> n.integer(i) + big);
-      results.expect("ints < long", 32, _ -> true);
-      results.expect("bytes < int", 32, _ -> true);
-      results.expect("bytes / int", 32, _ -> 0);
-      results.expect("where", 32, i -> n.integer(i) > 0 ? h.get(i) : half.cast(f));
-      results.expect("sqrt of bytes", 32, i -> (float) Math.sqrt(b.real(i)));
-      results.expect("int + long", 1, _ -> 7);
-      results.expect("byte * int", 1, _ -> 127_000);
+          "unsigned",
+          BLOCK,
+          i -> brain.cast(new BigInteger(Long.toUnsignedString(type.unsigned(x.bits(i))))));
+      results.expect("through double", BLOCK, i -> brain.cast((double) (int) x.integer(i)));
+      results.expect("constant", 1, _ -> 0x1p24 + 0x1p17);
     }
   }
 
@@ -177,12 +152,26 @@ class ConversionTest {
     store(to.add(arange(0, 32)), Sink.tile(from, 32));
   }
 
+  @OnDevices(types = {Float16.class, BFloat16.class})
+  void storesRoundFloatsToSixteenBits(TestDevice device, Class<?> element) {
+    Type type = Type.of(element);
+    Numbers floats = Numbers.edges(Type.FLOAT, 32, 1);
+    Numbers small = Numbers.of(type, 32, _ -> 9);
+    device.launch(Kernel.of(ConversionTest.class, "copy"), Grid.of(1), floats.view(), small.view());
+    for (int i = 0; i < 32; i++) {
+      assertEquals(type.cast(floats.get(i)), small.get(i));
+    }
+  }
+
   @OnDevices
-  void storesConvertOnlyWithoutLoss(TestDevice device) {
+  void otherStoresConvertOnlyWithoutLoss(TestDevice device) {
     Kernel copy = Kernel.of(ConversionTest.class, "copy");
     for (Type[] pair :
         new Type[][] {
-          {Type.FLOAT16, Type.FLOAT}, {Type.INT, Type.DOUBLE}, {Type.BYTE, Type.LONG}
+          {Type.E4M3, Type.FLOAT},
+          {Type.FLOAT16, Type.DOUBLE},
+          {Type.INT, Type.DOUBLE},
+          {Type.BYTE, Type.LONG}
         }) {
       Numbers narrow = Numbers.edges(pair[0], 32, 1);
       Numbers wide = Numbers.of(pair[1], 32, _ -> 9);

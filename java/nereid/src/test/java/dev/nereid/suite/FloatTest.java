@@ -4,12 +4,15 @@ import static dev.nereid.Triton.*;
 import static dev.nereid.Triton.CompareKind.*;
 
 import dev.nereid.CodeReflection;
+import dev.nereid.Constant;
 import dev.nereid.Float16;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
 import dev.nereid.Tensor;
+import dev.nereid.junit.OnDevices;
 import dev.nereid.junit.TestDevice;
+import java.util.Random;
 import java.util.function.DoubleBinaryOperator;
 
 /** The float operations that have one right answer, on every pair of edge values. */
@@ -107,7 +110,8 @@ class FloatTest {
       results.expect("isInfinite", PAIRS, i -> Double.isInfinite(x.real(i)));
       results.expect("isFinite", PAIRS, i -> Double.isFinite(x.real(i)));
       results.expect("where", PAIRS, i -> x.real(i) < 1 ? x.get(i) : y.get(i));
-      pairs.expect("scalb", (a, b) -> Math.scalb(a, type.cast(5 * b).intValue()));
+      pairs.expect(
+          "scalb", (a, b) -> Math.scalb(a, (int) (type == Type.DOUBLE ? 5 * b : (float) (5 * b))));
       pairs.expect("ieeeRemainder", Math::IEEEremainder);
       if (type.bytes >= Float.BYTES) {
         results.expect(
@@ -170,5 +174,50 @@ class FloatTest {
       pairs.expect("through int", (a, _) -> (int) a);
       pairs.expect("x + 1e8 - 1e8", (a, _) -> (float) a + 1e8f - 1e8f);
     }
+  }
+
+  @CodeReflection
+  static void unfused(Ptr a, Ptr b, Ptr out, @Constant int size) {
+    Tensor x = Sink.tile(a, size);
+    Tensor y = Sink.tile(b, size);
+    Tensor half = x.to(Float16.class).to(float.class);
+    Tensor product = half.mul(y.to(Float16.class)).to(Float16.class);
+    float u = load(a).floatValue();
+    float v = load(b).floatValue();
+    Sink sink = Sink.of(out);
+    sink.put(product.sub(half).to(Float16.class));
+    sink.put(x.to(double.class).mul(y).reshape(1, size).to(float.class).sub(x));
+    sink.put(x.mul(y).to(double.class).sub(x).to(float.class));
+    sink.put(sub(u * v, x));
+    sink.put(full(float.class, u * v - u));
+    sink.put(full(float.class, mul(u, v).floatValue() - u));
+    sink.put(full(double.class, (double) u / 3 * v - u));
+  }
+
+  @OnDevices
+  void neitherJavasOperatorsNorConversionsAreFused(TestDevice device) {
+    var random = new Random(1);
+    for (int size : new int[] {32, 512}) {
+      float[] x = new float[size];
+      float[] y = new float[size];
+      for (int i = 0; i < size; i++) {
+        x[i] = 1 + random.nextFloat();
+        y[i] = 1 + random.nextFloat() / 16;
+      }
+      try (Results results = new Results(4 * size + 3)) {
+        device.launch(Kernel.of(FloatTest.class, "unfused"), Grid.of(1), x, y, results.out, size);
+        results.expect("Float16", size, i -> half(half(half(x[i]) * half(y[i])) - half(x[i])));
+        results.expect("a product narrowed", size, i -> x[i] * y[i] - x[i]);
+        results.expect("a product widened", size, i -> x[i] * y[i] - x[i]);
+        results.expect("Java's product", size, i -> x[0] * y[0] - x[i]);
+        results.expect("Java's floats", 1, _ -> x[0] * y[0] - x[0]);
+        results.expect("Java's difference", 1, _ -> x[0] * y[0] - x[0]);
+        results.expect("Java's doubles", 1, _ -> (double) x[0] / 3 * y[0] - x[0]);
+      }
+    }
+  }
+
+  private static float half(float value) {
+    return Float.float16ToFloat(Float.floatToFloat16(value));
   }
 }

@@ -63,6 +63,10 @@ class FluentTest {
 
   private static Tensor tile(String name, int position) {
     Tensor tile = arange(0, 4).add(position).mul(3).mod(7).sub(2).reshape(2, 2);
+    if (name.equals("histogram") && position == 0 || name.equals("gather") && position == 1) {
+      return tile.and(name.equals("gather") ? 1 : 0);
+    }
+    tile = name.equals("clamp") && position == 2 ? tile.maximum(tile(name, 1)) : tile;
     return OF_FLOATS.contains(name) ? tile.to(float.class) : tile;
   }
 

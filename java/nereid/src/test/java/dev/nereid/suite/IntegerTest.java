@@ -28,12 +28,12 @@ class IntegerTest {
       add(x, y),
       sub(x, y),
       mul(x, y),
-      div(x, y),
-      mod(x, y),
-      floorDiv(x, y),
-      floorMod(x, y),
-      ceilDiv(x, y),
-      ceilMod(x, y),
+      where(y.ne(0), div(x, y), 0),
+      where(y.ne(0), mod(x, y), 0),
+      where(y.ne(0), floorDiv(x, y), 0),
+      where(y.ne(0), floorMod(x, y), 0),
+      where(y.ne(0), ceilDiv(x, y), 0),
+      where(y.ne(0), ceilMod(x, y), 0),
       minimum(x, y),
       maximum(x, y),
       and(x, y),
@@ -47,8 +47,8 @@ class IntegerTest {
       not(x),
       signum(x),
       clamp(x, -7, 100),
-      divUnsigned(x, y),
-      modUnsigned(x, y),
+      where(y.ne(0), divUnsigned(x, y), 0),
+      where(y.ne(0), modUnsigned(x, y), 0),
       umulhi(x, y),
       multiplyHigh(x, y),
       x.eq(y),
@@ -100,18 +100,17 @@ class IntegerTest {
       promoted.expect("not", (a, _) -> ~a);
       promoted.expect("signum", (a, _) -> Long.signum(a));
       promoted.expect("clamp", (a, _) -> Math.clamp(a, -7, 100));
-      Pairs own = new Pairs(results, x, y, type);
-      own.expect(
+      promoted.expect(
           "divUnsigned",
           (a, b) -> b == 0 ? 0 : Long.divideUnsigned(type.unsigned(a), type.unsigned(b)));
-      own.expect(
+      promoted.expect(
           "modUnsigned",
           (a, b) -> b == 0 ? 0 : Long.remainderUnsigned(type.unsigned(a), type.unsigned(b)));
-      own.expect(
+      promoted.expect(
           "umulhi",
-          (a, b) -> big(type, a).multiply(big(type, b)).shiftRight(8 * type.bytes).longValue());
-      own.expect(
-          "multiplyHigh", (a, b) -> isLong ? Math.multiplyHigh(a, b) : a * b >> 8 * type.bytes);
+          (a, b) -> big(type, a).multiply(big(type, b)).shiftRight(isLong ? 64 : 32).longValue());
+      promoted.expect("multiplyHigh", (a, b) -> isLong ? Math.multiplyHigh(a, b) : a * b >> 32);
+      Pairs own = new Pairs(results, x, y, type);
       own.expect("eq", (a, b) -> a == b ? 1 : 0);
       own.expect("ne", (a, b) -> a != b ? 1 : 0);
       own.expect("lt", (a, b) -> a < b ? 1 : 0);
@@ -142,13 +141,13 @@ class IntegerTest {
     Tensor x = Sink.tile(a, 32);
     Sink sink = Sink.of(out);
     for (int k : new int[] {0, 1, -1, 8, -8, 33}) {
-      sink.put(div(x, k));
-      sink.put(mod(x, k));
+      sink.put(where(k != 0, div(x, k), 0));
+      sink.put(where(k != 0, mod(x, k), 0));
       sink.put(shl(x, k));
       sink.put(ushr(x, k));
-      sink.put(div(k, x));
+      sink.put(where(x.ne(0), div(k, x), 0));
     }
-    sink.put(cdiv(x.and(63), 5));
+    sink.put(cdiv(x, 5));
     sink.put(abs(x).to(a.elementType()));
   }
 
@@ -158,7 +157,7 @@ class IntegerTest {
     Numbers x = Numbers.edges(type, 32, 1);
     try (Results results = new Results(32 * 32).of(x)) {
       device.launch(Kernel.of(IntegerTest.class, "byConstants"), Grid.of(1), x.view(), results.out);
-      Pairs own = new Pairs(results, x, x, type);
+      Pairs own = new Pairs(results, x, x, type.accumulator());
       for (int k : new int[] {0, 1, -1, 8, -8, 33}) {
         own.expect("x / " + k, (a, _) -> k == 0 ? 0 : a / k);
         own.expect("x % " + k, (a, _) -> k == 0 ? 0 : a % k);
@@ -166,8 +165,8 @@ class IntegerTest {
         own.expect("x >>> " + k, (a, _) -> type == Type.LONG ? a >>> k : (int) a >>> k);
         own.expect(k + " / x", (a, _) -> a == 0 ? 0 : k / a);
       }
-      own.expect("cdiv", (a, _) -> Math.ceilDiv(a & 63, 5));
-      own.expect("narrowed abs", (a, _) -> Math.abs(a));
+      own.expect("cdiv", (a, _) -> Math.ceilDiv(a, 5));
+      new Pairs(results, x, x, type).expect("narrowed abs", (a, _) -> Math.abs(a));
     }
   }
 
@@ -234,5 +233,52 @@ class IntegerTest {
         () -> device.launch(kernel, Grid.of(1), out, 7, 0), "IntegerTest.java:", "by zero");
     device.launch(kernel, Grid.of(1), out, Integer.MIN_VALUE, -1);
     assertArrayEquals(new int[] {Integer.MIN_VALUE, 0}, out);
+  }
+
+  @CodeReflection
+  static void guardedDivision(Ptr out, int n, int a, int b) {
+    for (int i = 0; i < n; i++) {
+      if (b != 0 && b != -1) {
+        store(out.offset(i), a / b + a % b);
+      }
+    }
+  }
+
+  @OnDevices
+  void aGuardedDivisionInALoopIsNotMade(TestDevice device) {
+    Kernel kernel = Kernel.of(IntegerTest.class, "guardedDivision");
+    int[] out = {7, 7, 7};
+    device.launch(kernel, Grid.of(1), out, 3, 5, 0);
+    device.launch(kernel, Grid.of(1), out, 3, Integer.MIN_VALUE, -1);
+    device.launch(kernel, Grid.of(1), out, 2, 14, 3);
+    assertArrayEquals(new int[] {6, 6, 7}, out);
+  }
+
+  @CodeReflection
+  static void roundUp(Ptr a, Ptr b, Ptr out) {
+    long x = load(a.offset(programId(0))).longValue();
+    long y = load(b.offset(programId(0))).longValue();
+    Sink sink = Sink.of(out);
+    if (a.elementType() == int.class) {
+      sink.put(full(long.class, cdiv((int) x, (int) y)));
+      sink.put(full(long.class, b.shaped((int) x).tiled(1024).tiles(0)));
+    } else {
+      sink.put(full(long.class, cdiv(x, y)));
+      sink.put(full(long.class, cdiv(x, 1024)));
+    }
+  }
+
+  @OnDevices(types = {int.class, long.class})
+  void cdivDoesNotOverflow(TestDevice device, Class<?> element) {
+    Type type = Type.of(element);
+    Numbers x = Numbers.edges(type, PAIRS, 32);
+    Numbers edges = Numbers.edges(type, PAIRS, 1);
+    Numbers y = Numbers.of(type, PAIRS, i -> edges.integer(i) == 0 ? 5 : edges.integer(i));
+    try (Results results = new Results(2 * PAIRS).of(x, y)) {
+      Kernel kernel = Kernel.of(IntegerTest.class, "roundUp").withWarps(1);
+      device.launch(kernel, Grid.of(PAIRS), x.view(), y.view(), results.out);
+      new Pairs(results, x, y, type).expect("cdiv", Math::ceilDiv);
+      new Pairs(results, x, y, type).expect("by a constant", (a, _) -> Math.ceilDiv(a, 1024));
+    }
   }
 }

@@ -145,17 +145,16 @@ class MathTest {
   }
 
   @OnDevices(types = {byte.class, long.class})
-  void integersAreConvertedToFloat(TestDevice device, Class<?> element) {
+  void integersAreConvertedToDouble(TestDevice device, Class<?> element) {
     Numbers x = Numbers.edges(Type.of(element), 32, 1);
-    Numbers real = Numbers.of(Type.FLOAT, 32, x::get);
+    Numbers real = Numbers.of(Type.DOUBLE, 32, x::get);
     try (Results results = new Results(5 * 32).of(x)) {
       device.launch(Kernel.of(MathTest.class, "ofIntegers"), Grid.of(1), x.view(), results.out);
-      results.expect("sqrt", 32, i -> (float) Math.sqrt(real.real(i)));
+      results.expect("sqrt", 32, i -> Math.sqrt(real.real(i)));
       results.expect("floor", 32, real::get);
-      results.expect("round", 32, i -> Math.round((float) real.real(i)));
-      results.expect("atan", 32, i -> (float) Math.atan(real.real(i)), _ -> 2 * Math.ulp(1f));
-      results.expect(
-          "hypot", 32, i -> Math.abs(real.real(i)), i -> 4 * Type.FLOAT.ulp(real.real(i)));
+      results.expect("round", 32, i -> Math.round(real.real(i)));
+      results.expect("atan", 32, i -> Math.atan(real.real(i)), _ -> 4 * Math.ulp(1.0));
+      results.expect("hypot", 32, i -> Math.abs(real.real(i)), i -> 4 * Math.ulp(real.real(i)));
     }
   }
 

@@ -191,7 +191,7 @@ class MemoryTest {
   static void negateRows(Ptr x, int rows, int columns, int firstTile) {
     TiledView view = x.shaped(rows, columns).tiled(8, 1024);
     int tile = firstTile + programId(0);
-    view.store(view.load(tile, 0).mul(-1), tile, 0);
+    view.store(view.load(tile, 0).mul(-1).to(byte.class), tile, 0);
   }
 
   /** Both kernels, from element {@code first} to the end. */

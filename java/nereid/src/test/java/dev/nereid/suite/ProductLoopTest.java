@@ -171,7 +171,7 @@ class ProductLoopTest {
             case TRIANGLE -> load(a.add(rows.mul(SIDE)).add(depth), depth.le(rows));
             case EITHER_ARGUMENT ->
                 load(where(step % 2 == 0, a, b).add(rows.mul(SIDE)).add(depth), depth.lt(k));
-            case COMPUTED -> left.load(i, step).add(1f).flip(1);
+            case COMPUTED -> left.load(i, step).add(1f).to(a.elementType()).flip(1);
             case ANY_PITCH ->
                 load(a.offset(4096).add(rows.mul(knob)).add(depth), depth.lt(k).and(rows.lt(k)));
           };

@@ -53,7 +53,7 @@ class ReductionTest {
     if (!Sink.isFloating(e)) {
       sink.put(xorSum(e, 1));
       if (e.elementType() != long.class) {
-        sink.put(histogram(e, 8));
+        sink.put(histogram(e, 8, e.ge(0).and(e.lt(8))));
       }
     }
   }
@@ -120,12 +120,11 @@ class ReductionTest {
         .orElseThrow();
   }
 
-  /** The two zeros tie. */
   private static int firstExtreme(Numbers x, Lines lines, int n, int direction) {
     Number best = extreme(x, lines.line(n), direction);
     return lines
         .line(n)
-        .filter(i -> x.get(i).equals(best) || x.real(i) == 0 && best.doubleValue() == 0)
+        .filter(i -> x.get(i).equals(best))
         .map(lines::position)
         .findFirst()
         .orElseThrow();
@@ -216,8 +215,8 @@ class ReductionTest {
     sink.put(argmax(x));
     sink.put(min(x));
     sink.put(sum(x.gt(50), 1));
-    sink.put(histogram(x, 64));
-    sink.put(histogram(x.sub(3), 2, x.ne(4)));
+    sink.put(histogram(x, 64, x.ge(0).and(x.lt(64))));
+    sink.put(histogram(x.sub(3), 2, x.eq(3)));
     int steps = 0;
     for (int i = 0; i < max(x).intValue(); i += 7) {
       steps += sum(x.eq(i)).intValue() > 4 ? 2 : 1;

@@ -68,7 +68,10 @@ class StreamTest {
   static void doubleInPlace(Ptr x, int rows, int n, int pitch) {
     TiledView view = x.shaped(rows, n).strided(pitch, 1).tiled(4, 512);
     for (int round = 0; round < 2; round++) {
-      view.store(view.load(programId(0), programId(1)).mul(2), programId(0), programId(1));
+      view.store(
+          view.load(programId(0), programId(1)).mul(2).to(x.elementType()),
+          programId(0),
+          programId(1));
     }
   }
 

@@ -10,6 +10,7 @@ import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
 import dev.nereid.TiledView;
+import dev.nereid.junit.OnDevices;
 import dev.nereid.junit.TestDevice;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -80,6 +81,26 @@ class TiledViewTest {
         boolean covered = (i / 7 - origin[0]) >> 2 == 0 && (i % 7 - origin[1]) >> 2 == 0;
         assertEquals(covered ? 1 : 0, y[i], "storeAt, element " + i);
       }
+    }
+  }
+
+  @CodeReflection
+  static void outside(Ptr x, Ptr y, int i, int j) {
+    TiledView view = x.shaped(8, 32).tiled(2, 16);
+    store(y, view.padded(-1).load(i, j).max());
+    view.store(0, i, j);
+  }
+
+  @OnDevices
+  void aTileOutsideTheViewIsAllPadding(TestDevice device) {
+    // Times the tile's size, some of these wrap around to a place inside the view.
+    int[][] coordinates = {{1, -1}, {-1, 0}, {4, 0}, {1, 1 << 28}, {Integer.MIN_VALUE, 0}};
+    for (int[] at : coordinates) {
+      int[] x = IntStream.range(1, 257).toArray();
+      int[] y = new int[1];
+      device.launch(Kernel.of(TiledViewTest.class, "outside"), Grid.of(1), x, y, at[0], at[1]);
+      assertEquals(-1, y[0]);
+      assertArrayEquals(IntStream.range(1, 257).toArray(), x);
     }
   }
 }

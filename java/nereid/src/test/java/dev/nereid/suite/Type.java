@@ -5,6 +5,7 @@ import dev.nereid.Float16;
 import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
 import dev.nereid.internal.language.FloatFormat;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -64,8 +65,18 @@ public enum Type {
       case LONG -> value.longValue();
       case FLOAT -> Float.floatToRawIntBits(value.floatValue());
       case DOUBLE -> Double.doubleToRawLongBits(value.doubleValue());
-      default -> format.encode(real ? value.doubleValue() : value.floatValue());
+      default -> format.encode(real ? value.doubleValue() : roundedToOdd(value));
     };
+  }
+
+  /** Returns a double that any narrower float rounds as it would the integer. */
+  private static double roundedToOdd(Number integer) {
+    var exact = new BigInteger(integer.toString());
+    BigInteger size = exact.abs();
+    int dropped = Math.max(size.bitLength() - Double.PRECISION, 0);
+    long kept = size.shiftRight(dropped).longValue();
+    boolean sticks = dropped > 0 && size.getLowestSetBit() < dropped;
+    return exact.signum() * Math.scalb((double) (sticks ? kept | 1 : kept), dropped);
   }
 
   public Number decode(long bits) {

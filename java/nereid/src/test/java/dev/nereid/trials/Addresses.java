@@ -329,7 +329,7 @@ final class Addresses {
     } else {
       Expression tile = choices.nested(this::pointerTile);
       Expression[] mask = mask();
-      code = call("load", tile, mask, pads && mask.length > 0 ? new int[] {3} : new int[0]);
+      code = call("load", tile, mask, pads && mask.length > 0 ? new int[] {1} : new int[0]);
     }
     return new Tile(
         draft.access(code, pointers), type, shape, small ? Memory.SMALL : Tile.limit(type));

@@ -88,7 +88,15 @@ final class Chains {
             Expression test = a.invoke(choices.of("lt", "ge", "gt", "eq"), operand(type, depth));
             yield choices.oneIn(3) ? test : call("where", test, value(type, 0).code, a);
           }
-          default -> call(operation(type), a, operand(type, depth));
+          default -> {
+            String operation = operation(type);
+            Object b = operand(type, depth);
+            Expression result = call(operation, a, b);
+            boolean divides = operation.equals("div") || operation.equals("mod");
+            yield divides && b instanceof Expression divisor
+                ? call("where", divisor.invoke("ne", 0), result, 0)
+                : result;
+          }
         };
     return new Value(code, type).to(type);
   }

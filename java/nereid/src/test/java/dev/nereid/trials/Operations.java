@@ -56,6 +56,9 @@ final class Operations {
           default -> Tile.limit(type);
         };
     Expression result = call(operation, left.code(), right.code());
+    if (operation.equals("div") || operation.equals("mod")) {
+      result = call("where", right.code().invoke("ne", 0), result, 0);
+    }
     boolean promoted = !type.isFloating() && type.bytes < Integer.BYTES;
     return new Tile(promoted ? result.invoke("to", type.javaClass) : result, type, shape, bound);
   }
@@ -95,7 +98,7 @@ final class Operations {
       int length = kernel.extent(kernel.budget / (size / shape[axis]));
       Tile x = kernel.tile(type, with(shape, axis, length), depth);
       Tile picks = kernel.tile(Type.INT, shape, depth - 1);
-      return x.as(call("gather", x.code(), picks.code(), axis), shape);
+      return x.as(call("gather", x.code(), picks.code().invoke("and", length - 1), axis), shape);
     }
     Tile x = kernel.tile(type, kernel.shapeOf(choices.of(1, 2, 2, 3, 4), size), depth);
     return x.as(x.code().invoke("reshape", shape), shape);
@@ -144,7 +147,9 @@ final class Operations {
       }
       case 7 ->
           rank == 1 && shape[0] <= 1024
-              ? anyInts(call("histogram", x.to(Type.INT).code().invoke("ravel"), shape), shape)
+              ? anyInts(
+                  call("histogram", x.to(Type.INT).code().invoke("and", shape[0] - 1), shape),
+                  shape)
               : anyInts(call("xorSum", x.to(Type.INT).code(), axis), shape);
       default -> {
         Tile terms = x.withRoom(type.accumulator(), length);

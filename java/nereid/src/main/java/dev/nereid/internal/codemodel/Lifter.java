@@ -213,7 +213,7 @@ final class Lifter {
 
   private void shuffle(Opcode opcode) {
     switch (opcode) {
-      case POP -> stack.removeLast();
+      case POP -> discard(stack.removeLast());
       case POP2 -> stack.subList(stack.size() - 2, stack.size()).clear();
       case SWAP -> stack.add(stack.remove(stack.size() - 2));
       case DUP -> duplicate(1, 0);
@@ -222,6 +222,13 @@ final class Lifter {
       case DUP2 -> duplicate(2, 0);
       case DUP2_X1 -> duplicate(2, 1);
       default -> duplicate(2, 2);
+    }
+  }
+
+  private void discard(int value) {
+    Kind last = ops.isEmpty() || value != parameters + ops.size() - 1 ? null : ops.getLast().kind();
+    if (last == Kind.INVOKE_EXACT || last == Kind.INVOKE_VIRTUAL) {
+      add(Kind.DISCARD, new int[] {value}, null);
     }
   }
 

@@ -38,7 +38,9 @@ public record Op(Kind kind, int[] operands, Object detail, int line) {
     INSTANCE_OF,
     ARRAY_LENGTH,
     ARRAY_LOAD,
-    ARRAY_STORE
+    ARRAY_STORE,
+    /** Follows a call whose result, its operand, is dropped. */
+    DISCARD
   }
 
   /** Java's operators on {@code int}, {@code long}, {@code float} and {@code double}. */

@@ -6,9 +6,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import dev.nereid.LaunchException;
+import dev.nereid.internal.interpreter.BadLanes.Mark;
 import dev.nereid.internal.language.Atomic;
 import dev.nereid.internal.language.Binary;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /** Loads, stores and atomics, each lane checked against the argument that its pointer came from. */
 public final class Accesses {
@@ -25,38 +27,48 @@ public final class Accesses {
   public static Tile load(Tile pointers, Tile mask, Tile other) {
     Tile from = Shapes.broadcast(pointers, Shapes.common(pointers, mask, other));
     long[] enabled = enabled(mask, from);
-    long[] fallback = values(other == null ? Tile.ofScalar(0) : other, from);
-    return Tile.generate(
-        from.element(), from.shape(), i -> enabled[i] != 0 ? read(from, i) : fallback[i]);
+    Tile given = Lanes.filling(from.element(), other == null ? Tile.ofScalar(0) : other);
+    Tile fallback = Shapes.broadcast(given, from.shape());
+    Tile loaded =
+        Tile.generate(
+            from.element(),
+            from.shape(),
+            i -> enabled[i] != 0 ? read(from, i) : fallback.lanes()[i]);
+    return BadLanes.marked(
+        loaded,
+        i ->
+            enabled[i] != 0 ? null : Objects.requireNonNullElse(fallback.faultAt(i), Mark.PADDING));
   }
 
   /** Implements {@code store}. */
   public static void store(Tile pointers, Tile value, Tile mask) {
     long[] enabled = enabled(mask, pointers);
-    long[] values = values(value, pointers);
-    for (int i = 0; i < values.length; i++) {
+    Tile values = values(value, pointers);
+    for (int i = 0; i < enabled.length; i++) {
       if (enabled[i] != 0) {
-        write(pointers, i, values[i]);
+        write(pointers, i, BadLanes.use(values, i));
       }
     }
   }
 
   /** Implements the updates of {@link Atomic}. */
   public static Tile atomic(Atomic operation, Tile pointers, Tile value, Tile mask) {
-    long[] values = values(value, pointers);
+    Tile values = values(value, pointers);
     if (operation == Atomic.EXCHANGE) {
-      return update(pointers, mask, (i, _) -> values[i]);
+      return update(pointers, mask, (i, _) -> BadLanes.use(values, i));
     }
     Binary binary = Binary.valueOf(operation.name());
     return update(
-        pointers, mask, (i, old) -> Arithmetic.binary(binary, pointers.element(), old, values[i]));
+        pointers,
+        mask,
+        (i, old) -> Arithmetic.binary(binary, pointers.element(), old, BadLanes.use(values, i)));
   }
 
   /** Implements {@code atomicCas}. */
   public static Tile compareAndSwap(Tile pointers, Tile expected, Tile value) {
-    long[] wanted = values(expected, pointers);
-    long[] values = values(value, pointers);
-    return update(pointers, null, (i, old) -> old == wanted[i] ? values[i] : old);
+    long[] wanted = BadLanes.used(values(expected, pointers)).lanes();
+    Tile values = BadLanes.used(values(value, pointers));
+    return update(pointers, null, (i, old) -> old == wanted[i] ? values.lanes()[i] : old);
   }
 
   private static Tile update(Tile pointers, Tile mask, Update update) {
@@ -74,11 +86,13 @@ public final class Accesses {
   }
 
   private static long[] enabled(Tile mask, Tile pointers) {
-    return Shapes.broadcast(mask == null ? Tile.ofScalar(true) : mask, pointers.shape()).lanes();
+    return Shapes.broadcast(
+            mask == null ? Tile.ofScalar(true) : BadLanes.used(mask), pointers.shape())
+        .lanes();
   }
 
-  private static long[] values(Tile value, Tile pointers) {
-    return Shapes.broadcast(Lanes.convert(pointers.element(), value), pointers.shape()).lanes();
+  private static Tile values(Tile value, Tile pointers) {
+    return Shapes.broadcast(Lanes.implicit(pointers.element(), value), pointers.shape());
   }
 
   private static long read(Tile pointers, int lane) {
@@ -111,7 +125,7 @@ public final class Accesses {
 
   private static MemorySegment reach(Tile pointers, int lane, String access) {
     PointerArgument target = pointers.targets()[lane];
-    long index = pointers.lanes()[lane];
+    long index = BadLanes.use(pointers, lane);
     long length = target.memory().byteSize() / (pointers.element().width() / Byte.SIZE);
     if (index < 0 || index >= length) {
       throw new LaunchException(

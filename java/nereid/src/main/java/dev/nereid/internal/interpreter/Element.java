@@ -60,12 +60,19 @@ public enum Element {
     return compareTo(INT) < 0 ? INT : this;
   }
 
-  /** Returns the narrowest type that holds all values of two types of one kind. */
-  Element widest(Element other) {
-    if (this != other && isFloating() && width == other.width) {
-      return width == 8 ? FLOAT16 : FLOAT;
+  /** Returns the type in which two types meet. A small float stays small only with itself. */
+  Element with(Element other) {
+    Element later = compareTo(other) > 0 ? this : other;
+    return this != other && later.format != null ? FLOAT : later;
+  }
+
+  /** Tells whether a finite value is too large to round to this floating type. */
+  boolean overflows(double value) {
+    if (width == Byte.SIZE) {
+      // Halved, a value that saturates rounds to more than half the greatest one.
+      return 2 * decode(fromDouble(Math.abs(value) / 2)) > decode(fromDouble(Double.MAX_VALUE));
     }
-    return compareTo(other) > 0 ? this : other;
+    return Double.isInfinite(decode(fromDouble(value)));
   }
 
   /** Keeps the low bits. */
@@ -103,7 +110,12 @@ public enum Element {
       case BOOLEAN -> value != 0 ? 1 : 0;
       case BYTE, SHORT, INT, LONG -> wrap(value);
       case DOUBLE -> fromDouble((double) value);
-      default -> fromDouble((float) value);
+      case FLOAT -> fromDouble((float) value);
+      // Bits that a double would lose become one sticky bit, so that the value is rounded once.
+      default -> {
+        boolean exact = Math.abs((double) value) < 0x1p53 || (value & 0x7ff) == 0;
+        yield fromDouble(exact ? value : value & ~0x7ffL | 0x800);
+      }
     };
   }
 

@@ -54,7 +54,7 @@ public final class Folds {
     int stride = Shapes.stride(shape, axis);
     int length = shape[axis];
     Tile[] results = new Tile[tiles.length];
-    Arrays.setAll(results, t -> tiles[t].select(shape, i -> i));
+    Arrays.setAll(results, t -> tiles[t].withMarks(null).select(shape, i -> i));
     int step = reverse ? -stride : stride;
     for (int line = 0; line < Shapes.size(shape) / length; line++) {
       int lane = lineStart(line, stride, length) + (reverse ? (length - 1) * stride : 0);
@@ -88,7 +88,7 @@ public final class Folds {
 
   /** Implements {@code dot}. A {@code double} holds any sum of products of bytes exactly. */
   public static Tile dot(Tile a, Tile b, Tile accumulator, Precision precision) {
-    Element operands = Lanes.commonType(a, b);
+    Element operands = a.element().with(b.element());
     boolean tf32 = operands == Element.FLOAT && precision == Precision.TF32;
     double[] left = reals(a, operands, tf32);
     double[] right = reals(b, operands, tf32);
@@ -112,7 +112,7 @@ public final class Folds {
     if (!operands.isFloating()) {
       return Tile.generate(Element.INT, shape, i -> (int) (start[i] + (long) sums[i]));
     }
-    Element type = operands.widest(Element.FLOAT);
+    Element type = operands.with(Element.FLOAT);
     return Tile.generate(type, shape, i -> type.fromDouble(type.decode(start[i]) + sums[i]));
   }
 

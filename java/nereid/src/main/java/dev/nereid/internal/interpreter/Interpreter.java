@@ -10,7 +10,7 @@ import java.lang.reflect.Method;
 public final class Interpreter {
   private static final String LANGUAGE =
       "dev\\.nereid\\.(Primitives|Triton|Tensor|Ptr|TiledView"
-          + "|Exponents|Philox|Reductions|Reordering|Rounding|Sorting)";
+          + "|Exponents|Indices|Philox|Reductions|Reordering|Rounding|Sorting)";
 
   private Interpreter() {}
 

@@ -1,6 +1,7 @@
 package dev.nereid.internal.interpreter;
 
 import dev.nereid.Triton.CompareKind;
+import dev.nereid.internal.interpreter.BadLanes.Mark;
 import dev.nereid.internal.language.Binary;
 import dev.nereid.internal.language.Unary;
 import java.util.Arrays;
@@ -11,28 +12,17 @@ import java.util.function.LongUnaryOperator;
 public final class Lanes {
   private Lanes() {}
 
-  static Element commonType(Tile a, Tile b) {
-    Element left = a.element();
-    Element right = b.element();
-    if (left == Element.BOOLEAN || right == Element.BOOLEAN) {
-      return left == Element.BOOLEAN ? right : left;
-    } else if (left.isFloating() != right.isFloating()) {
-      return left.isFloating() ? left : right;
-    } else if ((a.rank() == 0) != (b.rank() == 0)) {
-      return a.rank() == 0 ? right : left;
-    }
-    return left.widest(right);
-  }
-
   private static Tile map(Element type, Tile x, LongUnaryOperator operation) {
-    return Tile.generate(type, x.shape(), i -> operation.applyAsLong(x.lanes()[i]));
+    return Tile.generate(type, x.shape(), i -> operation.applyAsLong(x.lanes()[i]))
+        .withMarks(x.marks());
   }
 
   private static Tile zip(Element type, Tile a, Tile b, LongBinaryOperator operation) {
     int[] shape = Shapes.common(a, b);
     long[] left = Shapes.broadcast(a, shape).lanes();
     long[] right = Shapes.broadcast(b, shape).lanes();
-    return Tile.generate(type, shape, i -> operation.applyAsLong(left[i], right[i]));
+    return BadLanes.from(
+        Tile.generate(type, shape, i -> operation.applyAsLong(left[i], right[i])), a, b);
   }
 
   /** Implements {@code conv}. */
@@ -42,6 +32,48 @@ public final class Lanes {
       return x;
     }
     return map(type, x, from.isFloating() ? v -> type.fromDouble(from.decode(v)) : type::fromLong);
+  }
+
+  /** Converts what is stored, or fills or pads a tile. Unlike a cast, it keeps every infinity. */
+  static Tile implicit(Element type, Tile x) {
+    Tile converted = convert(type, x);
+    if (type != Element.E5M2 || !x.element().isFloating()) {
+      return converted;
+    }
+    // This type is the upper byte of a Float16.
+    return Tile.generate(
+            type,
+            x.shape(),
+            i ->
+                Double.isInfinite(x.real(i))
+                    ? Element.FLOAT16.fromDouble(x.real(i)) >> 8
+                    : converted.lanes()[i])
+        .withMarks(x.marks());
+  }
+
+  /** Converts what fills or pads a tile. A lane is bad if the type cannot hold it. */
+  public static Tile filling(Element type, Tile x) {
+    Tile converted = implicit(type, x);
+    Tile fits = Tile.generate(Element.BOOLEAN, x.shape(), i -> fits(converted, x, i) ? 1 : 0);
+    String message =
+        type.javaClass().getSimpleName()
+            + " cannot hold this "
+            + x.element().javaClass().getSimpleName()
+            + "; convert it with conv first";
+    return BadLanes.require(converted, fits, message);
+  }
+
+  private static boolean fits(Tile converted, Tile x, int lane) {
+    Element type = converted.element();
+    long bits = converted.lanes()[lane];
+    if (!x.element().isFloating()) {
+      return type.isFloating() ? !type.overflows(x.lanes()[lane]) : bits == x.lanes()[lane];
+    }
+    double real = x.real(lane);
+    if (!type.isFloating()) {
+      return bits == real && real != 0x1p63;
+    }
+    return Double.isInfinite(real) ? type != Element.E4M3 : !type.overflows(real);
   }
 
   /** Implements {@code convUnsigned}. */
@@ -61,11 +93,15 @@ public final class Lanes {
 
   /** Implements {@code bitcast}. */
   public static Tile bitcast(Element type, Tile x) {
-    return new Tile(type, x.shape(), x.lanes(), null);
+    return new Tile(type, x.shape(), x.lanes(), null, x.marks());
   }
 
   /** Implements the operations of {@link Unary}. */
   public static Tile unary(Unary operation, Tile x) {
+    return BadLanes.from(apply(operation, x), x);
+  }
+
+  private static Tile apply(Unary operation, Tile x) {
     Element from = x.element();
     if (operation == Unary.NOT) {
       return from == Element.BOOLEAN ? map(from, x, v -> v ^ 1) : map(from.promoted(), x, v -> ~v);
@@ -73,7 +109,7 @@ public final class Lanes {
       Element type = from.promoted();
       return map(type, x, v -> type.wrap(operation == Unary.NEG ? -v : Math.abs(v)));
     }
-    Element type = from.isFloating() ? from : Element.FLOAT;
+    Element type = from.isFloating() ? from : Element.DOUBLE;
     return map(type, convert(type, x), v -> Arithmetic.unary(operation, type, v));
   }
 
@@ -82,20 +118,21 @@ public final class Lanes {
     if (a.isPointer() || b.isPointer()) {
       return a.isPointer() ? offset(operation, a, b) : offset(operation, b, a);
     }
-    Element common = commonType(a, b);
+    Element common = a.element().with(b.element());
     if (common.isFloating()) {
       return apply(operation, common, a, b);
     }
+    Element wide = common.promoted();
     return switch (operation) {
-      case POW, ATAN2, HYPOT -> apply(operation, Element.FLOAT, a, b);
-      case DIV_UNSIGNED, MOD_UNSIGNED, UMULHI -> apply(operation, common, a, b);
-      case SHL, SHR, USHR -> {
-        Tile shifted = apply(operation, a.element().promoted(), a, b);
-        yield a.rank() > 0 ? narrowed(shifted, a, b) : shifted;
-      }
+      case POW, ATAN2, HYPOT -> apply(operation, Element.DOUBLE, a, b);
+      case DIV, MOD -> divided(apply(operation, wide, a, b), b);
+      case DIV_UNSIGNED, MOD_UNSIGNED ->
+          divided(apply(operation, wide, unsigned(a), unsigned(b)), b);
+      case UMULHI -> apply(operation, wide, unsigned(a), unsigned(b));
+      case SHL, SHR, USHR -> apply(operation, a.element().promoted(), a, b);
       case AND, OR, XOR, MIN, MAX ->
-          common == Element.BOOLEAN ? apply(operation, common, a, b) : promoted(operation, a, b);
-      default -> promoted(operation, a, b);
+          common == Element.BOOLEAN ? logical(operation, a, b) : apply(operation, wide, a, b);
+      default -> apply(operation, wide, a, b);
     };
   }
 
@@ -107,37 +144,60 @@ public final class Lanes {
         (x, y) -> Arithmetic.binary(operation, type, x, y));
   }
 
-  private static Tile promoted(Binary operation, Tile a, Tile b) {
-    return narrowed(apply(operation, a.element().widest(b.element()).promoted(), a, b), a, b);
+  private static Tile unsigned(Tile x) {
+    return x.element().width() < Integer.SIZE ? convertUnsigned(Element.INT, x) : x;
   }
 
-  /** A scalar does not widen a tile of integers. */
-  private static Tile narrowed(Tile result, Tile a, Tile b) {
-    Element tile = (a.rank() == 0 ? b : a).element();
-    boolean mixed = (a.rank() == 0) != (b.rank() == 0);
-    return mixed && tile != Element.BOOLEAN ? convert(tile, result) : result;
+  private static Tile divided(Tile result, Tile divisor) {
+    Tile valid =
+        Tile.generate(
+            Element.BOOLEAN,
+            divisor.shape(),
+            i -> divisor.lanes()[i] != 0 || divisor.markAt(i) == Mark.PADDING ? 1 : 0);
+    return BadLanes.require(result, valid, "division by zero");
+  }
+
+  /** A good lane that is false decides an {@code and} of masks, and a true one an {@code or}. */
+  private static Tile logical(Binary operation, Tile a, Tile b) {
+    Tile result = apply(operation, Element.BOOLEAN, a, b);
+    if (result.marks() == null || operation == Binary.XOR) {
+      return result;
+    }
+    long decisive = operation == Binary.AND || operation == Binary.MIN ? 0 : 1;
+    Tile x = Shapes.broadcast(a, result.shape());
+    Tile y = Shapes.broadcast(b, result.shape());
+    return BadLanes.marked(
+        result,
+        i -> {
+          Tile other = x.faultAt(i) == null ? x : y;
+          return other.faultAt(i) == null && other.lanes()[i] == decisive ? null : result.markAt(i);
+        });
   }
 
   private static Tile offset(Binary operation, Tile pointers, Tile offsets) {
     Tile moved =
         zip(Element.LONG, pointers, offsets, (p, n) -> operation == Binary.SUB ? p - n : p + n);
     PointerArgument[] targets = Shapes.broadcast(pointers, moved.shape()).targets();
-    return new Tile(pointers.element(), moved.shape(), moved.lanes(), targets);
+    return new Tile(pointers.element(), moved.shape(), moved.lanes(), targets, moved.marks());
   }
 
   /** Implements {@code compare} and {@code compareUnsigned}. */
   public static Tile compare(CompareKind kind, boolean unsigned, Tile a, Tile b) {
-    Element type = commonType(a, b);
-    if (!type.isFloating() && !unsigned) {
+    Element type = a.element().with(b.element());
+    if (unsigned) {
+      return zip(
+          Element.BOOLEAN,
+          unsigned(a),
+          unsigned(b),
+          (x, y) -> holds(kind, Long.compareUnsigned(x, y), 0));
+    } else if (!type.isFloating()) {
       return zip(Element.BOOLEAN, a, b, (x, y) -> holds(kind, Long.compare(x, y), 0));
     }
     return zip(
         Element.BOOLEAN,
         convert(type, a),
         convert(type, b),
-        unsigned
-            ? (x, y) -> holds(kind, Long.compareUnsigned(x, y), 0)
-            : (x, y) -> holds(kind, type.decode(x), type.decode(y)));
+        (x, y) -> holds(kind, type.decode(x), type.decode(y)));
   }
 
   private static long holds(CompareKind kind, double a, double b) {
@@ -156,26 +216,32 @@ public final class Lanes {
   /** Implements {@code fma}. */
   public static Tile fma(Tile a, Tile b, Tile c) {
     int[] shape = Shapes.common(a, b, c);
-    Tile x = Shapes.broadcast(a, shape);
-    Tile y = Shapes.broadcast(b, shape);
-    Tile z = Shapes.broadcast(c, shape);
-    Element type = a.element();
-    return Tile.generate(type, shape, i -> Arithmetic.fma(type, x.real(i), y.real(i), z.real(i)));
+    Element type = a.element().with(b.element()).with(c.element());
+    Tile x = Shapes.broadcast(convert(type, a), shape);
+    Tile y = Shapes.broadcast(convert(type, b), shape);
+    Tile z = Shapes.broadcast(convert(type, c), shape);
+    Tile result =
+        Tile.generate(type, shape, i -> Arithmetic.fma(type, x.real(i), y.real(i), z.real(i)));
+    return BadLanes.from(result, x, y, z);
   }
 
   /** Implements {@code where}. */
   public static Tile where(Tile condition, Tile a, Tile b) {
     int[] shape = Shapes.common(condition, a, b);
-    Element type = commonType(a, b);
-    long[] first = Shapes.broadcast(condition, shape).lanes();
+    Element type = a.element().with(b.element());
+    Tile test = Shapes.broadcast(condition, shape);
+    long[] first = test.lanes();
     Tile x = Shapes.broadcast(convert(type, a), shape);
     Tile y = Shapes.broadcast(convert(type, b), shape);
-    Tile chosen = Tile.generate(type, shape, i -> (first[i] != 0 ? x : y).lanes()[i]);
+    Tile chosen =
+        BadLanes.marked(
+            Tile.generate(type, shape, i -> (first[i] != 0 ? x : y).lanes()[i]),
+            i -> test.faultAt(i) != null ? test.faultAt(i) : (first[i] != 0 ? x : y).markAt(i));
     if (!a.isPointer()) {
       return chosen;
     }
     PointerArgument[] targets = new PointerArgument[first.length];
     Arrays.setAll(targets, i -> (first[i] != 0 ? x : y).targets()[i]);
-    return new Tile(type, shape, chosen.lanes(), targets);
+    return new Tile(type, shape, chosen.lanes(), targets, chosen.marks());
   }
 }

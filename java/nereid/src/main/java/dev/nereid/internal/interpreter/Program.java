@@ -54,7 +54,7 @@ public final class Program {
   }
 
   /** Implements {@code deviceAssert}. */
-  public void check(Tile condition, String message) {
+  public static void check(Tile condition, String message) {
     for (long lane : condition.lanes()) {
       if (lane == 0) {
         throw new LaunchException("assertion failed: " + message);

@@ -86,7 +86,7 @@ public final class Shapes {
 
   /** Implements {@code reshape}. */
   public static Tile reshape(Tile x, int[] shape) {
-    return new Tile(x.element(), shape, x.lanes(), x.targets());
+    return new Tile(x.element(), shape, x.lanes(), x.targets(), x.marks());
   }
 
   /** Implements {@code permute}. */
@@ -117,12 +117,7 @@ public final class Shapes {
   /** Implements {@code join}. */
   public static Tile join(Tile a, Tile b) {
     Tile first = Tile.generate(Element.BOOLEAN, new int[] {2}, i -> 1 - i);
-    return Lanes.where(first, lastAxisAdded(a), lastAxisAdded(b));
-  }
-
-  /** A scalar stays one, so that it does not widen the other operand. */
-  private static Tile lastAxisAdded(Tile x) {
-    return x.rank() == 0 ? x : expand(x, x.rank());
+    return Lanes.where(first, expand(a, a.rank()), expand(b, b.rank()));
   }
 
   /** Implements {@code split}. */
@@ -136,8 +131,13 @@ public final class Shapes {
     int stride = stride(x.shape(), axis);
     int size = x.shape()[axis];
     int slab = stride * index.shape()[axis];
-    return x.select(
-        index.shape(),
-        i -> (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride + i % stride);
+    Tile picked =
+        BadLanes.used(x)
+            .select(
+                index.shape(),
+                i ->
+                    (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride
+                        + i % stride);
+    return BadLanes.from(picked, index);
   }
 }

@@ -4,6 +4,7 @@ import dev.nereid.BFloat16;
 import dev.nereid.Float16;
 import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
+import dev.nereid.internal.interpreter.BadLanes.Mark;
 import dev.nereid.type.JavaType;
 import dev.nereid.type.PtrType;
 import dev.nereid.type.TensorType;
@@ -17,13 +18,19 @@ import java.util.function.IntUnaryOperator;
  * @param element the type of the elements, or of what they point to
  * @param lanes each element's bits, or each pointer's offset in elements
  * @param targets the argument that each pointer came from; null in a tile of numbers
+ * @param marks which lanes are {@linkplain BadLanes bad} or padding; may be null if none is
  */
-public record Tile(Element element, int[] shape, long[] lanes, PointerArgument[] targets) {
+public record Tile(
+    Element element, int[] shape, long[] lanes, PointerArgument[] targets, Mark[] marks) {
   private static final int[] SCALAR = {};
 
   /** Every operation makes a tile, so this is where a cancelled launch ends. */
   public Tile {
     Program.poll();
+  }
+
+  Tile(Element element, int[] shape, long[] lanes, PointerArgument[] targets) {
+    this(element, shape, lanes, targets, null);
   }
 
   /** Returns a boxed number or boolean as a tile of rank 0. */
@@ -71,7 +78,21 @@ public record Tile(Element element, int[] shape, long[] lanes, PointerArgument[]
         origins[i] = targets[from];
       }
     }
-    return new Tile(element, newShape, selected, origins);
+    var tile = new Tile(element, newShape, selected, origins);
+    return marks == null ? tile : BadLanes.marked(tile, i -> marks[source.applyAsInt(i)]);
+  }
+
+  Tile withMarks(Mark[] newMarks) {
+    return newMarks == marks ? this : new Tile(element, shape, lanes, targets, newMarks);
+  }
+
+  Mark markAt(int lane) {
+    return marks == null ? null : marks[lane];
+  }
+
+  /** Returns the lane's mark if the lane is bad, and otherwise null. */
+  Mark faultAt(int lane) {
+    return markAt(lane) == Mark.PADDING ? null : markAt(lane);
   }
 
   /** Tells whether the elements are pointers. */

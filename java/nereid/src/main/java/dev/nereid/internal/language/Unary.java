@@ -5,7 +5,7 @@ package dev.nereid.internal.language;
  *
  * <p>{@link #NEG}, {@link #ABS} and {@link #NOT} promote {@code byte} and {@code short} to {@code
  * int}, as Java does; {@code NOT} keeps a boolean and takes no float, and the other two count a
- * boolean as an {@code int}. The rest convert an integer to {@code float}, and compute a narrower
+ * boolean as an {@code int}. The rest convert an integer to {@code double}, and compute a narrower
  * float in {@code float} and round it back.
  */
 public enum Unary {

@@ -83,7 +83,7 @@ final class Calls {
               + (type == owner ? "" : " in " + type.getName()));
     }
     checkConstants(code, arguments);
-    return evaluation.keepsCalls && staysCall(caller, code, arguments)
+    return ir.isCodeModel && staysCall(caller, code, arguments)
         ? outline(caller, code, arguments)
         : inline(caller, code, arguments);
   }

@@ -26,7 +26,6 @@ import java.util.Set;
  * <p>A falling counter is replaced by {@code -1 - i}, which rises and cannot overflow.
  */
 final class CountedLoop {
-  private final Evaluation evaluation;
   private final Builder ir;
   private final Trip trip;
   private final Fork fork;
@@ -45,7 +44,6 @@ final class CountedLoop {
   private Relation relation;
 
   private CountedLoop(Evaluation evaluation, Trip trip) {
-    this.evaluation = evaluation;
     this.ir = evaluation.ir;
     this.trip = trip;
     this.fork = trip.outcome().fork();
@@ -206,7 +204,8 @@ final class CountedLoop {
     Op loop = ir.add("scf.for", operands);
     loop.bodies.add(body);
     for (Value parameter : carried) {
-      loop.addResult(parameter.type, parameter.origin);
+      Value yielded = next.get(parameters.indexOf(parameter));
+      loop.addResult(parameter.type, parameter.origin).promotedFrom = yielded.promotedFrom;
     }
     for (int i = 0; i < leaves.size(); i++) {
       Value leaf = leaves.get(i);
@@ -226,7 +225,7 @@ final class CountedLoop {
     Value end = falls() ? mirror(bound) : bound;
     Value stride = subtracts == falls() ? step : ir.apply("arith.subi", number(0), step);
     boolean inclusive = relation == Relation.LE || relation == Relation.GE;
-    if ((inclusive || !stride.is(1)) && !evaluation.keepsCalls) {
+    if ((inclusive || !stride.is(1)) && !ir.isCodeModel) {
       stride = checkEnds(start, end, stride, inclusive);
     }
     end = inclusive ? ir.apply("arith.addi", end, number(1)) : end;

@@ -21,9 +21,6 @@ final class Evaluation {
   final Heap heap = new Heap(this);
   final Calls calls = new Calls(this);
 
-  /** Whether helpers stay functions, as the notation of code models shows them. */
-  final boolean keepsCalls;
-
   int steps;
 
   /** The step at which an attempt to run a loop at compile time is given up. */
@@ -34,9 +31,9 @@ final class Evaluation {
   /** A point that evaluation can return to. */
   record Checkpoint(Body body, int size, int operations, int changes, Location location) {}
 
-  Evaluation(Class<?> kernelOwner, boolean keepsCalls) {
+  Evaluation(Class<?> kernelOwner, boolean isCodeModel) {
     this.kernelHost = kernelOwner.getNestHost();
-    this.keepsCalls = keepsCalls;
+    ir.isCodeModel = isCodeModel;
   }
 
   /** Tells whether a class is part of the language, whose insides users never see. */

@@ -62,9 +62,19 @@ final class Frame {
     evaluation.spend(block.ops().size() + 1);
     Object[] values = Arrays.copyOf(arguments, block.parameters() + block.ops().size());
     int next = block.parameters();
-    for (var op : block.ops()) {
+    for (int i = 0; i < block.ops().size(); i++) {
+      Op op = block.ops().get(i);
       moveTo(op.line());
-      values[next++] = evaluate(op, pick(values, op.operands()));
+      Object[] operands = pick(values, op.operands());
+      boolean isDropped =
+          i + 1 < block.ops().size() && block.ops().get(i + 1).kind() == Op.Kind.DISCARD;
+      DroppedResult dropped =
+          isDropped && !isLibrary ? new DroppedResult(evaluation, operands) : null;
+      values[next++] = evaluate(op, operands);
+      if (dropped != null) {
+        var call = (Member) op.detail();
+        dropped.check(type(call.owner()), call, values[next - 1]);
+      }
     }
     return values;
   }
@@ -75,6 +85,7 @@ final class Frame {
       case PUT_STATIC -> heap.put(field(detail), null, in[0]);
       case PUT_FIELD -> heap.put(field(detail), in[0], in[1]);
       case ARRAY_STORE -> heap.store(in[0], in[1], in[2]);
+      case DISCARD -> {}
       default -> {
         return compute(op.kind(), detail, in);
       }
@@ -105,7 +116,8 @@ final class Frame {
               in[0] != null && type(detail).isAssignableFrom(Classes.of(in[0])) ? 1 : 0);
       case ARRAY_LENGTH -> evaluation.ir.constant(heap.elements(in[0]).length);
       case ARRAY_LOAD -> heap.load(in[0], in[1]);
-      case PUT_STATIC, PUT_FIELD, ARRAY_STORE -> throw new IllegalArgumentException(kind.name());
+      case PUT_STATIC, PUT_FIELD, ARRAY_STORE, DISCARD ->
+          throw new IllegalArgumentException(kind.name());
     };
   }
 

@@ -59,19 +59,19 @@ final class JdkMethods {
   }
 
   static int clamp(long value, int low, int high) {
-    return (int) Math.min(high, Math.max(value, low));
+    return Triton.clamp(value, low, high).intValue();
   }
 
   static long clamp(long value, long low, long high) {
-    return Math.min(high, Math.max(value, low));
+    return Triton.clamp(value, low, high).longValue();
   }
 
   static float clamp(float value, float low, float high) {
-    return Math.min(high, Math.max(value, low));
+    return Triton.clamp(value, low, high).floatValue();
   }
 
   static double clamp(double value, double low, double high) {
-    return Math.min(high, Math.max(value, low));
+    return Triton.clamp(value, low, high).doubleValue();
   }
 
   static int round(float x) {

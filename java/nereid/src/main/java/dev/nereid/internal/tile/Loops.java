@@ -152,6 +152,7 @@ final class Loops {
       for (int leaf : carried) {
         onEntry.add(initial.get(leaf));
         current.set(leaf, body.addParameter(initial.get(leaf).type, initial.get(leaf).origin));
+        current.get(leaf).promotedFrom = initial.get(leaf).promotedFrom;
       }
       var atHead = (Aggregate) Aggregate.withLeaves(entry, current.iterator());
       ir.body = body;
@@ -209,7 +210,7 @@ final class Loops {
     before.results.addAll(trip.next(trip.outcome()));
     Op loop = ir.add("scf.while", trip.initial());
     for (Value next : before.results.subList(1, before.results.size())) {
-      loop.addResult(next.type, next.origin);
+      loop.addResult(next.type, next.origin).promotedFrom = next.promotedFrom;
     }
     Outcome exits = trip.outcome().without(head);
     var targets = new TreeMap<Integer, Object[]>();
@@ -242,6 +243,8 @@ final class Loops {
       return loop.results.get(before.results.lastIndexOf(value) - 1);
     }
     before.results.add(value);
-    return loop.addResult(value.type, value.origin);
+    Value result = loop.addResult(value.type, value.origin);
+    result.promotedFrom = value.promotedFrom;
+    return result;
   }
 }

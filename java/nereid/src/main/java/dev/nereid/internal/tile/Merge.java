@@ -179,7 +179,10 @@ final class Merge {
     arm(0).results.add(a);
     arm(1).results.add(b);
     Value either = a == null ? b : a;
-    return branch.addResult(either.type, either.origin);
+    Value result = branch.addResult(either.type, either.origin);
+    result.promotedFrom =
+        either.promotedFrom == null && b != null ? b.promotedFrom : either.promotedFrom;
+    return result;
   }
 
   private boolean isOutside(Value value) {

@@ -18,6 +18,7 @@ import dev.nereid.internal.tile.ir.Type;
 import dev.nereid.internal.tile.ir.Value;
 import dev.nereid.internal.tile.rules.Accesses;
 import dev.nereid.internal.tile.rules.Arithmetic;
+import dev.nereid.internal.tile.rules.Checks;
 import dev.nereid.internal.tile.rules.Conversions;
 import dev.nereid.internal.tile.rules.Reductions;
 import dev.nereid.internal.tile.rules.Shapes;
@@ -54,7 +55,9 @@ final class PrimitiveCalls {
       case "print" -> ir.add("tt.print", tiles(arguments[1])).with("prefix", get(0, String.class));
       case "deviceAssert" -> {
         Arithmetic.requireMask(tile(0), "condition");
-        ir.add("tt.assert", tile(0)).with("message", get(1, String.class));
+        if (!tile(0).is(1)) {
+          ir.add("tt.assert", tile(0)).with("message", get(1, String.class));
+        }
       }
       case "staticAssert" -> {
         if (integer(0, "the condition") == 0) {
@@ -97,8 +100,11 @@ final class PrimitiveCalls {
               get(0, CompareKind.class), integer(1, "the sign") != 0, tile(2), tile(3));
       case "fma" -> arithmetic.fma(tile(0), tile(1), tile(2));
       case "where" -> arithmetic.where(tile(0), tile(1), tile(2));
-      case "conv" -> conversions.convert(element(0), tile(1));
-      case "convUnsigned" -> conversions.convertUnsigned(element(0), tile(1));
+      case "require" -> new Checks(ir).require(tile(0), tile(1), get(2, String.class));
+      case "cdiv" -> arithmetic.cdiv((Value) arguments[0], (Value) arguments[1]);
+      case "conv" -> conversions.cast(element(0), tile(1));
+      case "convKeepingPromotion" -> conversions.convert(element(0), tile(1));
+      case "convUnsigned" -> conversions.castUnsigned(element(0), tile(1));
       case "bitcast" -> conversions.bitcast(element(0), tile(1));
       case "scalar" -> scalar();
       case "load" -> new Accesses(ir).load(tile(0), optional(1), optional(2), hints(3));
@@ -147,7 +153,7 @@ final class PrimitiveCalls {
               + tile(1)
               + "; reduce it with sum or max, or choose for each element with where");
     }
-    return Aggregate.box(evaluation.conversions.convert(element(0), tile(1)));
+    return Aggregate.box(evaluation.conversions.cast(element(0), new Checks(ir).use(tile(1))));
   }
 
   /** Calls the function that is the last argument. */

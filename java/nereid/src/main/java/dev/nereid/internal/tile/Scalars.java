@@ -52,7 +52,12 @@ final class Scalars {
       Value count = ir.apply("arith.andi", b, ir.constant(type.bits - 1));
       return ir.apply(name, a, conversions.convert(type, count));
     }
-    return ir.apply(name, a, b);
+    Value result = ir.apply(name, a, b);
+    boolean couldFuse = binary == Binary.ADD || binary == Binary.SUB || binary == Binary.MUL;
+    if (couldFuse && type.isFloat() && result.constant == null) {
+      result.op.mark = "nereid.unfused";
+    }
+    return result;
   }
 
   Value convert(TypeKind to, Value x) {

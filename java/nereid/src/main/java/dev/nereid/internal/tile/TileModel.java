@@ -102,13 +102,16 @@ public final class TileModel {
     return code;
   }
 
-  private Body evaluate(boolean keepsCalls) {
-    var evaluation = new Evaluation(kernel.getDeclaringClass(), keepsCalls);
+  private Body evaluate(boolean isCodeModel) {
+    var evaluation = new Evaluation(kernel.getDeclaringClass(), isCodeModel);
     var function = new Body();
     evaluation.ir.body = function;
     evaluation.ir.location = start;
     try {
       evaluation.calls.inline(null, code, arguments(evaluation));
+      if (!isCodeModel) {
+        LaneAssertions.insert(evaluation.ir, function);
+      }
       Pruning.prune(function);
       return function;
     } catch (Refusal | UnsupportedCodeException e) {

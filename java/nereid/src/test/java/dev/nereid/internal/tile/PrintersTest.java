@@ -106,32 +106,35 @@ class PrintersTest {
         module {
           tt.func public @sumOfSquares(%arg0: !tt.ptr<f32>, %arg1: i32) {
             %c8_i32 = arith.constant 8 : i32
-            %c1_i32 = arith.constant 1 : i32
             %c0_i32 = arith.constant 0 : i32
+            %c1_i32 = arith.constant 1 : i32
             %cst_3 = arith.constant dense<0.0> : tensor<8xf32>
             %0 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
-            %1 = arith.addi %arg1, %c8_i32 : i32
-            %2 = arith.subi %1, %c1_i32 : i32
-            %3 = arith.divsi %2, %c8_i32 : i32
-            %4:2 = scf.for %arg2 = %c0_i32 to %3 step %c1_i32 \
+            %1 = arith.divsi %arg1, %c8_i32 : i32
+            %2 = arith.muli %1, %c8_i32 : i32
+            %3 = arith.subi %arg1, %2 : i32
+            %4 = arith.cmpi sgt, %3, %c0_i32 : i32
+            %5 = arith.extui %4 : i1 to i32
+            %6 = arith.addi %1, %5 : i32
+            %7:2 = scf.for %arg2 = %c0_i32 to %6 step %c1_i32 \
         iter_args(%arg3 = %cst_3, %arg4 = %0) -> (tensor<8xf32>, tensor<8xi32>) : i32 {
-              %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x!tt.ptr<f32>>
-              %6 = tt.addptr %5, %arg4 : tensor<8x!tt.ptr<f32>>, tensor<8xi32>
-              %7 = tt.splat %arg1 : i32 -> tensor<8xi32>
-              %8 = arith.cmpi slt, %arg4, %7 : tensor<8xi32>
-              %9 = tt.load %6, %8 : tensor<8x!tt.ptr<f32>>
-              %10 = arith.mulf %9, %9 : tensor<8xf32>
-              %11 = arith.addf %arg3, %10 : tensor<8xf32>
-              %12 = tt.splat %c8_i32 : i32 -> tensor<8xi32>
-              %13 = arith.addi %arg4, %12 : tensor<8xi32>
-              scf.yield %11, %13 : tensor<8xf32>, tensor<8xi32>
+              %8 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x!tt.ptr<f32>>
+              %9 = tt.addptr %8, %arg4 : tensor<8x!tt.ptr<f32>>, tensor<8xi32>
+              %10 = tt.splat %arg1 : i32 -> tensor<8xi32>
+              %11 = arith.cmpi slt, %arg4, %10 : tensor<8xi32>
+              %12 = tt.load %9, %11 : tensor<8x!tt.ptr<f32>>
+              %13 = arith.mulf %12, %12 : tensor<8xf32>
+              %14 = arith.addf %arg3, %13 : tensor<8xf32>
+              %15 = tt.splat %c8_i32 : i32 -> tensor<8xi32>
+              %16 = arith.addi %arg4, %15 : tensor<8xi32>
+              scf.yield %14, %16 : tensor<8xf32>, tensor<8xi32>
             }
-            %14 = "tt.reduce"(%4#0) <{axis = 0 : i32}> ({
+            %17 = "tt.reduce"(%7#0) <{axis = 0 : i32}> ({
             ^bb0(%arg5: f32, %arg6: f32):
-              %15 = arith.addf %arg5, %arg6 : f32
-              tt.reduce.return %15 : f32
+              %18 = arith.addf %arg5, %arg6 : f32
+              tt.reduce.return %18 : f32
             }) : (tensor<8xf32>) -> f32
-            tt.store %arg0, %14 : !tt.ptr<f32>
+            tt.store %arg0, %17 : !tt.ptr<f32>
             tt.return
           }
         }

@@ -1,5 +1,6 @@
 package dev.nereid.internal.tile.ir;
 
+import java.util.ArrayDeque;
 import java.util.List;
 
 /** Appends operations to a {@link Body}, and computes those on scalar constants at once. */
@@ -23,6 +24,9 @@ public final class Builder {
   public Location location;
 
   public boolean constantsOnly;
+
+  /** Whether the operations are for a printed code model, which keeps calls and has no checks. */
+  public boolean isCodeModel;
 
   /** How many there are, without constants. */
   public int operations;
@@ -95,6 +99,18 @@ public final class Builder {
 
   public Value not(Value condition) {
     return apply("arith.xori", condition, constant(condition.type, 1));
+  }
+
+  /** Makes {@linkplain #incidental incidental} all the plain arithmetic that leads to a value. */
+  public static void dropUnlessUsed(Value value) {
+    var pending = new ArrayDeque<>(List.of(value));
+    while (!pending.isEmpty()) {
+      Op op = pending.pop().op;
+      if (op != null && !op.incidental && op.bodies.isEmpty() && op.effect() == Op.Effect.NONE) {
+        op.incidental = true;
+        pending.addAll(op.operands);
+      }
+    }
   }
 
   /** Lets the operation that gives a value be dropped if nothing uses it. */

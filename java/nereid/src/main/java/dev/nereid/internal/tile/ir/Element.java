@@ -86,9 +86,9 @@ public enum Element {
     return this == I1 ? value & 1 : value << (64 - bits) >> (64 - bits);
   }
 
-  /** Rounds to the nearest value of a floating type, ties to even. The fp8 types saturate. */
+  /** Rounds to the nearest value of a floating type, ties to even. In fp8, overflow saturates. */
   public double round(double value) {
-    if (this == F64) {
+    if (this == F64 || this == E5M2 && Double.isInfinite(value)) {
       return value;
     }
     int exponent = Math.max(Math.getExponent(value), 2 - (1 << (bits - fractionBits - 2)));
@@ -97,6 +97,13 @@ public enum Element {
     return Math.abs(rounded) > largest
         ? Math.copySign(isFp8() ? largest : Double.POSITIVE_INFINITY, value)
         : rounded;
+  }
+
+  /** Returns the greatest magnitude that rounds to a finite value without saturating. */
+  public double overflowsAbove() {
+    double tie = largest + Math.scalb(0.5, Math.getExponent(largest) - fractionBits);
+    // Only in this type is the greatest value even.
+    return this == E4M3 ? tie : Math.nextDown(tie);
   }
 
   /** Returns the bits of a NaN or an infinity, which MLIR spells in no other way. */

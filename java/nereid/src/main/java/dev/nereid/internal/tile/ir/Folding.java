@@ -66,7 +66,8 @@ final class Folding {
       case "arith.minimumf" -> Math.min(a, b);
       case "arith.maximumf" -> Math.max(a, b);
       case "math.absf" -> Math.abs(a);
-      case "arith.extf", "arith.truncf" -> a;
+      case "arith.extf" -> a;
+      case "arith.truncf" -> to.isFp8() ? Math.clamp(a, -Double.MAX_VALUE, Double.MAX_VALUE) : a;
       case "arith.fptosi" -> to == Element.I64 ? (long) a : (long) (int) a;
       default -> null;
     };

@@ -45,7 +45,9 @@ public final class MlirPrinter {
 
   private void body(Body body, String terminator, int depth, Location location) {
     for (Op op : body.ops) {
-      if (!op.isConstant()) {
+      if (op.name.equals(Op.ALIAS) || op.name.equals(Op.REQUIRE)) {
+        names.put(op.results.getFirst(), name(op.operands.getFirst()));
+      } else if (!op.isConstant() && !op.name.equals(Op.USE)) {
         text.repeat("  ", depth);
         nameResults(op);
         if (op.bodies.isEmpty()) {
@@ -80,7 +82,7 @@ public final class MlirPrinter {
   }
 
   private void plain(Op op) {
-    String in = names(op.operands);
+    String in = op.mark == null ? names(op.operands) : join(names(op.operands), " {", op.mark, "}");
     String from = op.operands.isEmpty() ? "" : type(op.operands.getFirst().type);
     String to = op.results.isEmpty() ? "" : type(op.results.getFirst().type);
     put(op.name, " ");

@@ -59,7 +59,11 @@ public final class NotationPrinter {
     }
     text.append(parameters).append(type(body.results)).append(" -> {\n");
     for (Op op : body.ops) {
-      op(op, depth + 1);
+      if (op.name.equals(Op.ALIAS)) {
+        names.put(op.results.getFirst(), names.get(op.operands.getFirst()));
+      } else {
+        op(op, depth + 1);
+      }
     }
     text.repeat("    ", depth + 1).append(terminator);
     operands(body.results);

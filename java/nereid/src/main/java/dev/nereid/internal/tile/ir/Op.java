@@ -19,11 +19,25 @@ public final class Op {
     }
   }
 
+  // These three are not printed. The first two give their first operand as a new value.
+
+  /** An explicit conversion that changes nothing but {@link Value#promotedFrom}. */
+  public static final String ALIAS = "alias";
+
+  /** Makes bad the lanes where its second operand is false. A third is a divisor. */
+  public static final String REQUIRE = "require";
+
+  /** Fails the launch if its operand is bad. */
+  public static final String USE = "use";
+
   public final String name;
   public final List<Value> operands;
   public final List<Value> results = new ArrayList<>(1);
   public final List<Body> bodies = new ArrayList<>(0);
   public final Location location;
+
+  /** A unit attribute that only the {@code tt} text shows, or null. */
+  public String mark;
 
   /** Keys and values in turn. */
   private final List<Object> attributes = new ArrayList<>(0);
@@ -35,7 +49,7 @@ public final class Op {
 
   Op(String name, List<Value> operands, Body body, Location location) {
     this.name = name;
-    this.operands = operands;
+    this.operands = new ArrayList<>(operands);
     this.body = body;
     this.location = location;
   }
@@ -44,6 +58,12 @@ public final class Op {
   public Op with(String key, Object value) {
     attributes.add(key);
     attributes.add(value);
+    return this;
+  }
+
+  public Op withAttributesOf(Op other) {
+    attributes.addAll(other.attributes);
+    mark = other.mark;
     return this;
   }
 
@@ -73,12 +93,33 @@ public final class Op {
 
   public Value addResult(Type type, Value origin) {
     var result = new Value(type, this, body, null, origin);
+    result.promotedFrom = movesElements() ? operands.getFirst().promotedFrom : null;
     results.add(result);
     return result;
   }
 
   public boolean isConstant() {
     return name.equals("arith.constant");
+  }
+
+  /** Tells whether each element of its results is an element of its first operand. */
+  public boolean movesElements() {
+    return switch (name) {
+      case "tt.splat", "tt.unsplat", "tt.broadcast", "tt.expand_dims", "tt.reshape" -> true;
+      case "tt.trans", "tt.split", "tt.gather", ALIAS, REQUIRE -> true;
+      default -> false;
+    };
+  }
+
+  /** Tells whether it divides scalars by what may be zero, which fails the launch. */
+  public boolean mayDivideByZero() {
+    return switch (name) {
+      case "arith.divsi", "arith.remsi", "arith.divui", "arith.remui" -> {
+        Value divisor = operands.get(1);
+        yield divisor.rank() == 0 && (divisor.constant == null || divisor.is(0));
+      }
+      default -> false;
+    };
   }
 
   /** Tells whether it, or anything in it, uses one of some values. */
@@ -111,12 +152,7 @@ public final class Op {
                   ? Effect.WRITES
                   : Effect.READS;
           case "tt.assert", "tt.print", "scf.while" -> Effect.OBSERVABLE;
-          case "arith.divsi", "arith.remsi", "arith.divui", "arith.remui" -> {
-            Value divisor = operands.get(1);
-            boolean mayFail = divisor.rank() == 0 && (divisor.constant == null || divisor.is(0));
-            yield mayFail ? Effect.OBSERVABLE : Effect.NONE;
-          }
-          default -> Effect.NONE;
+          default -> mayDivideByZero() ? Effect.OBSERVABLE : Effect.NONE;
         };
     for (Body inner : bodies) {
       effect = effect.or(inner.effect());

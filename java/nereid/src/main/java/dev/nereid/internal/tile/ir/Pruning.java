@@ -1,6 +1,7 @@
 package dev.nereid.internal.tile.ir;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -16,7 +17,7 @@ public final class Pruning {
     used.addAll(body.results);
     var kept = new ArrayList<Op>();
     for (Op op : body.ops.reversed()) {
-      if (!op.incidental || used.contains(op.results.getFirst())) {
+      if (!op.incidental || !Collections.disjoint(used, op.results)) {
         kept.add(op);
         used.addAll(op.operands);
         for (Body inner : op.bodies) {

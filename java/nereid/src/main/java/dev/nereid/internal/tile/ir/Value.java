@@ -13,6 +13,9 @@ public final class Value {
   /** For pointers, a kernel argument that they may come from. */
   public final Value origin;
 
+  /** The narrower type of the operands, if only promotion gave it its own; else null. */
+  public Element promotedFrom;
+
   Body body;
 
   Value(Type type, Op op, Body body, Number constant, Value origin) {
@@ -41,6 +44,15 @@ public final class Value {
 
   public boolean isFrom(String operation) {
     return op != null && op.name.equals(operation);
+  }
+
+  /** Returns the scalar that this tile repeats, if it plainly does, and otherwise this. */
+  public Value uniform() {
+    Value source = this;
+    while (source.isFrom("tt.broadcast") || source.isFrom("tt.expand_dims")) {
+      source = source.op.operands.getFirst();
+    }
+    return source.isFrom("tt.splat") ? source.op.operands.getFirst() : this;
   }
 
   /** Tells whether this is a given integer constant. */

@@ -17,12 +17,12 @@ import java.util.Locale;
 /** Loads, stores and atomics. An absent mask or default is null. */
 public final class Accesses {
   private final Builder ir;
-  private final Conversions conversions;
+  private final Holding holding;
   private final Shapes shapes;
 
   public Accesses(Builder ir) {
     this.ir = ir;
-    this.conversions = new Conversions(ir);
+    this.holding = new Holding(ir);
     this.shapes = new Shapes(ir);
   }
 
@@ -34,8 +34,10 @@ public final class Accesses {
       Value given = mask == null ? ir.constant(Type.BOOLEAN, 1) : mask;
       Value fallback =
           other.rank() == 0
-              ? conversions.convert(element, other)
-              : conversions.lossless(element, other);
+                  || other.constant != null
+                  || element.isFloat() && other.element().isFloat()
+              ? holding.filling(element, other)
+              : holding.lossless(element, other);
       operands = new Value[] {pointers, given, fallback};
     } else if (mask != null) {
       operands = new Value[] {pointers, mask};
@@ -79,7 +81,9 @@ public final class Accesses {
 
   public Value compareAndSwap(
       Value pointers, Value expected, Value value, MemoryOrder order, MemoryScope scope) {
-    return finish(ir.add("tt.atomic_cas", operands(pointers, null, expected, value)), order, scope);
+    check(pointers, null);
+    Value exact = holding.lossless(pointers.element(), expected);
+    return finish(ir.add("tt.atomic_cas", operands(pointers, null, exact, value)), order, scope);
   }
 
   private static Value finish(Op atomic, MemoryOrder order, MemoryScope scope) {
@@ -99,7 +103,7 @@ public final class Accesses {
     check(pointers, mask);
     var operands = new ArrayList<>(List.of(pointers));
     for (Value value : values) {
-      Value converted = conversions.lossless(pointers.element(), value);
+      Value converted = holding.stored(pointers.element(), value);
       operands.add(shapes.broadcast(converted, pointers.shape()));
     }
     if (mask != null) {

@@ -13,16 +13,14 @@ import java.util.Locale;
 public final class Arithmetic {
   private final Builder ir;
   private final Conversions conversions;
+  private final Promotion promotion;
   private final Shapes shapes;
 
   public Arithmetic(Builder ir) {
     this.ir = ir;
     this.conversions = new Conversions(ir);
+    this.promotion = new Promotion(ir);
     this.shapes = new Shapes(ir);
-  }
-
-  private static Element promoted(Element element) {
-    return element == Element.I64 ? element : Element.I32;
   }
 
   /** Returns the name of an operation on two values of one type, or null if there is none. */
@@ -64,16 +62,20 @@ public final class Arithmetic {
   }
 
   public Value unary(Unary operation, Value x) {
+    return Promotion.record(apply(operation, x), x);
+  }
+
+  private Value apply(Unary operation, Value x) {
     Element from = Conversions.number(x);
     boolean onSign = operation == Unary.NEG || operation == Unary.ABS;
     if (operation == Unary.NOT) {
       if (from.isFloat()) {
         throw new Refusal("expected booleans or integers, but got " + x + "; compare gives a mask");
       }
-      Value bits = from == Element.I1 ? x : conversions.convert(promoted(from), x);
+      Value bits = from == Element.I1 ? x : conversions.convert(Promotion.integer(from), x);
       return ir.apply("arith.xori", bits, ir.constant(bits.type, -1));
     } else if (onSign && !from.isFloat()) {
-      Value wide = conversions.convert(promoted(from), x);
+      Value wide = conversions.convert(Promotion.integer(from), x);
       return operation == Unary.ABS
           ? ir.apply("math.absi", wide)
           : ir.apply("arith.subi", ir.constant(wide.type, 0), wide);
@@ -92,7 +94,8 @@ public final class Arithmetic {
           case SQRT -> "tt.precise_sqrt";
           default -> "math.".concat(operation.name().toLowerCase(Locale.ROOT));
         };
-    Value result = ir.apply(name, conversions.convert(from == Element.F64 ? from : Element.F32, x));
+    Element working = from.isFloat() && from.bits < 64 ? Element.F32 : Element.F64;
+    Value result = ir.apply(name, conversions.convert(working, x));
     return from.isFloat() ? conversions.convert(from, result) : result;
   }
 
@@ -100,36 +103,24 @@ public final class Arithmetic {
     if (a.type.pointer() || b.type.pointer()) {
       return offset(operation, a, b);
     }
-    Element common = Conversions.common(a, b);
+    Element common = Promotion.common(a, b);
     if (common.isFloat() || nameOf(operation, common) == null) {
-      return floating(operation, common.isFloat() ? common : Element.F32, a, b);
+      return Promotion.record(
+          floating(operation, common.isFloat() ? common : Element.F64, a, b), a, b);
     }
-    boolean mixed = (a.rank() == 0) != (b.rank() == 0);
-    Element tile = (a.rank() == 0 ? b : a).element();
-    Element wide = promoted(Conversions.widest(a.element(), b.element()));
-    Element result = mixed && tile != Element.I1 ? tile : wide;
+    Element wide = Promotion.integer(common);
     return switch (operation) {
       case DIV_UNSIGNED, MOD_UNSIGNED, UMULHI -> {
         if (common == Element.I1) {
           throw new Refusal("expected integers, but got " + a + " and " + b + "; use conv");
         }
-        yield apply(operation, common, a, b);
+        yield apply(operation, wide, promotion.unsigned(wide, a), promotion.unsigned(wide, b));
       }
-      case SHL, SHR, USHR -> {
-        Element type = promoted(a.element());
-        Value shifted = apply(operation, type, a, b);
-        yield a.rank() > 0 && mixed && tile != Element.I1
-            ? conversions.convert(tile, shifted)
-            : shifted;
-      }
-      // The low bits of these depend only on the low bits of the operands.
-      case ADD, SUB, MUL -> apply(operation, result, a, b);
-      case AND, OR, XOR -> apply(operation, common == Element.I1 ? common : result, a, b);
-      case MIN, MAX ->
-          common == Element.I1
-              ? apply(operation, common, a, b)
-              : conversions.convert(result, apply(operation, wide, a, b));
-      default -> conversions.convert(result, apply(operation, wide, a, b));
+      case SHL, SHR, USHR ->
+          Promotion.record(apply(operation, Promotion.integer(a.element()), a, b), a);
+      case AND, OR, XOR, MIN, MAX ->
+          Promotion.record(apply(operation, common == Element.I1 ? common : wide, a, b), a, b);
+      default -> Promotion.record(apply(operation, wide, a, b), a, b);
     };
   }
 
@@ -142,15 +133,32 @@ public final class Arithmetic {
       right = ir.apply("arith.andi", right, ir.constant(right.type, type.bits - 1));
     }
     Value[] operands = shapes.together(left, right);
-    boolean divides = name.startsWith("arith.div") || name.startsWith("arith.rem");
-    if (!divides || operands[0].rank() > 0) {
+    if (!name.startsWith("arith.div") && !name.startsWith("arith.rem")) {
       return ir.apply(name, operands);
+    } else if (operands[0].rank() > 0) {
+      return new Checks(ir).requireDivisor(ir.apply(name, operands), operands[1]);
     }
     // In the dialect only the lanes of a tile may be divided by zero.
     Value zero = ir.constant(right.type, 0);
     Value byZero = ir.compare("eq", right, zero);
     Value divisor = ir.select(byZero, ir.constant(right.type, 1), right);
-    return ir.select(byZero, zero, ir.apply(name, left, divisor));
+    return new Checks(ir)
+        .requireDivisor(ir.select(byZero, zero, ir.apply(name, left, divisor)), right);
+  }
+
+  /** Divides Java's integers as {@code Math.ceilDiv} does. Code models keep Triton's formula. */
+  public Value cdiv(Value a, Value b) {
+    if (ir.isCodeModel && (a.constant == null || b.constant == null)) {
+      Value sum = ir.apply("arith.addi", a, b);
+      return ir.apply("arith.divsi", ir.apply("arith.subi", sum, ir.constant(a.type, 1)), b);
+    }
+    Value zero = ir.constant(a.type, 0);
+    Value quotient = ir.apply("arith.divsi", a, b);
+    Value rest = ir.apply("arith.subi", a, ir.apply("arith.muli", quotient, b));
+    Value above = Builder.incidental(ir.compare("sgt", rest, zero));
+    Value below = Builder.incidental(ir.compare("slt", rest, zero));
+    Value roundsUp = ir.select(ir.compare("sgt", b, zero), above, below);
+    return ir.apply("arith.addi", quotient, conversions.convert(a.element(), roundsUp));
   }
 
   private Value floating(Binary operation, Element type, Value a, Value b) {
@@ -165,9 +173,9 @@ public final class Arithmetic {
     }
     boolean widens = type.isFp8() || type.bits == 16 && !name.startsWith("arith.");
     Element working = widens ? Element.F32 : type;
-    Value left = conversions.convert(working, conversions.convert(type, a));
-    Value right = conversions.convert(working, conversions.convert(type, b));
-    Value[] operands = shapes.together(left, right);
+    Value[] operands = promotion.convert(working, a, b);
+    Value right = operands[1];
+    shapes.together(operands);
     // On a GPU, arith.divf of float tiles is Triton's division, which may be off by an ulp.
     boolean precise = operation == Binary.DIV && working == Element.F32 && operands[0].rank() > 0;
     Value result = ir.apply(precise ? "tt.precise_divf" : name, operands);
@@ -207,17 +215,15 @@ public final class Arithmetic {
       boolean safe = offset.constant != null && !offset.is(Integer.MIN_VALUE);
       offset = unary(Unary.NEG, safe ? offset : conversions.convert(Element.I64, offset));
     }
-    offset = conversions.convert(promoted(offset.element()), offset);
+    offset = conversions.convert(Promotion.integer(offset.element()), offset);
     Value[] operands = first ? shapes.together(a, offset) : shapes.together(offset, b);
     return ir.apply("tt.addptr", operands[first ? 0 : 1], operands[first ? 1 : 0]);
   }
 
   public Value compare(CompareKind kind, boolean unsigned, Value a, Value b) {
-    Element type = Conversions.common(a, b);
+    Element type = Promotion.common(a, b);
     if (unsigned && !type.isInteger()) {
       throw new Refusal("expected integers, but got " + a + " and " + b + "; use compare");
-    } else if (!unsigned && !type.isFloat()) {
-      type = Conversions.widest(a.element(), b.element());
     }
     String relation =
         switch (kind) {
@@ -235,29 +241,28 @@ public final class Arithmetic {
       prefix = "";
     }
     Element working = type.isFp8() ? Element.F32 : type;
-    Value left = conversions.convert(working, conversions.convert(type, a));
-    Value right = conversions.convert(working, conversions.convert(type, b));
-    Value[] operands = shapes.together(left, right);
+    Value[] operands =
+        unsigned
+            ? shapes.together(promotion.unsigned(type, a), promotion.unsigned(type, b))
+            : shapes.together(promotion.convert(working, a, b));
     return ir.compare(prefix.concat(relation), operands[0], operands[1]);
   }
 
   public Value fma(Value a, Value b, Value c) {
-    Element type = Conversions.number(a);
+    Element type = Promotion.common(Promotion.common(a, b), Conversions.number(c));
     if (!type.isFloat()) {
       throw new Refusal("expected floats, but got " + a + "; use add and mul for integers");
     }
-    Value[] operands = {a, b, c};
-    for (int i = 0; i < operands.length; i++) {
-      operands[i] = conversions.convert(type == Element.F64 ? type : Element.F32, operands[i]);
-    }
-    return conversions.convert(type, ir.apply("math.fma", shapes.together(operands)));
+    Value[] operands = promotion.convert(type == Element.F64 ? type : Element.F32, a, b, c);
+    Value result = conversions.convert(type, ir.apply("math.fma", shapes.together(operands)));
+    return Promotion.record(result, a, b, c);
   }
 
   public Value where(Value condition, Value a, Value b) {
     requireMask(condition, "condition");
     Value[] choices = shapes.alike(a, b);
     Value[] operands = shapes.together(condition, choices[0], choices[1]);
-    return ir.select(operands[0], operands[1], operands[2]);
+    return Promotion.record(ir.select(operands[0], operands[1], operands[2]), a, b);
   }
 
   /** Refuses anything but booleans. */

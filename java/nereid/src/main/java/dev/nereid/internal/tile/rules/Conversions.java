@@ -2,6 +2,7 @@ package dev.nereid.internal.tile.rules;
 
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Element;
+import dev.nereid.internal.tile.ir.Op;
 import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Type;
 import dev.nereid.internal.tile.ir.Value;
@@ -14,33 +15,25 @@ public final class Conversions {
     this.ir = ir;
   }
 
-  /** Returns the type in which two operands meet. */
-  static Element common(Value a, Value b) {
-    Element left = number(a);
-    Element right = number(b);
-    if (left == Element.I1 || right == Element.I1) {
-      return left == Element.I1 ? right : left;
-    } else if (left.isFloat() != right.isFloat()) {
-      return left.isFloat() ? left : right;
-    } else if ((a.rank() == 0) != (b.rank() == 0)) {
-      return a.rank() == 0 ? right : left;
-    }
-    return widest(left, right);
-  }
-
-  static Element widest(Element a, Element b) {
-    if (a.holds(b) || b.holds(a)) {
-      return a.holds(b) ? a : b;
-    }
-    return a.isFp8() ? Element.F16 : Element.F32;
-  }
-
   /** Returns the type of the elements, which must not be pointers. */
   static Element number(Value x) {
     if (x.type.pointer()) {
       throw new Refusal("expected numbers, but got " + x + "; load reads what it points to");
     }
     return x.element();
+  }
+
+  /** Converts as the user asked, so that the result no longer has its type from promotion. */
+  public Value cast(Element to, Value x) {
+    Value result = convert(to, x);
+    if (result.promotedFrom != null) {
+      result =
+          result.constant == null
+              ? ir.apply(Op.ALIAS, result)
+              : ir.constant(result.type, result.constant);
+      result.promotedFrom = null;
+    }
+    return result;
   }
 
   /** Converts as a Java cast does. */
@@ -68,16 +61,23 @@ public final class Conversions {
     return fromInteger(to, x, from == Element.I1);
   }
 
-  public Value convertUnsigned(Element to, Value x) {
+  public Value castUnsigned(Element to, Value x) {
     if (number(x).isFloat()) {
       throw new Refusal("only an integer can be read as unsigned, not " + x + "; use conv");
     }
+    Promotion.refuseExtendedSign(x);
+    return cast(to, convertUnsigned(to, x));
+  }
+
+  Value convertUnsigned(Element to, Value x) {
     return to == Element.I1 || to == x.element() ? convert(to, x) : fromInteger(to, x, true);
   }
 
   private Value fromInteger(Element to, Value x, boolean unsigned) {
     if (to.isFloat()) {
-      Type real = x.type.with(to == Element.F64 ? to : Element.F32);
+      // The other small floats overflow before a float starts to round.
+      boolean direct = to == Element.F64 || to == Element.BF16 && x.element().bits >= 32;
+      Type real = x.type.with(direct ? to : Element.F32);
       return convert(to, ir.apply(unsigned ? "arith.uitofp" : "arith.sitofp", real, x));
     } else if (to.bits < x.element().bits) {
       boolean undoes = x.isFrom("arith.extsi") && x.op.operands.getFirst().element() == to;
@@ -99,38 +99,5 @@ public final class Conversions {
               + "; bitcast keeps the width, and conv changes it");
     }
     return x.element() == to ? x : ir.apply("tt.bitcast", x.type.with(to), x);
-  }
-
-  /** Converts a value on its way to memory, where nothing may be lost without being asked for. */
-  Value lossless(Element to, Value x) {
-    if (!to.holds(number(x)) && !holdsConstant(to, x)) {
-      throw new Refusal(
-          "the memory holds "
-              + to
-              + ", which cannot hold "
-              + (x.constant == null
-                  ? "every " + x.element() + " of " + x
-                  : "the " + x.element() + " " + x.constant)
-              + "; convert with conv("
-              + to
-              + ".class, value)");
-    }
-    return x.constant == null || x.element() == to
-        ? convert(to, x)
-        : ir.constant(x.type.with(to), x.constant);
-  }
-
-  private static boolean holdsConstant(Element to, Value x) {
-    if (x.constant == null) {
-      return false;
-    }
-    double real = x.constant.doubleValue();
-    long whole = x.constant.longValue();
-    boolean exact = x.element().isFloat() || (long) real == whole && real != 0x1p63;
-    if (to.isFloat()) {
-      return exact && Double.compare(to.round(real), real) == 0;
-    }
-    boolean integral = !x.element().isFloat() || whole == real && real != 0x1p63;
-    return integral && to.wrap(whole) == whole;
   }
 }

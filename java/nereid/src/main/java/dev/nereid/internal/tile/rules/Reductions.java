@@ -43,7 +43,7 @@ public final class Reductions {
               + b
               + "; the shapes must be [M, K] and [K, N], or [B, M, K] and [B, K, N]");
     }
-    Element input = Conversions.common(a, b);
+    Element input = inputOf(a, b);
     if (!input.isFloat() && input != Element.I8) {
       throw new Refusal(
           "cannot multiply "
@@ -74,6 +74,45 @@ public final class Reductions {
     return dot.addResult(type);
   }
 
+  /** Returns the type that the operands are multiplied in, which is small if either of them is. */
+  private static Element inputOf(Value a, Value b) {
+    for (Value operand : List.of(a, b)) {
+      if (operand.promotedFrom != null && operand.element().isFloat()) {
+        throw new Refusal(
+            "only promotion made "
+                + operand
+                + " from "
+                + operand.promotedFrom
+                + ", and such a product is far slower than one of 16-bit floats; say which is meant"
+                + " with to("
+                + (operand.promotedFrom.isFloat() ? operand.promotedFrom : Element.F16)
+                + ".class) or to("
+                + operand.element()
+                + ".class)");
+      }
+    }
+    Element common = Promotion.common(a, b);
+    Element small = a.element().isFloat() && a.element().bits < 32 ? a.element() : b.element();
+    if (!small.isFloat() || small.bits >= 32) {
+      return common;
+    }
+    for (Element type : List.of(a.element(), b.element(), Element.F16)) {
+      if (type.isFloat() && type.bits < 32 && type.holds(a.element()) && type.holds(b.element())) {
+        return type;
+      }
+    }
+    throw new Refusal(
+        "multiplying "
+            + a
+            + " by "
+            + b
+            + " would leave the tensor cores; say which is meant with to("
+            + small
+            + ".class) or to("
+            + common
+            + ".class)");
+  }
+
   public Value histogram(Value x, int bins) {
     if (x.rank() != 1 || !Conversions.number(x).isInteger()) {
       throw new Refusal("expected integers, but got " + x + "; use conv");
@@ -91,7 +130,10 @@ public final class Reductions {
     }
     Combiner step = (left, right) -> List.of(ir.apply(name, left.getFirst(), right.getFirst()));
     List<Value> tiles = List.of(conversions.convert(working, x));
-    return conversions.convert(element, reduce(tiles, axis, step).getFirst());
+    Value result = conversions.convert(element, reduce(tiles, axis, step).getFirst());
+    // A sum of integers is an int in any case.
+    result.promotedFrom = operation == Binary.ADD && !element.isFloat() ? null : x.promotedFrom;
+    return result;
   }
 
   public List<Value> reduce(List<Value> tiles, int axis, Combiner combiner) {

@@ -62,7 +62,7 @@ public final class Shapes {
   }
 
   public Value full(Element element, Value x, int[] shape) {
-    Value converted = conversions.convert(element, x);
+    Value converted = conversions.cast(element, new Holding(ir).filling(element, x));
     return converted.constant != null && converted.rank() == 0
         ? ir.constant(converted.type.with(shape), converted.constant)
         : broadcast(converted, shape);
@@ -93,6 +93,10 @@ public final class Shapes {
       ranked = expand(ranked, 0);
     }
     return ranked.type.equals(type) ? ranked : ir.apply("tt.broadcast", type, ranked);
+  }
+
+  Value broadcastUnlessUniform(Value x, int[] shape) {
+    return x.uniform().rank() == 0 ? x.uniform() : broadcast(x, shape);
   }
 
   /** Broadcasts the operands to their common shape, in place. */
@@ -167,15 +171,14 @@ public final class Shapes {
       }
       return new Value[] {a, b};
     }
-    Element common = Conversions.common(a, b);
-    return new Value[] {conversions.convert(common, a), conversions.convert(common, b)};
+    return new Promotion(ir).convert(Promotion.common(a, b), a, b);
   }
 
   public Value join(Value a, Value b) {
     Value[] pair = together(alike(a, b));
     int[] shape = Arrays.copyOf(pair[0].shape(), pair[0].rank() + 1);
     shape[shape.length - 1] = 2;
-    return ir.apply("tt.join", pair[0].type.with(shape), pair);
+    return Promotion.record(ir.apply("tt.join", pair[0].type.with(shape), pair), a, b);
   }
 
   public List<Value> split(Value x) {
