@@ -183,6 +183,17 @@ TEST_F(Cuda, AFaultHoldsBackWhatOtherQueuesMadeOfItsResults) {
   other.synchronize();
 }
 
+TEST_F(Cuda, AFaultOutlivesAGraphAndItsQueue) {
+  Buffer x = device.upload(ones), y = device.allocate<float>(300);
+  {
+    Graph graph = device.newQueue().newGraph();
+    graph.add(saxpy, {2}, x.slice(0, 10), y, 1.0F, 300);
+    graph.launch();
+  }
+  EXPECT_FAILURE(device.download(y), FAULT, "index 299");
+  EXPECT_NO_THROW(device.download(y));
+}
+
 TEST_F(Cuda, CancellingReachesOnlyTheLaunchesSoFar) {
   std::vector<bool> sawSignal;
   stand_in::whenRun([&](const Launch &launch) {

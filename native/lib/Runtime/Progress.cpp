@@ -5,10 +5,9 @@
 namespace nereid::runtime {
 
 void Progress::finish(uint64_t work) {
-  std::lock_guard lock(mutex);
   if (!isFaulted)
-    sound = work;
-  finished = work;
+    sound.store(work, std::memory_order_release);
+  finished.store(work, std::memory_order_release);
 }
 
 void Progress::keepFault(std::string message) {

@@ -10,7 +10,8 @@ namespace nereid::runtime {
 class Queue;
 
 /// How far a queue has come, in launches and copies counted from 1, and its pending fault. Buffers
-/// refer to it, so that a fault outlives its queue. Thread-safe.
+/// refer to it, so that a fault outlives its queue. While there is a queue, only the holder of its
+/// lock may change it.
 class Progress {
 public:
   bool hasFinished(uint64_t work) const { return work <= finished; }

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdio>
 #include <emmintrin.h>
+#include <thread>
 #include <utility>
 
 namespace nereid::runtime {
@@ -23,6 +24,14 @@ std::atomic<uint64_t> lastBatch;
 
 /// The top bit sets it apart from the tags in graphs, and from zero.
 uint32_t tagOf(uint64_t work) { return static_cast<uint32_t>(work) | ~largestGraphTag; }
+
+/// Null once the queue is gone. One that is being destroyed is waited for, as it drains first.
+std::shared_ptr<Queue> queueOf(const Use &use) {
+  std::shared_ptr<Queue> queue = use.progress->queue.lock();
+  while (!queue && !use.progress->hasFinished(use.work))
+    std::this_thread::yield();
+  return queue;
+}
 
 bool conflict(const Use &use, const Access &access) {
   return !use.progress->hasFinished(use.work) &&
@@ -44,9 +53,10 @@ Queue::Queue(Device &device, std::unique_ptr<Stream> owned)
 
 Queue::~Queue() {
   try {
-    stream->wait();
+    drain();
   } catch (const Failure &) {
     // A device that is lost runs nothing more.
+    progress->finish(submitted);
   }
 }
 
@@ -136,7 +146,7 @@ void Queue::admit(uint64_t cancellationsAtCall) {
 void Queue::throwFaultOf(const Use &use) {
   if (use.kind == Use::Kind::Reads || use.isOver())
     return;
-  std::shared_ptr<Queue> queue = use.progress->queue.lock();
+  std::shared_ptr<Queue> queue = queueOf(use);
   std::unique_lock<std::mutex> lock;
   if (queue) {
     // A drain keeps the fault before it clears the signals, so they are read first.
@@ -154,7 +164,7 @@ void Queue::throwFaultOf(const Use &use) {
 void Queue::prepareForHost(const Access &access, const Progress *own) {
   std::vector<Use> uses = access.buffer->uses.overlapping(access.range, own);
   for (const Use &use : uses)
-    if (std::shared_ptr<Queue> queue = use.progress->queue.lock(); queue && conflict(use, access)) {
+    if (std::shared_ptr<Queue> queue = queueOf(use); queue && conflict(use, access)) {
       std::lock_guard lock(queue->mutex);
       queue->drain();
     }
@@ -206,7 +216,7 @@ void Queue::copy(const Buffer &destination, uint64_t destinationOffset, const Bu
        .writes = true}};
   for (const Access &access : both)
     for (const Use &use : access.buffer->uses.overlapping(access.range, progress.get()))
-      if (std::shared_ptr<Queue> queue = use.progress->queue.lock(); queue && conflict(use, access))
+      if (std::shared_ptr<Queue> queue = queueOf(use); queue && conflict(use, access))
         holdUntil(*queue->mark());
   std::lock_guard lock(mutex);
   hold(destination);
@@ -257,8 +267,10 @@ std::vector<Use> Queue::submit(Call &call, const Module &module, const Grid &gri
   mayHavePrinted = true;
   accesses.clear();
   call.listAccesses(accesses);
-  for (const Access &access : accesses)
-    hold(*access.buffer);
+  // The host finishes a launch while its caller still has the buffers.
+  if (device.backend->kind == Backend::Kind::Cuda)
+    for (const Access &access : accesses)
+      hold(*access.buffer);
   std::vector<Use> sources = Uses::note(accesses, progress, ++submitted);
   if (auto &modules = batches.back().modules; modules.empty() || modules.back().second != &module)
     modules.emplace_back(submitted, &module);

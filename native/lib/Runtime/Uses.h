@@ -3,6 +3,7 @@
 #include "Runtime/Progress.h"
 
 #include <span>
+#include <thread>
 #include <vector>
 
 namespace nereid::runtime {
@@ -59,7 +60,20 @@ public:
 private:
   void add(const std::shared_ptr<Progress> &progress, uint64_t work, Range range, Use::Kind kind);
 
-  mutable std::mutex mutex;
+  /// Every launch takes it for each buffer, and for a few instructions only.
+  class SpinLock {
+  public:
+    void lock() {
+      while (isTaken.test_and_set(std::memory_order_acquire))
+        std::this_thread::yield();
+    }
+    void unlock() { isTaken.clear(std::memory_order_release); }
+
+  private:
+    std::atomic_flag isTaken;
+  };
+
+  mutable SpinLock mutex;
   std::vector<Use> uses;
 };
 

@@ -25,6 +25,8 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -219,6 +221,46 @@ class StoppingTest {
           device.emit(PRODUCTS, Kernel.Stage.ASM, ones(), new int[3], new int[2], 2, 70, form);
       assertTrue(code.contains("cp.async.bulk.tensor"), form.name());
     }
+  }
+
+  /** Two stages of these tiles take all of an AMD card's shared memory. */
+  @CodeReflection
+  static void filling(Ptr a, Ptr x, Ptr out, int at, int trips) {
+    TiledView left = a.shaped(128, 256).tiled(128, 128);
+    TiledView right = a.shaped(256, 128).tiled(128, 128);
+    Tensor sum = zeros(int.class, 128, 128).add(load(x.offset(at)));
+    for (int i = 0; i < trips; i++) {
+      sum = dot(left.load(0, i & 1), right.load(i & 1, 0), sum);
+    }
+    out.shaped(128, 128).tiled(128, 128).store(sum, 0, 0);
+  }
+
+  @OnDevices("sim:gfx942")
+  void aPollNeedsNoSharedMemoryOfItsOwn(Device device) {
+    Kernel kernel = Kernel.of(StoppingTest.class, "filling").withStages(2);
+    var a = new byte[128 * 256];
+    Arrays.fill(a, (byte) 1);
+    int[] out = new int[128 * 128];
+    String report = device.emit(kernel, Kernel.Stage.REPORT, a, new int[3], out, 2, 40);
+    assertTrue(report.contains("65536"), report);
+    assertFault(
+        () -> device.launch(kernel, Grid.of(1), a, new int[2], out, 2, endless(device)), "index 2");
+    device.launch(kernel, Grid.of(1), a, new int[3], out, 2, 40);
+    assertArrayEquals(new int[] {128 * 40}, Arrays.stream(out).distinct().toArray());
+  }
+
+  /** A step that is loaded from outside its array is zero. */
+  @OnDevices({"cpu", "sim:sm_80", "sim:sm_90a"})
+  void aProductLoopTakesAnyStep(Device device) {
+    Object[] arguments = {ones(), new int[3], new int[2], 2, 70, Product.PLAIN};
+    String text = device.emit(PRODUCTS, Kernel.Stage.TTIR, arguments);
+    Matcher load = Pattern.compile("(%\\w+) = tt.load [^<\\n]*!tt.ptr<i32>").matcher(text);
+    assertTrue(load.find(), text);
+    Kernel stepped = Kernel.ofIr(text.replaceFirst(" step %\\w+", " step " + load.group(1)));
+    int[] out = new int[1];
+    assertFault(() -> device.launch(stepped, Grid.of(1), ones(), new int[2], out, 2, 9), "index 2");
+    device.launch(stepped, Grid.of(1), ones(), new int[] {0, 0, 3}, out, 2, 301);
+    assertEquals(3 + DEPTH * 101, out[0]);
   }
 
   @OnCompilers
