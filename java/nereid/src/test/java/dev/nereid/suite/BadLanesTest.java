@@ -53,7 +53,7 @@ class BadLanesTest {
       case WHERE -> store(out.add(i), where(live, q, 0).expand(1).sum(1));
       case SHAPES -> {
         Tensor turned = split(join(i, q).reshape(2, 4, 2).permute(1, 0, 2))[1];
-        store(out.add(i), turned.trans().ravel(), live);
+        store(out.add(i), turned.flip(0).trans().flip(1).ravel(), live);
       }
       case ADDRESS -> store(out.add(i.add(q).sub(q)), where(live, 24, 0).div(d.maximum(1)), live);
       case IN_A_MASK -> store(out.add(i), div(24, d.maximum(1)), q.gt(0).and(live));

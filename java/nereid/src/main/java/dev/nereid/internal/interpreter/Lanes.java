@@ -60,7 +60,8 @@ public final class Lanes {
             + " cannot hold this "
             + x.element().javaClass().getSimpleName()
             + "; convert it with conv first";
-    return BadLanes.require(converted, fits, message);
+    Tile checked = BadLanes.require(converted, fits, message);
+    return x.rank() == 0 && fits.lanes()[0] == 0 ? BadLanes.used(checked) : checked;
   }
 
   private static boolean fits(Tile converted, Tile x, int lane) {

@@ -132,12 +132,9 @@ public final class Shapes {
     int size = x.shape()[axis];
     int slab = stride * index.shape()[axis];
     Tile picked =
-        BadLanes.used(x)
-            .select(
-                index.shape(),
-                i ->
-                    (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride
-                        + i % stride);
-    return BadLanes.from(picked, index);
+        x.select(
+            index.shape(),
+            i -> (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride + i % stride);
+    return BadLanes.from(picked, picked, index);
   }
 }

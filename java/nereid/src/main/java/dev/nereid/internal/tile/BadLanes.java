@@ -87,6 +87,12 @@ final class BadLanes {
       addAll(masks, Map.of(cause((String) op.get("message"), op.location), not(valid)), null);
     } else if (op.name.equals(Op.ALIAS) || CONVERSIONS.contains(op.name)) {
       masks.putAll(of(in.getFirst()));
+    } else if (op.name.equals("tt.gather")) {
+      for (var fault : faultsOf(in.get(0)).entrySet()) {
+        Value mask = fault.getValue();
+        masks.put(fault.getKey(), mask.rank() == 0 ? mask : gathered(mask, op));
+      }
+      addAll(masks, faultsOf(in.get(1)), null);
     } else if (op.movesElements() || op.name.equals("tt.join")) {
       move(op);
       return;
@@ -115,6 +121,12 @@ final class BadLanes {
       matters = or(matters, bad);
     }
     return matters;
+  }
+
+  private Value gathered(Value mask, Op gather) {
+    Value index = gather.operands.get(1);
+    Op copy = ir.add(gather.name, mask, index).withAttributesOf(gather);
+    return Builder.incidental(copy.addResult(Type.BOOLEAN.with(index.shape())));
   }
 
   /** Does to the masks what the operation does to the elements. */

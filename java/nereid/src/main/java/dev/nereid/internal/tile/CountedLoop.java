@@ -8,6 +8,7 @@ import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Op;
 import dev.nereid.internal.tile.ir.Value;
+import dev.nereid.internal.tile.rules.Promotion;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -205,7 +206,7 @@ final class CountedLoop {
     loop.bodies.add(body);
     for (Value parameter : carried) {
       Value yielded = next.get(parameters.indexOf(parameter));
-      loop.addResult(parameter.type, parameter.origin).promotedFrom = yielded.promotedFrom;
+      loop.addResult(parameter.type, parameter.origin).promotedFrom = Promotion.handedOn(yielded);
     }
     for (int i = 0; i < leaves.size(); i++) {
       Value leaf = leaves.get(i);

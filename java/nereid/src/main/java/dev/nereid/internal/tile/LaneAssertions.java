@@ -130,10 +130,6 @@ final class LaneAssertions {
         use(in.subList(2, in.size()), null);
         use(in.subList(0, 2), mask);
       }
-      case "tt.gather" -> {
-        use(in.subList(0, 1), null);
-        lanes.set(op.results.getFirst(), lanes.faultsOf(in.get(1)));
-      }
       case "tt.atomic_cas", "tt.dot", "tt.histogram", "tt.print", "tt.assert", Op.USE ->
           use(in, null);
       default -> {

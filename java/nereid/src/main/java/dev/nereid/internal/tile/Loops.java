@@ -8,6 +8,7 @@ import dev.nereid.internal.tile.ir.Location;
 import dev.nereid.internal.tile.ir.Op;
 import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Value;
+import dev.nereid.internal.tile.rules.Promotion;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -152,7 +153,7 @@ final class Loops {
       for (int leaf : carried) {
         onEntry.add(initial.get(leaf));
         current.set(leaf, body.addParameter(initial.get(leaf).type, initial.get(leaf).origin));
-        current.get(leaf).promotedFrom = initial.get(leaf).promotedFrom;
+        current.get(leaf).promotedFrom = Promotion.handedOn(initial.get(leaf));
       }
       var atHead = (Aggregate) Aggregate.withLeaves(entry, current.iterator());
       ir.body = body;
@@ -210,7 +211,7 @@ final class Loops {
     before.results.addAll(trip.next(trip.outcome()));
     Op loop = ir.add("scf.while", trip.initial());
     for (Value next : before.results.subList(1, before.results.size())) {
-      loop.addResult(next.type, next.origin).promotedFrom = next.promotedFrom;
+      loop.addResult(next.type, next.origin).promotedFrom = Promotion.handedOn(next);
     }
     Outcome exits = trip.outcome().without(head);
     var targets = new TreeMap<Integer, Object[]>();
@@ -244,7 +245,7 @@ final class Loops {
     }
     before.results.add(value);
     Value result = loop.addResult(value.type, value.origin);
-    result.promotedFrom = value.promotedFrom;
+    result.promotedFrom = Promotion.handedOn(value);
     return result;
   }
 }

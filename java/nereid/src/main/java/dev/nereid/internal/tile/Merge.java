@@ -8,6 +8,7 @@ import dev.nereid.internal.tile.ir.Op;
 import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Type;
 import dev.nereid.internal.tile.ir.Value;
+import dev.nereid.internal.tile.rules.Promotion;
 import dev.nereid.internal.tile.rules.Shapes;
 import dev.nereid.type.TypeElement;
 import java.util.ArrayList;
@@ -180,8 +181,7 @@ final class Merge {
     arm(1).results.add(b);
     Value either = a == null ? b : a;
     Value result = branch.addResult(either.type, either.origin);
-    result.promotedFrom =
-        either.promotedFrom == null && b != null ? b.promotedFrom : either.promotedFrom;
+    result.promotedFrom = Promotion.handedOn(Promotion.handedOn(a) == null ? b : a);
     return result;
   }
 

@@ -66,7 +66,7 @@ class RefusedArithmeticTest {
       line = 2)
   @CodeReflection
   static void unsignedPromoted(Ptr x, int n) {
-    Tensor fine = divUnsigned(tile(byte.class, x).and(0xFF).add(1), n);
+    Tensor fine = divUnsigned(tile(byte.class, x).and(0xFF), tile(byte.class, x).abs().max());
     fine = divUnsigned(tile(byte.class, x).shr(1).to(int.class), fine);
     store(x, divUnsigned(tile(byte.class, x).shr(1).trans(), fine).sum().to(float.class));
   }

@@ -45,9 +45,9 @@ public final class MlirPrinter {
 
   private void body(Body body, String terminator, int depth, Location location) {
     for (Op op : body.ops) {
-      if (op.name.equals(Op.ALIAS) || op.name.equals(Op.REQUIRE)) {
+      if (op.name.equals(Op.ALIAS) || op.name.equals(Op.REQUIRE) || op.name.equals(Op.USE)) {
         names.put(op.results.getFirst(), name(op.operands.getFirst()));
-      } else if (!op.isConstant() && !op.name.equals(Op.USE)) {
+      } else if (!op.isConstant()) {
         text.repeat("  ", depth);
         nameResults(op);
         if (op.bodies.isEmpty()) {

@@ -19,7 +19,7 @@ public final class Op {
     }
   }
 
-  // These three are not printed. The first two give their first operand as a new value.
+  // These three are not printed. Each gives its first operand as a new value.
 
   /** An explicit conversion that changes nothing but {@link Value#promotedFrom}. */
   public static final String ALIAS = "alias";
@@ -106,7 +106,7 @@ public final class Op {
   public boolean movesElements() {
     return switch (name) {
       case "tt.splat", "tt.unsplat", "tt.broadcast", "tt.expand_dims", "tt.reshape" -> true;
-      case "tt.trans", "tt.split", "tt.gather", ALIAS, REQUIRE -> true;
+      case "tt.trans", "tt.split", "tt.gather", ALIAS, REQUIRE, USE -> true;
       default -> false;
     };
   }

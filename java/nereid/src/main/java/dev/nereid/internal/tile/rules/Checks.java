@@ -38,11 +38,8 @@ public final class Checks {
     return ir.add(Op.REQUIRE, operands).with("message", message).addResult(operands[0].type);
   }
 
-  /** Notes that a tile of rank 0 becomes a Java number, which no mask can discard. */
+  /** Returns a scalar once it is known to be good, for a use that no mask can discard. */
   public Value use(Value x) {
-    if (!ir.isCodeModel && x.constant == null) {
-      ir.add(Op.USE, x);
-    }
-    return x;
+    return ir.isCodeModel || x.constant != null ? x : ir.apply(Op.USE, x);
   }
 }

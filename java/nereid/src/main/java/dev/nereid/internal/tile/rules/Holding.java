@@ -47,11 +47,15 @@ final class Holding {
   Value filling(Element to, Value x) {
     if (to.holds(Conversions.number(x)) || holdsExactly(to, x)) {
       return lossless(to, x);
+    } else if (x.element().isInteger() && to.isFloat() && to.overflowsAbove() > Long.MAX_VALUE) {
+      return conversions.convert(to, x);
     } else if (x.constant == null) {
       Value converted = conversions.convert(to, x);
       Value fits = to.isFloat() ? staysFinite(to, x) : survives(converted, x);
       String message = to + " cannot hold this " + x.element() + "; convert it with conv first";
-      Value checked = new Checks(ir).require(converted, fits, message);
+      var checks = new Checks(ir);
+      Value checked = checks.require(converted, fits, message);
+      checked = x.rank() == 0 ? checks.use(checked) : checked;
       return to == Element.E5M2 && x.element().isFloat() ? withInfinities(checked, x) : checked;
     } else if (!to.isFloat() || Math.abs(x.constant.doubleValue()) > to.overflowsAbove()) {
       throw new Refusal(

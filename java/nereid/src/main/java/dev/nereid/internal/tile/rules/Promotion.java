@@ -6,7 +6,7 @@ import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Value;
 
 /** Java's numeric promotion, and the record of which values have their type from it alone. */
-final class Promotion {
+public final class Promotion {
   private final Conversions conversions;
 
   Promotion(Builder ir) {
@@ -63,6 +63,13 @@ final class Promotion {
     }
     result.promotedFrom = origin;
     return result;
+  }
+
+  /** Returns the {@link Value#promotedFrom} that a branch, a loop or a reduction hands on. */
+  public static Element handedOn(Value x) {
+    boolean matters =
+        x != null && x.promotedFrom != null && (x.element().isFloat() || Range.of(x).low() < 0);
+    return matters ? x.promotedFrom : null;
   }
 
   /** Widens an operand of an unsigned operation. Only an {@code int} keeps its sign, as in Java. */

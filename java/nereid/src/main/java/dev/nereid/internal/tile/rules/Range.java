@@ -29,6 +29,9 @@ record Range(long low, long high) {
       return of(in.getFirst(), depth);
     } else if (x.isFrom("arith.extui")) {
       return new Range(0, -1L >>> (64 - in.getFirst().element().bits));
+    } else if (x.isFrom("math.absi")) {
+      Range a = of(in.getFirst(), depth);
+      return a.low == Long.MIN_VALUE ? null : new Range(0, Math.max(-a.low, a.high));
     } else if (x.isFrom("tt.make_range")) {
       return new Range((Integer) x.op.get("start"), (Integer) x.op.get("end") - 1);
     } else if (x.isFrom("arith.select")) {

@@ -132,7 +132,8 @@ public final class Reductions {
     List<Value> tiles = List.of(conversions.convert(working, x));
     Value result = conversions.convert(element, reduce(tiles, axis, step).getFirst());
     // A sum of integers is an int in any case.
-    result.promotedFrom = operation == Binary.ADD && !element.isFloat() ? null : x.promotedFrom;
+    result.promotedFrom =
+        operation == Binary.ADD && !element.isFloat() ? null : Promotion.handedOn(x);
     return result;
   }
 
