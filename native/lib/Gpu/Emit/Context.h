@@ -45,6 +45,8 @@ struct Context {
   Polls *polls = nullptr;
   /// The loop that is being run in strips.
   mlir::Operation *stripMined = nullptr;
+  /// Where the thread that runs a spin loop goes if the launch is to stop.
+  llvm::BasicBlock *spinExit = nullptr;
   /// The loads that were started before their trip.
   const Landings *landings = nullptr;
   const Survey *survey = nullptr;

@@ -30,7 +30,9 @@ void emitOperation(const Context &context, mlir::Operation *op) {
         bool isSwept = context.isProducer() && context.plan.producer->sweeps.contains(loop);
         isSwept ? emitSweep(context, loop) : emitFor(context, loop);
       })
-      .Case([&](mlir::scf::WhileOp loop) { emitWhile(context, loop); })
+      .Case([&](mlir::scf::WhileOp loop) {
+        spinsInOneThread(context, loop) ? emitSpinLoop(context, loop) : emitWhile(context, loop);
+      })
       .Case([&](mlir::scf::IfOp branch) { emitIf(context, branch); })
       .Case([&](mem::LoadOp load) { emitLoad(context, load); })
       .Case([&](mem::StoreOp store) {

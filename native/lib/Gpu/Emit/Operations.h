@@ -13,6 +13,9 @@ void emitFor(const Context &context, mlir::scf::ForOp loop);
 /// The producer's way through one of `Producer::sweeps`.
 void emitSweep(const Context &context, mlir::scf::ForOp loop);
 void emitWhile(const Context &context, mlir::scf::WhileOp loop);
+/// Whether `emitSpinLoop` can take the loop.
+bool spinsInOneThread(const Context &context, mlir::scf::WhileOp loop);
+void emitSpinLoop(const Context &context, mlir::scf::WhileOp loop);
 void emitIf(const Context &context, mlir::scf::IfOp branch);
 
 Landing startLoad(const Context &context, mem::LoadOp load);

@@ -15,7 +15,8 @@ constexpr unsigned fewestTripsInStrip = 16;
 enum Runners : uint8_t { WholeProgram, ConsumersAlone, EachThread };
 
 Runners runnersOf(const Context &context, mlir::Operation *loop) {
-  if (loop->getParentOfType<tt::ReduceOp>() || loop->getParentOfType<tt::ScanOp>())
+  if (context.team->isOneThread() || loop->getParentOfType<tt::ReduceOp>() ||
+      loop->getParentOfType<tt::ScanOp>())
     return EachThread;
   // Code that runs ahead of its trip has no rings, and no producer beside it.
   const std::optional<Producer> &producer = context.plan.producer;
@@ -150,6 +151,11 @@ Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *go
       return;
     }
     Value *stops = ask(context, runners);
+    if (context.spinExit != nullptr) {
+      auto *next = BasicBlock::Create(code.getContext(), "", context.spinExit->getParent());
+      code.CreateCondBr(stops, context.spinExit, next);
+      code.SetInsertPoint(next);
+    }
     // With no cycles left, each later loop ends after one trip.
     left.set(code.choose(stops, code.getInt32(0), budget));
     stays.set(code.both(goesOn, code.CreateNot(stops)));

@@ -57,6 +57,8 @@ Held exchange(Team &team, const Held &tile, const LinearMap &threads) {
 }
 
 Held exchangeFromOwners(Team &team, const Held &tile, const LinearMap &threads) {
+  if (team.isOneThread())
+    return tile;
   Code &code = team.code;
   const Layout &from = tile.layout;
   Held result{.layout = {threads, from.indexBits}};

@@ -9,6 +9,8 @@ using namespace llvm;
 namespace nereid::gpu {
 
 void Team::sync() {
+  if (isOneThread())
+    return;
   if (bits == target.laneBits)
     machine.warpBarrier();
   else if (barrier == 0)

@@ -26,6 +26,7 @@ struct Team {
   Team overTrips(llvm::Value *trip, unsigned tripBits) const;
 
   unsigned size() const { return 1U << bits; }
+  bool isOneThread() const { return bits == 0; }
 
   Code &code;
   Machine &machine;

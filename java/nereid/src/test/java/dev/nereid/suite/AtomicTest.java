@@ -171,6 +171,39 @@ class AtomicTest {
     }
   }
 
+  /** Decoupled look-back: a flag holds a program's own sum, and later the sum up to it. */
+  @CodeReflection
+  static void lookBack(Ptr tickets, Ptr flags, Ptr x) {
+    int own = atomicAdd(tickets, 1).intValue();
+    Tensor cells = x.offset(own * 256).add(arange(0, 256));
+    Tensor tile = load(cells);
+    int total = sum(tile, 0).intValue();
+    atomicXchg(flags.offset(own), total * 4 + 1);
+    int before = 0;
+    int other = own - 1;
+    while (other >= 0) {
+      int flag = 0;
+      while (flag == 0) {
+        flag =
+            atomicAdd(flags.offset(other), 0, true, MemoryOrder.ACQUIRE, MemoryScope.DEVICE)
+                .intValue();
+      }
+      before += flag >> 2;
+      other = (flag & 2) == 0 ? other - 1 : -1;
+    }
+    atomicXchg(flags.offset(own), (before + total) * 4 + 2);
+    store(cells, cumsum(tile, 0).add(before));
+  }
+
+  @Everywhere
+  void everyThreadGetsWhatASpinLoopFound(TestDevice device) {
+    int[] x = IntStream.range(0, 24 * 256).map(i -> i % 7 - 2).toArray();
+    int[] expected = x.clone();
+    Arrays.parallelPrefix(expected, Integer::sum);
+    device.launch(Kernel.of(AtomicTest.class, "lookBack"), Grid.of(24), new int[1], new int[24], x);
+    assertArrayEquals(expected, x);
+  }
+
   @CodeReflection
   static void underLock(Ptr lock, Ptr tickets, Ptr totals, Ptr order) {
     int ticket = atomicAdd(tickets, 1).intValue();
