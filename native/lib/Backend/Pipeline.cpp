@@ -13,7 +13,20 @@ constexpr StringLiteral gpuPasses =
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),early-cse,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
+/// InstCombine looks at every branch on a value for each use of it, and the thread's number has
+/// many of both. The code generator does most of its work again.
+constexpr StringLiteral longGpuPasses =
+    "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,adce)";
+constexpr size_t mostCombinedBlocks = 6000;
+
 constexpr StringLiteral hostPasses = "function(early-cse,simplifycfg,loop-mssa(licm),adce)";
+
+static StringRef passesFor(const Module &module) {
+  if (module.getTargetTriple().isX86())
+    return hostPasses;
+  bool isLong = any_of(module, [](const Function &f) { return f.size() > mostCombinedBlocks; });
+  return isLong && module.getTargetTriple().isNVPTX() ? longGpuPasses : gpuPasses;
+}
 
 Error runPipeline(Module &module, TargetMachine &machine) {
   LoopAnalysisManager loops;
@@ -30,8 +43,7 @@ Error runPipeline(Module &module, TargetMachine &machine) {
   ModulePassManager passes;
   // For NVIDIA, this answers the questions that libdevice asks about the chip.
   builder.invokePipelineStartEPCallbacks(passes, OptimizationLevel::O2);
-  if (Error error = builder.parsePassPipeline(
-          passes, machine.getTargetTriple().isX86() ? hostPasses : gpuPasses))
+  if (Error error = builder.parsePassPipeline(passes, passesFor(module)))
     return error;
   // Tells the runtime which hidden arguments and registers the kernel can do without.
   if (machine.getTargetTriple().isAMDGCN())
