@@ -47,6 +47,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"narrow-arithmetic", narrowArithmetic},
       {"limit-fusion", limitFusion},
       {"trace-arguments", traceArguments},
+      {"mark-acquired-loads", markAcquiredLoads},
       {"check-prepared", checkPrepared},
   });
   return steps;

@@ -27,6 +27,8 @@ mlir::LogicalResult narrowArithmetic(tt::FuncOp kernel);
 mlir::LogicalResult limitFusion(tt::FuncOp kernel);
 /// Works out which parameters each access can reach.
 mlir::LogicalResult traceArguments(tt::FuncOp kernel);
+/// Keeps loads behind an atomic that acquires from outside the launch.
+mlir::LogicalResult markAcquiredLoads(tt::FuncOp kernel);
 /// Refuses whatever is left that no back end takes.
 mlir::LogicalResult checkPrepared(tt::FuncOp kernel);
 
