@@ -26,7 +26,7 @@ import java.util.WeakHashMap;
  * Refuses a class file that is not the one from which the JVM loaded its class. After a rebuild,
  * the kernel read from it would compute something other than the running program says.
  */
-final class Staleness {
+public final class Staleness {
   private static final int POOL_COUNT_AT = 8;
   private static final int POOL_AT = 10;
   private static final long CRC64_POLYNOMIAL = 0xD800_0000_0000_0000L;
@@ -36,7 +36,8 @@ final class Staleness {
 
   private Staleness() {}
 
-  static void check(ClassCode code) {
+  /** Throws a {@link CompileException} if the file is stale. */
+  public static void check(ClassCode code) {
     if (FRESH.contains(code) || !LoadedClass.isAvailable()) {
       return;
     }
