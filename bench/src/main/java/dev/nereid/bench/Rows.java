@@ -140,6 +140,7 @@ final class Rows {
             .against("Triton", 1 / 0.45, 0)
             .against("bare driver", 0, 1 / 1.15)
             .goal("Nereid prepared", "bare driver", 0, 0),
+        Row.of("launch-lambda", "launch", "", 0, "").goal("Nereid lambda", "Nereid", 0.8, 1.0),
         Row.of("compile", "compile", "", 0, "").against("Triton", 1.0, 2.0),
         Row.of("start", "start", "", 0, "").against("Triton", 2.5, 5.0),
         Row.of("upload", "upload", "N=67108864 type=f32", 0, "")

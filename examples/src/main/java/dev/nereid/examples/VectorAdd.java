@@ -12,7 +12,7 @@ public final class VectorAdd {
   private VectorAdd() {}
 
   @CodeReflection
-  static void vectorAdd(Ptr a, Ptr b, Ptr sum, int n, @Constant int BLOCK) {
+  public static void vectorAdd(Ptr a, Ptr b, Ptr sum, int n, @Constant int BLOCK) {
     var i = add(programId(0) * BLOCK, arange(0, BLOCK));
     var inside = compare(i, n, LessThan);
     store(add(sum, i), add(load(add(a, i), inside), load(add(b, i), inside)), inside);

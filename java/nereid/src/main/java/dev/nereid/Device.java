@@ -1,5 +1,6 @@
 package dev.nereid;
 
+import dev.nereid.internal.lambda.KernelLambda.Invocation;
 import dev.nereid.internal.runtime.Backends;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.DeviceMemory;
@@ -19,7 +20,7 @@ import java.util.List;
  *
  * {@snippet :
  * try (Device device = Device.open()) {
- *   device.launch(saxpy, Grid.covering(x.length, 1024), x, y, 2f, x.length, 1024);
+ *   device.launch(Grid.covering(n, 1024), () -> saxpy(Ptr.of(x), Ptr.of(y), 2f, n, 1024));
  * }
  * }
  */
@@ -121,6 +122,29 @@ public final class Device implements AutoCloseable {
    */
   public void launch(Kernel kernel, Grid grid, Object... arguments) {
     queue.launch(kernel, grid, arguments);
+  }
+
+  /**
+   * Runs the kernel that a lambda calls, as {@link Queue#launch(Grid, KernelCall)} describes.
+   *
+   * @param grid how many programs to run
+   * @param call such as {@code () -> scale(Ptr.of(x), 2f, n, 256)}; its arguments are evaluated now
+   * @throws CompileException if the lambda has another form, or the kernel cannot be compiled
+   * @throws LaunchException if an argument is wrong, or a kernel faulted
+   */
+  public void launch(Grid grid, KernelCall call) {
+    queue.launch(grid, call);
+  }
+
+  /**
+   * Checks and compiles the launch of a lambda's kernel, with the arguments that it has now.
+   *
+   * @param grid how many programs to run
+   * @param call as for {@link #launch(Grid, KernelCall)}, but with no host memory
+   * @return a graph of that launch, which runs in the device's own queue
+   */
+  public Graph prepare(Grid grid, KernelCall call) {
+    return queue.prepare(grid, call);
   }
 
   /**
@@ -227,6 +251,30 @@ public final class Device implements AutoCloseable {
     try (Call call = Kernel.call(kernel, session, arguments)) {
       return session.backend().emit(call, stage);
     }
+  }
+
+  /**
+   * Compiles the variant that a lambda's call selects, without running it.
+   *
+   * @param call as for {@link #launch(Grid, KernelCall)}
+   */
+  public void compile(KernelCall call) {
+    ConfiguredCall configured = ConfiguredCall.of(call);
+    Invocation made = configured.require();
+    compile(configured.kernel(made), made.arguments());
+  }
+
+  /**
+   * Prints one stage of the compiler for the variant that a lambda's call selects on this device.
+   *
+   * @param stage what to print
+   * @param call as for {@link #launch(Grid, KernelCall)}
+   * @return the text
+   */
+  public String emit(Kernel.Stage stage, KernelCall call) {
+    ConfiguredCall configured = ConfiguredCall.of(call);
+    Invocation made = configured.require();
+    return emit(configured.kernel(made), stage, made.arguments());
   }
 
   /**

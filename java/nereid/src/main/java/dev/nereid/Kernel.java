@@ -45,7 +45,7 @@ public final class Kernel implements Serializable {
     REPORT
   }
 
-  private Kernel(Definition definition, Options options) {
+  Kernel(Definition definition, Options options) {
     this.definition = definition;
     this.options = options;
   }
@@ -166,7 +166,7 @@ public final class Kernel implements Serializable {
   /**
    * Prints the kernel's code model, specialised to some argument types.
    *
-   * @param argumentTypes one for each parameter
+   * @param argumentTypes one for each parameter, or for each component of a record
    * @return the model, in the notation that {@code @TritonCodeModel} compares
    * @throws CompileException if the kernel cannot be compiled with these types, or is Triton IR
    */
@@ -223,27 +223,77 @@ public final class Kernel implements Serializable {
     if (kernel == null || arguments == null) {
       throw new LaunchException(kernel == null ? "the kernel is null" : "the arguments are null");
     }
-    var unwrapped = new Object[arguments.length];
-    for (int i = 0; i < arguments.length; i++) {
-      unwrapped[i] = unwrap(arguments[i]);
-    }
-    return new Call(session, kernel.definition, kernel.options, unwrapped);
+    return new Call(session, kernel.definition, kernel.options, kernel.unwrapAll(arguments));
   }
 
-  private static Object unwrap(Object argument) {
+  private Object[] unwrapAll(Object[] arguments) {
+    if (arguments.length != arity()) {
+      throw new LaunchException(
+          "kernel %s takes %d arguments, but got %d"
+              .formatted(definition, arity(), arguments.length));
+    }
+    Object[] leaves = flatten(arguments);
+    var unwrapped = new Object[leaves.length];
+    for (int i = 0; i < leaves.length; i++) {
+      unwrapped[i] = unwrap(leaves[i]);
+    }
+    return unwrapped;
+  }
+
+  private static Object unwrap(Object given) {
+    Object argument =
+        given instanceof Ptr pointer && pointer.memory != null ? pointer.memory : given;
     if (argument instanceof Buffer buffer) {
       return buffer.memory;
     }
     return argument instanceof View view ? view.memory : argument;
   }
 
+  /** Returns the parameters, with a record's components in its place. */
   List<Parameter> parameters() {
     return definition.parameters();
   }
 
-  /** Checks one argument, and returns it as a call would hold it. */
+  /** Returns how many arguments a launch takes. */
+  int arity() {
+    return definition instanceof JavaDefinition java
+        ? java.signature().parameters().size()
+        : parameters().size();
+  }
+
+  /** Returns which of a launch's arguments holds one of the {@link #parameters}. */
+  int positionOf(int index) {
+    return definition instanceof JavaDefinition java
+        ? java.signature().leaves().get(index).position()
+        : index;
+  }
+
+  /** Takes apart the records among the first arguments, or all. */
+  Object[] flatten(Object[] arguments) {
+    return definition instanceof JavaDefinition java
+        ? java.signature().flatten(arguments)
+        : arguments;
+  }
+
+  /** Undoes {@link #flatten}, for so many arguments. */
+  Object[] assemble(Object[] leaves, int count) {
+    return definition instanceof JavaDefinition java
+        ? java.signature().assemble(leaves, count)
+        : leaves;
+  }
+
+  /** Checks the value of one of the {@link #parameters}, and returns it as a call would hold it. */
   Object accept(int index, Object argument) {
     return parameters().get(index).accept(unwrap(argument), definition);
+  }
+
+  /** Checks a launch's arguments, and returns them as a call would hold them. */
+  Object[] acceptAll(Object[] arguments) {
+    Object[] leaves = unwrapAll(arguments);
+    for (int i = 0; i < leaves.length; i++) {
+      leaves[i] = accept(i, leaves[i]);
+    }
+    return leaves;
   }
 
   @Serial

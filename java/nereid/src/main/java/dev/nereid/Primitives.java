@@ -294,6 +294,11 @@ final class Primitives {
   }
 
   private static Tile tile(Object x) {
+    if (x instanceof Ptr pointer && pointer.memory != null) {
+      throw new LaunchException(
+          "Ptr.of only names a launch's argument: call the kernel in the lambda of Device.launch,"
+              + " and for part of the memory pass a slice of a View or a Buffer");
+    }
     return x == null ? null : x instanceof Tensor tensor ? tensor.values : Tile.ofScalar(x);
   }
 

@@ -10,8 +10,32 @@ import java.io.Serial;
 public final class Ptr extends Tensor {
   @Serial private static final long serialVersionUID = 1L;
 
+  /** What a pointer on the host stands for; null in a kernel. */
+  final transient Object memory;
+
   Ptr(Tile values) {
     super(values);
+    this.memory = null;
+  }
+
+  private Ptr(Object memory) {
+    super(null);
+    this.memory = memory;
+  }
+
+  /**
+   * Names some memory as a kernel's argument. It copies nothing, and only a kernel can use it: to
+   * pass part of the memory, pass a slice.
+   *
+   * @param memory a primitive array, an NIO buffer, a {@link View} or a {@link Buffer}, which the
+   *     launch checks
+   * @return a pointer to its first element
+   */
+  public static Ptr of(Object memory) {
+    if (memory == null) {
+      throw new LaunchException("the memory given to Ptr.of is null");
+    }
+    return memory instanceof Ptr pointer ? pointer : new Ptr(memory);
   }
 
   /**

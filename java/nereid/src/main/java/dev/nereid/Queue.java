@@ -1,5 +1,6 @@
 package dev.nereid;
 
+import dev.nereid.internal.lambda.KernelLambda.Invocation;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.Capture;
@@ -52,6 +53,35 @@ public final class Queue implements AutoCloseable {
       stream.release();
       Reference.reachabilityFence(this);
     }
+  }
+
+  /**
+   * Runs the kernel that a lambda calls, as {@link #launch(Kernel, Grid, Object...)} does.
+   *
+   * @param grid how many programs to run
+   * @param call such as {@code () -> scale(Ptr.of(x), 2f, n, 256)}; its arguments are evaluated now
+   * @throws CompileException if the lambda has another form, or the kernel cannot be compiled
+   * @throws LaunchException if an argument is wrong, or a kernel faulted
+   */
+  public void launch(Grid grid, KernelCall call) {
+    ConfiguredCall configured = ConfiguredCall.of(call);
+    Invocation made = configured.evaluate();
+    if (made != null) {
+      launch(configured.kernel(made), grid, made.arguments());
+    }
+  }
+
+  /**
+   * Checks and compiles the launch of a lambda's kernel, with the arguments that it has now.
+   *
+   * @param grid how many programs to run
+   * @param call as for {@link #launch(Grid, KernelCall)}, but with no host memory
+   * @return a graph of that launch, which runs in this queue
+   */
+  public Graph prepare(Grid grid, KernelCall call) {
+    ConfiguredCall configured = ConfiguredCall.of(call);
+    Invocation made = configured.require();
+    return prepare(configured.kernel(made), grid, made.arguments());
   }
 
   /**

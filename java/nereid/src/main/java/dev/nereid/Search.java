@@ -94,16 +94,17 @@ final class Search {
   /** Copies host memory to the device, so that transfers are not timed and it is never written. */
   private Object[] onDevice(Object[] given) {
     Map<Object, Buffer> copies = new IdentityHashMap<>();
-    var arguments = new Object[given.length];
-    for (int i = 0; i < arguments.length; i++) {
-      arguments[i] = given[i];
-      if (kernel.accept(i, given[i]) instanceof HostMemory host) {
-        arguments[i] =
-            copies.computeIfAbsent(
-                given[i], _ -> new Buffer(own(DeviceMemory.upload(session, host))));
+    Object[] leaves = kernel.flatten(given).clone();
+    for (int i = 0; i < leaves.length; i++) {
+      if (kernel.accept(i, leaves[i]) instanceof HostMemory host) {
+        Object memory = leaves[i] instanceof Ptr pointer ? pointer.memory : leaves[i];
+        leaves[i] =
+            Ptr.of(
+                copies.computeIfAbsent(
+                    memory, _ -> new Buffer(own(DeviceMemory.upload(session, host)))));
       }
     }
-    return arguments;
+    return kernel.assemble(leaves, given.length);
   }
 
   private DeviceMemory own(DeviceMemory memory) {
@@ -163,7 +164,7 @@ final class Search {
   private List<DeviceMemory> saveWritten(Candidate candidate, Object[] arguments) {
     var written = new ArrayList<DeviceMemory>();
     try (Call call = call(candidate, arguments)) {
-      for (int i = 0; i < arguments.length; i++) {
+      for (int i = 0; i < kernel.parameters().size(); i++) {
         if (call.argument(i) instanceof DeviceMemory memory
             && session.backend().mayWrite(call, i)) {
           written.add(memory);

@@ -24,6 +24,8 @@ import java.util.function.Function;
  * Tuner tuned = Tuner.of(saxpy, Candidate.of(256), Candidate.of(2048).withWarps(8)).keyedBy(3);
  * tuned.launch(device, c -> Grid.covering(n, c.intAt(0)), x, y, 2f, n);
  * }
+ *
+ * <p>{@link CallTuner} does the same for a call that javac checks.
  */
 public final class Tuner {
   private final Kernel kernel;
@@ -69,7 +71,7 @@ public final class Tuner {
     for (Candidate candidate : candidates) {
       if (candidate == null
           || candidate.constants().size() != candidates.getFirst().constants().size()
-          || candidate.constants().size() > kernel.parameters().size()) {
+          || candidate.constants().size() > kernel.arity()) {
         throw new LaunchException(
             "the candidates must fill the same last parameters of %s, but one is %s"
                 .formatted(kernel.name(), candidate));
@@ -170,7 +172,7 @@ public final class Tuner {
   }
 
   private int argumentCount() {
-    return kernel.parameters().size() - candidates.getFirst().constants().size();
+    return kernel.arity() - candidates.getFirst().constants().size();
   }
 
   /** Also checks the arguments. */
@@ -183,10 +185,12 @@ public final class Tuner {
               .formatted(kernel.name(), argumentCount(), arguments.length));
     }
     var key = new ArrayList<Object>(List.of(queue.session.backend().description()));
-    for (int i = 0; i < arguments.length; i++) {
-      Object argument = kernel.accept(i, arguments[i]);
+    Object[] leaves = kernel.flatten(arguments);
+    for (int i = 0; i < leaves.length; i++) {
+      Object argument = kernel.accept(i, leaves[i]);
       boolean isKey =
-          keyIndices.contains(i) || kernel.parameters().get(i).kind() == Parameter.Kind.CONSTANT;
+          keyIndices.contains(kernel.positionOf(i))
+              || kernel.parameters().get(i).kind() == Parameter.Kind.CONSTANT;
       if (argument instanceof Elements elements) {
         key.add(elements.element());
         argument = elements.length();

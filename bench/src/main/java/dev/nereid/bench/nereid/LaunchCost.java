@@ -5,6 +5,7 @@ import dev.nereid.Device;
 import dev.nereid.Graph;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
+import dev.nereid.Ptr;
 import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Reply.Status;
 import dev.nereid.bench.protocol.Request;
@@ -50,9 +51,15 @@ public class LaunchCost {
   private Graph prepared;
 
   static Reply measure(Device device, Request request) throws IOException {
+    String benchmark =
+        switch (request.who()) {
+          case "Nereid prepared" -> "prepared";
+          case "Nereid lambda" -> "lambda";
+          default -> "launch";
+        };
     var options =
         new OptionsBuilder()
-            .include(request.who().equals("Nereid") ? "LaunchCost.launch$" : "LaunchCost.prepared$")
+            .include("LaunchCost." + benchmark + "$")
             .param("deviceName", device.name())
             .forks(0)
             .shouldFailOnError(true)
@@ -78,6 +85,11 @@ public class LaunchCost {
   @Benchmark
   public void launch() {
     device.launch(ADD, Grid.of(1), a, b, sum, N, N);
+  }
+
+  @Benchmark
+  public void lambda() {
+    device.launch(Grid.of(1), () -> VectorAdd.vectorAdd(Ptr.of(a), Ptr.of(b), Ptr.of(sum), N, N));
   }
 
   @Benchmark

@@ -53,7 +53,7 @@ final class FlowGraph {
 
   FlowGraph(CodeModel model, int[] parameterSlots) {
     int line = 0;
-    for (CodeElement element : model.elementList()) {
+    for (CodeElement element : Probes.without(model)) {
       if (element instanceof Instruction instruction) {
         code.add(instruction);
         lines.add(line);

@@ -2,6 +2,7 @@ package dev.nereid.internal.interpreter;
 
 import dev.nereid.LaunchException;
 import dev.nereid.Ptr;
+import dev.nereid.internal.language.Signature;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -17,22 +18,25 @@ public final class Interpreter {
   /**
    * Runs a grid in order, and stops at the first fault.
    *
-   * @param arguments a {@link PointerArgument} for each pointer, and otherwise the value itself
+   * @param arguments a {@link PointerArgument} for each leaf that is a pointer, and otherwise the
+   *     value
    * @param poll runs for each program and each tile, and throws if the launch is to stop
    * @throws LaunchException with the kernel's file and line, if a program faults
    */
-  public static void run(Method kernel, Object[] arguments, int x, int y, int z, Runnable poll) {
+  public static void run(
+      Method kernel, Signature signature, Object[] arguments, int x, int y, int z, Runnable poll) {
     if (!kernel.trySetAccessible()) {
       throw new LaunchException(
           "the interpreter cannot call %s; open the package %s to Nereid's module"
               .formatted(kernel.getName(), kernel.getDeclaringClass().getPackageName()));
     }
-    Object[] values = arguments.clone();
-    for (int i = 0; i < values.length; i++) {
-      if (values[i] instanceof PointerArgument argument) {
-        values[i] = pointer(argument);
+    Object[] leaves = arguments.clone();
+    for (int i = 0; i < leaves.length; i++) {
+      if (leaves[i] instanceof PointerArgument argument) {
+        leaves[i] = pointer(argument);
       }
     }
+    Object[] values = signature.assemble(leaves, kernel.getParameterCount());
     int[] grid = {x, y, z};
     for (int k = 0; k < z; k++) {
       for (int j = 0; j < y; j++) {

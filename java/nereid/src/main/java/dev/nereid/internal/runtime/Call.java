@@ -20,7 +20,7 @@ public final class Call implements AutoCloseable {
   private int checked;
   private boolean hasHostMemory;
 
-  /** Checks the arguments in place, and specialises the kernel to them. */
+  /** Checks in place an argument for each parameter, and specialises the kernel to them. */
   public Call(Session session, Definition definition, Options options, Object[] arguments) {
     this.session = session;
     this.definition = definition;
@@ -28,11 +28,6 @@ public final class Call implements AutoCloseable {
     this.arguments = arguments;
     session.checkOpen();
     List<Parameter> parameters = definition.parameters();
-    if (arguments.length != parameters.size()) {
-      throw new LaunchException(
-          "kernel %s takes %d arguments, but got %d"
-              .formatted(definition, parameters.size(), arguments.length));
-    }
     boolean complete = false;
     try {
       for (; checked < arguments.length; checked++) {

@@ -120,7 +120,8 @@ final class InterpreterBackend implements Backend {
     Map<boolean[], MemorySegment> originals = new IdentityHashMap<>();
     copies.forEach((array, copy) -> originals.put(array, HostMemory.snapshot(copy)));
     try {
-      Interpreter.run(kernel.method(), arguments, grid.x(), grid.y(), grid.z(), poll);
+      Interpreter.run(
+          kernel.method(), kernel.signature(), arguments, grid.x(), grid.y(), grid.z(), poll);
     } finally {
       copies.forEach(
           (array, copy) -> HostMemory.ofArray(array).commitChanges(copy, originals.get(array)));

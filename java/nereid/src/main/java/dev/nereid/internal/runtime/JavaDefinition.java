@@ -2,9 +2,9 @@ package dev.nereid.internal.runtime;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.CompileException;
-import dev.nereid.Constant;
 import dev.nereid.Ptr;
 import dev.nereid.internal.codemodel.ClassCode;
+import dev.nereid.internal.language.Signature;
 import dev.nereid.internal.tile.TileModel;
 import dev.nereid.type.ConstantType;
 import dev.nereid.type.JavaType;
@@ -45,6 +45,7 @@ public final class JavaDefinition implements Definition {
       };
 
   private final transient Method method;
+  private final transient Signature signature;
   private final transient List<Parameter> parameters;
   private final transient LinkedHashMap<List<Object>, Specialisation> kept =
       new LinkedHashMap<>(16, 0.75f, true);
@@ -65,19 +66,16 @@ public final class JavaDefinition implements Definition {
 
   private JavaDefinition(Method method) {
     this.method = method;
-    List<String> names = TileModel.parameterNames(method);
+    this.signature = new Signature(method, TileModel.parameterNames(method));
     var found = new ArrayList<Parameter>();
-    for (var parameter : method.getParameters()) {
-      Class<?> type = parameter.getType();
+    for (Signature.Part leaf : signature.leaves()) {
       Parameter.Kind kind = Parameter.Kind.SCALAR;
-      if (type == Ptr.class) {
+      if (leaf.type() == Ptr.class) {
         kind = Parameter.Kind.POINTER;
-      } else if (parameter.isAnnotationPresent(Constant.class)) {
+      } else if (leaf.isConstant()) {
         kind = Parameter.Kind.CONSTANT;
       }
-      String name = names.get(found.size());
-      found.add(
-          new Parameter(Parameter.label(found.size(), name), kind, type, ElementType.find(type)));
+      found.add(new Parameter(leaf.label(), kind, leaf.type(), ElementType.find(leaf.type())));
     }
     this.parameters = List.copyOf(found);
   }
@@ -156,6 +154,11 @@ public final class JavaDefinition implements Definition {
     return method;
   }
 
+  /** Returns how the declared parameters come apart into {@link #parameters}. */
+  public Signature signature() {
+    return signature;
+  }
+
   @Override
   public String name() {
     return method.getName();
@@ -185,13 +188,18 @@ public final class JavaDefinition implements Definition {
     if (same) {
       return last.specialisation;
     }
+    Object[] key = keyOf(arguments);
+    Specialisation found = lookUp(Arrays.asList(key));
+    recent = new Recent(key, found);
+    return found;
+  }
+
+  private Object[] keyOf(Object[] arguments) {
     var key = new Object[arguments.length];
     for (int i = 0; i < key.length; i++) {
       key[i] = keyOf(i, arguments[i]);
     }
-    Specialisation found = lookUp(Arrays.asList(key));
-    recent = new Recent(key, found);
-    return found;
+    return key;
   }
 
   private Specialisation lookUp(List<Object> key) {
@@ -268,6 +276,11 @@ public final class JavaDefinition implements Definition {
   @Override
   public String codeModel(List<TypeElement> types) {
     return TileModel.of(method, types).toCodeModel();
+  }
+
+  /** Prints the code model for some arguments, which the parameters have accepted. */
+  public String codeModel(Object[] arguments) {
+    return codeModel(typesOf(Arrays.asList(keyOf(arguments))));
   }
 
   @Serial

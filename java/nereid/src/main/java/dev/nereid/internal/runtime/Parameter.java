@@ -47,7 +47,8 @@ public record Parameter(String label, Kind kind, Class<?> declared, ElementType 
       return type.widen(argument);
     } else if (kind == Kind.SCALAR) {
       throw new CompileException(
-          "%s of kernel %s has type %s; a kernel takes Ptr, numbers, boolean and @Constant values"
+          ("%s of kernel %s has type %s; a kernel takes Ptr, numbers, boolean and @Constant values,"
+                  + " and records of those")
               .formatted(label, kernel.name(), declared.getSimpleName()));
     } else if (declared == char.class) {
       return argument instanceof Character ? argument : null;

@@ -2,11 +2,12 @@ package dev.nereid.internal.tile;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.CompileException;
-import dev.nereid.Constant;
 import dev.nereid.Ptr;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.UnsupportedCodeException;
+import dev.nereid.internal.language.Signature;
+import dev.nereid.internal.language.Signature.Part;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Element;
 import dev.nereid.internal.tile.ir.Location;
@@ -22,8 +23,11 @@ import dev.nereid.type.PtrType;
 import dev.nereid.type.TypeElement;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.AccessFlag;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 
 /** A kernel specialised to the types of its arguments and the values of its constants. */
@@ -32,7 +36,11 @@ public final class TileModel {
   private final List<TypeElement> types;
   private final MethodCode code;
   private final Location start;
+  private final Signature signature;
   private final Body body;
+
+  /** Those of the function's parameters. */
+  private final List<String> names = new ArrayList<>();
 
   private TileModel(Method kernel, List<TypeElement> types) {
     this.kernel = kernel;
@@ -40,11 +48,13 @@ public final class TileModel {
     this.code = codeOf(kernel);
     this.start =
         new Location(code.sourceFile(), code.firstLine(), code.owner(), code.name(), null, null);
+    this.signature = new Signature(kernel, code.parameterNames());
     this.body = evaluate(false);
   }
 
   /**
-   * Evaluates a kernel against one type for each of its parameters.
+   * Evaluates a kernel against one type for each of its parameters. A record takes one for each
+   * component, or a single constant.
    *
    * @throws CompileException if the kernel cannot be compiled with these types
    */
@@ -62,13 +72,6 @@ public final class TileModel {
    * its parameters in order, without the constant ones.
    */
   public String toMlir() {
-    List<String> all = code.parameterNames();
-    var names = new ArrayList<String>();
-    for (int i = 0; i < types.size(); i++) {
-      if (!(types.get(i) instanceof ConstantType)) {
-        names.add(all.get(i));
-      }
-    }
     return MlirPrinter.print(kernel.getName(), names, body, start);
   }
 
@@ -130,25 +133,62 @@ public final class TileModel {
         || !code.is(AccessFlag.STATIC)
         || kernel.getReturnType() != void.class) {
       throw new Refusal("a kernel must be a static void method with @CodeReflection");
-    } else if (types.size() != kernel.getParameterCount()) {
-      throw new Refusal(
-          kernel.getName()
-              + " has "
-              + kernel.getParameterCount()
-              + " parameters, but "
-              + types.size()
-              + " types were given");
     }
-    var arguments = new Object[types.size()];
-    for (int i = 0; i < arguments.length; i++) {
-      arguments[i] = argument(evaluation, i, kernel.getParameterTypes()[i], types.get(i));
+    // A wrong count explains more than the first type that is then out of place.
+    if (!signature.hasRecords() && types.size() != kernel.getParameterCount()) {
+      throw wrongCount();
     }
-    return arguments;
+    names.clear();
+    var rest = new ArrayDeque<>(types);
+    var arguments = new ArrayList<Object>();
+    for (Part parameter : signature.parameters()) {
+      arguments.add(argument(evaluation, parameter, rest));
+    }
+    if (!rest.isEmpty()) {
+      throw wrongCount();
+    }
+    return arguments.toArray();
   }
 
-  private Object argument(Evaluation evaluation, int index, Class<?> declared, TypeElement type) {
+  private Refusal wrongCount() {
+    int count = signature.leaves().size();
+    return new Refusal(
+        "%s has %d parameters%s, but %d types were given"
+            .formatted(
+                kernel.getName(),
+                count,
+                count == kernel.getParameterCount() ? "" : " with its records taken apart",
+                types.size()));
+  }
+
+  private Object argument(Evaluation evaluation, Part part, Deque<TypeElement> rest) {
+    if (part.parts() == null
+        || rest.peek() instanceof ConstantType whole && part.type().isInstance(whole.value())) {
+      if (rest.isEmpty()) {
+        throw wrongCount();
+      }
+      Object leaf = leaf(evaluation, part, rest.peek());
+      if (!(rest.pop() instanceof ConstantType)) {
+        names.add(part.name());
+      }
+      return leaf;
+    }
+    List<Field> fields = Classes.instanceFields(part.type());
+    var parts = new Object[fields.size()];
+    for (Part component : part.parts()) {
+      parts[fields.indexOf(component.field())] = argument(evaluation, component, rest);
+    }
+    return new Aggregate(part.type(), parts, null, null);
+  }
+
+  private String describe(Part part) {
+    return (part.field() == null ? "" : "the component " + part.field().getName() + " of ")
+        + Calls.parameter(code, part.position());
+  }
+
+  private Object leaf(Evaluation evaluation, Part part, TypeElement type) {
     Body function = evaluation.ir.body;
-    boolean isConstant = code.isAnnotated(index, Constant.class);
+    Class<?> declared = part.type();
     String needs = "a JavaType of it";
     if (declared == Ptr.class) {
       if (type instanceof PtrType pointer) {
@@ -161,11 +201,11 @@ public final class TileModel {
         return evaluation.heap.fromJvm(constant.value(), declared);
       }
       needs = "a value of that type";
-    } else if (isConstant) {
+    } else if (part.isConstant()) {
       needs = "a ConstantType, as it is @Constant";
     } else if (Element.find(declared) == null) {
       throw new Refusal(
-          Calls.parameter(code, index)
+          describe(part)
               + " is a "
               + declared.getSimpleName()
               + ", which cannot be passed at run time; use a Ptr for memory, a number, or"
@@ -176,7 +216,7 @@ public final class TileModel {
       return declared.isPrimitive() ? evaluation.scalars.widen(scalar) : Aggregate.box(scalar);
     }
     throw new Refusal(
-        Calls.parameter(code, index)
+        describe(part)
             + " is declared as "
             + declared.getSimpleName()
             + " and needs "
