@@ -15,6 +15,10 @@ struct FaultSite {
   unsigned line = 0;
   /// Of an assertion.
   std::string message;
+  /// Whether the fault's record names an element of a map; see `launch_block::ElementFault`.
+  bool namesElement = false;
+  /// Of a site in a map, a line for each call around it.
+  std::string callers{};
 };
 
 /// One line of the report: what an operation became.

@@ -30,6 +30,14 @@ struct alignas(16) FaultRecord {
   uint32_t tag;
 };
 
+/// How a `FaultRecord` names the element of a map too. For an assertion, `index` is the element.
+/// For an access, the low half of `index` is the access's own index, and the element's bits fill
+/// the high half and then the high byte of `argument`. A number that does not fit is left out.
+struct ElementFault {
+  static constexpr int32_t noIndex = INT32_MIN;
+  static constexpr uint64_t noElement = (uint64_t{1} << 40) - 1;
+};
+
 /// What a queue and its launches tell each other while they run. It is in the host's memory. A
 /// launch stops once `fault` has its tag, or `cancelled` is not zero.
 struct alignas(64) Signals {

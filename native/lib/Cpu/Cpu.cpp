@@ -167,6 +167,7 @@ void emitOperation(Program &program, mlir::Operation *op) {
       .Case([&](tt::DotOp dot) { emitDot(program, dot); })
       .Case([&](tt::ReduceOp reduce) { emitReduce(program, reduce); })
       .Case([&](tt::ScanOp scan) { emitScan(program, scan); })
+      .Case([&](tt::MapElementwiseOp map) { emitMap(program, map); })
       .Case([&](tt::GatherOp gather) { emitGather(program, gather); })
       .Case([&](tt::HistogramOp histogram) { emitHistogram(program, histogram); })
       .Case([&](tt::AssertOp assertion) { emitAssert(program, assertion); })

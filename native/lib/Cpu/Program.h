@@ -114,6 +114,7 @@ void emitIf(Program &program, mlir::scf::IfOp branch);
 /// At the start of a trip. Ends the program if its launch is to stop.
 void emitPoll(Program &program, mlir::Operation *loop);
 void emitAccess(Program &program, mem::AccessOpInterface access);
+void emitMap(Program &program, tt::MapElementwiseOp map);
 void emitDot(Program &program, tt::DotOp dot);
 void emitReduce(Program &program, tt::ReduceOp reduce);
 void emitScan(Program &program, tt::ScanOp scan);

@@ -12,7 +12,8 @@ using namespace mlir;
 namespace nereid::mem {
 
 void MemDialect::initialize() {
-  addOperations<LoadOp, StoreOp, AtomicRMWOp, AtomicCASOp, BarrierOp, ClockOp, AddressOp>();
+  addOperations<LoadOp, StoreOp, AtomicRMWOp, AtomicCASOp, LocalArrayOp, LocalLoadOp, LocalStoreOp,
+                BarrierOp, ClockOp, AddressOp>();
 }
 
 SmallVector<int> possibleArguments(Value argument, ArrayRef<int32_t> among) {
@@ -29,8 +30,9 @@ bool mayWrite(Operation *access) {
 
 void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   effects.emplace_back(MemoryEffects::Read::get());
-  // Keeps a volatile load from being merged with another, or dropped.
-  if (getIsVolatile())
+  // Keeps a volatile load from being merged with another, or dropped. In a map, a load that
+  // nothing uses must still fail its element.
+  if (getIsVolatile() || (*this)->getParentOfType<tt::MapElementwiseOp>())
     effects.emplace_back(MemoryEffects::Write::get());
 }
 

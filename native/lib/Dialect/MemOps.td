@@ -97,6 +97,25 @@ def Mem_AtomicCASOp : Mem_AccessOp<"atomic_cas", "value",
   }];
 }
 
+// The local arrays of a map's element. Each has a number, and every index is in bounds.
+
+def Mem_LocalArrayOp : Op<Mem_Dialect, "local_array", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fills a local array with zeros";
+  let arguments = (ins I32Attr:$array, I32Attr:$size, TypeAttr:$element);
+  let assemblyFormat = "$array `,` $size `of` $element attr-dict";
+}
+
+def Mem_LocalLoadOp : Op<Mem_Dialect, "local_load", [MemoryEffects<[MemRead]>]> {
+  let arguments = (ins I32Attr:$array, I32:$index);
+  let results = (outs Mem_Element:$result);
+  let assemblyFormat = "$array `[` $index `]` attr-dict `:` type($result)";
+}
+
+def Mem_LocalStoreOp : Op<Mem_Dialect, "local_store", [MemoryEffects<[MemWrite]>]> {
+  let arguments = (ins I32Attr:$array, I32:$index, Mem_Element:$value);
+  let assemblyFormat = "$array `[` $index `]` `,` $value attr-dict `:` type($value)";
+}
+
 def Mem_BarrierOp : Op<Mem_Dialect, "barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for all threads of the program";
   let assemblyFormat = "attr-dict";

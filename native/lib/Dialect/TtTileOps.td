@@ -147,16 +147,24 @@ def Tt_DotScaledOp : Tt_Op<"dot_scaled",
   let hasVerifier = 1;
 }
 
-def Tt_MapElementwiseOp : Tt_Op<"map_elementwise", [Pure, SameOperandsAndResultShape]> {
+def Tt_MapElementwiseOp : Tt_Op<"map_elementwise",
+    [RecursiveMemoryEffects, SameOperandsAndResultShape]> {
   let summary = "Applies a function of scalars, which may branch and loop, to every element";
   let description = [{
     The region takes `pack` neighbouring elements of the first source, then as many of the second,
-    and so on. It returns its results in the same order.
+    and so on. It returns its results in the same order. With a `pack` of 1 it may access memory.
   }];
   let arguments = (ins Variadic<Tt_NumberTile>:$srcs, I32Attr:$pack);
   let results = (outs Variadic<Tt_NumberTile>:$result);
   let regions = (region MinSizedRegion<1>:$scalarOp);
   let hasRegionVerifier = 1;
+}
+
+def Tt_LocalArrayOp : Tt_Op<"local_array", [MemoryEffects<[MemWrite]>]> {
+  let summary = "An array of zeros that belongs to one element of a map";
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$size);
+  let results = (outs Tt_Pointers:$result);
+  let assemblyFormat = "$size attr-dict `:` type($result)";
 }
 
 class Tt_CombiningOp<string mnemonic, dag extra = (ins)>

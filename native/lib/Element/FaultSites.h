@@ -2,6 +2,7 @@
 
 #include "Artefact/Artefact.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <mlir/IR/Operation.h>
 
 #include <map>
@@ -19,7 +20,20 @@ public:
 
 private:
   std::vector<FaultSite> sites;
-  std::map<std::tuple<FaultSite::Kind, std::string, unsigned, std::string>, uint16_t> numbers;
+  std::map<std::tuple<FaultSite::Kind, std::string, unsigned, std::string, bool, std::string>,
+           uint16_t>
+      numbers;
 };
+
+/// The `argument`, an i32, and the `index`, an i64, of a `FaultRecord`.
+struct FaultFields {
+  llvm::Value *argument;
+  llvm::Value *index;
+};
+
+/// Adds the element to the fields, if `op` lies in a map whose faults name one. `first` is the
+/// first argument of the map's region.
+FaultFields withElement(llvm::IRBuilderBase &builder, mlir::Operation *op, FaultFields fields,
+                        llvm::Value *first);
 
 } // namespace nereid

@@ -25,5 +25,7 @@ constexpr int64_t tileRank = 24;
 /// In a constant whose elements differ.
 constexpr int64_t listedElements = 256;
 constexpr unsigned parameters = 200;
+/// Of all the local arrays of one element of a map.
+constexpr int64_t localBytes = 16384;
 
 } // namespace nereid::limits

@@ -27,6 +27,13 @@ LogicalResult checkPrepared(tt::FuncOp kernel) {
       return op->emitError() << "the function of a reduction, a scan or a map may only compute on "
                                 "scalars, which '"
                              << op->getName() << "' does not";
+    bool isForElement = isa<mem::AccessOpInterface, mem::LocalArrayOp, mem::LocalLoadOp,
+                            mem::LocalStoreOp, tt::AssertOp>(op);
+    if (op->getParentOfType<tt::MapElementwiseOp>() &&
+        !(onScalars && (isArithmetic || isControl || isForElement)))
+      return op->emitError() << "the function of a map may only compute on scalars and access "
+                                "memory, which '"
+                             << op->getName() << "' does not";
     return success();
   });
   return failure(walk.wasInterrupted());
@@ -41,12 +48,14 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"resolve-externals", resolveExternals},
       {"define-integers", defineIntegers},
       {"lift-assertions", liftAssertions},
+      {"admit-local-arrays", admitLocalArrays},
       {"split-pointers", splitPointers},
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},
       {"narrow-arithmetic", narrowArithmetic},
       {"limit-fusion", limitFusion},
       {"trace-arguments", traceArguments},
+      {"localise-accesses", localiseAccesses},
       {"mark-acquired-loads", markAcquiredLoads},
       {"check-prepared", checkPrepared},
   });

@@ -23,20 +23,34 @@ std::string Module::describe(const launch_block::FaultRecord &fault, const Block
     return concat("kernel ", signature.name, " faulted");
   const FaultSite &site = artefact->sites[fault.site - 1];
   std::string place = concat(site.file, ":", site.line, ": ");
+  auto inElement = [](int64_t element) { return concat(", in element ", element); };
   if (site.kind == FaultSite::Kind::Assertion)
-    return concat(place, "kernel ", signature.name, " failed: ", site.message);
+    return concat(place, "kernel ", signature.name, " failed: ", site.message,
+                  site.namesElement ? inElement(fault.index) : "", site.callers);
 
+  unsigned argument = fault.argument;
+  std::string index = concat("index ", fault.index);
+  std::string ending;
+  if (site.namesElement) {
+    using launch_block::ElementFault;
+    uint64_t element = static_cast<uint64_t>(fault.index) >> 32 | uint64_t{argument >> 8} << 32;
+    auto low = static_cast<int32_t>(fault.index);
+    argument &= 0xFF;
+    index = low == ElementFault::noIndex ? "an index" : concat("index ", low);
+    if (element != ElementFault::noElement)
+      ending = inElement(static_cast<int64_t>(element));
+  }
   const char *access = site.kind == FaultSite::Kind::Load    ? "load"
                        : site.kind == FaultSite::Kind::Store ? "store"
                                                              : "atomic";
   std::string text = concat(place, access, " out of bounds in kernel ", signature.name);
-  if (fault.argument >= labels.size())
-    return text;
-  text += concat(": index ", fault.index, " of ", labels[fault.argument]);
-  if (block)
-    text += concat(", whose length is ", block->length(fault.argument) /
-                                             byteSize(signature.parameters[fault.argument].type));
-  return text;
+  if (argument < labels.size()) {
+    text += concat(": ", index, " of ", labels[argument]);
+    if (block)
+      text += concat(", whose length is ",
+                     block->length(argument) / byteSize(signature.parameters[argument].type));
+  }
+  return text + ending + site.callers;
 }
 
 } // namespace nereid::runtime

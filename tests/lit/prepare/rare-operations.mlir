@@ -59,6 +59,7 @@ tt.func @map() {
     %1 = arith.sitofp %a : i32 to f32
     tt.map_elementwise.return %1 : f32
   }) : (tensor<4xi32>) -> tensor<4xf32>
+  tt.print "" {isSigned = array<i32: 0>} : %0 : tensor<4xf32>
   tt.return
 }
 // -----

@@ -6,6 +6,7 @@
 
 namespace nereid::gpu {
 
+struct Element;
 class Polls;
 class Rings;
 class Survey;
@@ -45,8 +46,10 @@ struct Context {
   Polls *polls = nullptr;
   /// The loop that is being run in strips.
   mlir::Operation *stripMined = nullptr;
-  /// Where the thread that runs a spin loop goes if the launch is to stop.
+  /// Where the thread that runs a spin loop or an element of a map goes if it is to stop.
   llvm::BasicBlock *spinExit = nullptr;
+  /// Null outside the region of a map.
+  const Element *element = nullptr;
   /// The loads that were started before their trip.
   const Landings *landings = nullptr;
   const Survey *survey = nullptr;

@@ -24,6 +24,8 @@ void emitPure(const Context &context, mlir::Operation *op) {
 }
 
 void emitOperation(const Context &context, mlir::Operation *op) {
+  if (context.element != nullptr && emitInElement(context, op))
+    return;
   auto defineAs = [&](Value *scalar) { context.values->define(op->getResult(0), scalar); };
   TypeSwitch<mlir::Operation *>(op)
       .Case([&](mlir::scf::ForOp loop) {
@@ -45,6 +47,7 @@ void emitOperation(const Context &context, mlir::Operation *op) {
       .Case([&](tt::DotOp dot) { emitDot(context, dot); })
       .Case([&](tt::ReduceOp reduce) { emitReduce(context, reduce); })
       .Case([&](tt::ScanOp scan) { emitScan(context, scan); })
+      .Case([&](tt::MapElementwiseOp map) { emitMap(context, map); })
       .Case([&](tt::GatherOp gather) { emitGather(context, gather); })
       .Case([&](tt::HistogramOp histogram) { emitHistogram(context, histogram); })
       .Case([&](tt::InlineAsmOp assembly) { emitInlineAssembly(context, assembly); })

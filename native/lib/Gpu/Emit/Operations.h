@@ -29,6 +29,9 @@ void emitAtomic(const Context &context, mem::AccessOpInterface atomic);
 void emitDot(const Context &context, tt::DotOp dot);
 void emitReduce(const Context &context, tt::ReduceOp reduce);
 void emitScan(const Context &context, tt::ScanOp scan);
+void emitMap(const Context &context, tt::MapElementwiseOp map);
+/// False for an operation that is written in a map's region as it is anywhere else.
+bool emitInElement(const Context &context, mlir::Operation *op);
 void emitGather(const Context &context, tt::GatherOp gather);
 void emitHistogram(const Context &context, tt::HistogramOp histogram);
 

@@ -134,14 +134,16 @@ void Polls::betweenStrips(const Context &context) {
   context.team->memory.dirtyAll();
 }
 
-Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *goesOn) {
+Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *goesOn,
+                        Value *trips) {
   Code &code = context.code;
   const Polling &polling = *context.plan.polling;
   if (!polling.polls(loop))
     return goesOn;
   Runners runners = runnersOf(context, loop);
   Variables &left = cyclesLeft[runners];
-  left.set(code.plus(left.only(), -int64_t{polling.cyclesOf(loop)}));
+  left.set(code.CreateSub(left.only(), code.times(trips != nullptr ? trips : code.getInt32(1),
+                                                  polling.cyclesOf(loop))));
   Variables stays(code, goesOn);
   code.rarely(code.CreateIsNeg(left.only()), [&] {
     Value *budget = code.getInt32(polling.budget);
@@ -153,6 +155,7 @@ Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *go
     Value *stops = ask(context, runners);
     if (context.spinExit != nullptr) {
       auto *next = BasicBlock::Create(code.getContext(), "", context.spinExit->getParent());
+      left.set(code.getInt32(0));
       code.CreateCondBr(stops, context.spinExit, next);
       code.SetInsertPoint(next);
     }

@@ -35,7 +35,9 @@ public:
   static void betweenStrips(const Context &context);
 
   /// For a loop that is not strip-mined. Gives `goesOn`, or false if the loop is to be left.
-  llvm::Value *afterTrip(const Context &context, mlir::Operation *loop, llvm::Value *goesOn);
+  /// `trips`, an i32, lets one call stand for several.
+  llvm::Value *afterTrip(const Context &context, mlir::Operation *loop, llvm::Value *goesOn,
+                         llvm::Value *trips = nullptr);
 
 private:
   /// The cycles until the next poll, for each set of threads that can run a loop.

@@ -20,6 +20,8 @@ public:
         visitBranch(branch);
       else if (isa<LoopLikeOpInterface>(op))
         visitLoop(&op);
+      else if (isa<tt::MapElementwiseOp>(op))
+        visitMap(&op);
     }
   }
 
@@ -51,6 +53,19 @@ private:
       before.set_union(open);
     }
     open = before;
+  }
+
+  /// An element is one thread's, and nothing orders it with the others.
+  void visitMap(Operation *map) {
+    SmallVector<mem::AccessOpInterface> inside;
+    map->walk([&](mem::AccessOpInterface access) {
+      if (!plan.aliasing.readsConstantMemory(access))
+        inside.push_back(access);
+    });
+    if (llvm::any_of(inside, [&](mem::AccessOpInterface access) { return mustWait(access); }))
+      insertBefore(map);
+    for (mem::AccessOpInterface access : inside)
+      open.insert({access, nullptr});
   }
 
   void order(mem::AccessOpInterface access) {
@@ -92,6 +107,9 @@ private:
   /// Whether each address that both touch is touched by one and the same thread.
   bool staysInThread(Open earlier, mem::AccessOpInterface access) const {
     auto [first, loop] = earlier;
+    if (first->getParentOfType<tt::MapElementwiseOp>() ||
+        access->getParentOfType<tt::MapElementwiseOp>())
+      return false;
     // The first thread makes every atomic on a scalar.
     auto isScalarAtomic = [](mem::AccessOpInterface op) {
       return isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && !isTile(op.getOffset());

@@ -33,6 +33,7 @@ bool addAssertions(tt::FuncOp function, Slice &slice) {
   return !function
               .walk([&](tt::AssertOp check) {
                 return isTile(check.getCondition()) ||
+                               check->getParentOfType<tt::MapElementwiseOp>() ||
                                (slice.reach(check) && slice.add(check.getCondition()))
                            ? WalkResult::advance()
                            : WalkResult::interrupt();

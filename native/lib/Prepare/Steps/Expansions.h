@@ -15,7 +15,7 @@ void expandAtomicStore(TileBuilder &b, tt::AtomicStoreOp op);
 /// A loop of atomic loads.
 mlir::Value expandPoll(TileBuilder &b, tt::AtomicPollOp op);
 
-/// Replaces the map, whose region must have one block, by a reduction.
+/// Replaces a map that only computes by a reduction. Its region must have one block.
 void expandMap(tt::MapElementwiseOp op);
 
 } // namespace nereid

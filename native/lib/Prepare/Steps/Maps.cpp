@@ -1,5 +1,6 @@
-// The back ends run scalar control flow for each element in one place, the region of a reduction.
-// So a map becomes a reduction over two copies of each element, whose function ignores the second:
+// The back ends take a map that accesses memory, or that runs only for its assertions. One that
+// just computes becomes a reduction over two copies of each element, whose function ignores the
+// second:
 //
 //   map(x) { a -> f(a) }   ->   reduce(join(x, x), join(0, 0)) { a, _, _, _ -> a, f(a) }
 
@@ -31,7 +32,23 @@ static Value gatheredIn(TileBuilder &b, ValueRange hands, ArrayRef<int64_t> shap
   return b.reshape(tiles.front(), shape);
 }
 
+static bool staysMap(tt::MapElementwiseOp map) {
+  WalkResult walk = map.getScalarOp().walk([](Operation *op) {
+    return llvm::any_of(op->getOperandTypes(), tt::isElementPointer) || isa<tt::LocalArrayOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return map.getPack() == 1 && (map->use_empty() || walk.wasInterrupted());
+}
+
 void expandMap(tt::MapElementwiseOp op) {
+  if (staysMap(op)) {
+    op.getScalarOp().walk([&](Operation *inner) {
+      if (isa<tt::GetProgramIdOp, tt::GetNumProgramsOp>(inner))
+        inner->moveBefore(op);
+    });
+    return;
+  }
   TileBuilder b(op);
   auto tile = cast<RankedTensorType>(op.getOperand(0).getType());
   SmallVector<Value> rows;

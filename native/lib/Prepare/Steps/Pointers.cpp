@@ -218,7 +218,8 @@ private:
               tt::AtomicRMWOp, tt::AtomicCASOp, tt::MakeTensorPtrOp, tt::AdvanceOp,
               tt::MakeTensorDescOp, tt::DescriptorLoadOp, tt::DescriptorStoreOp,
               tt::DescriptorReduceOp, tt::DescriptorGatherOp, tt::DescriptorScatterOp, tt::PrintOp,
-              tt::InlineAsmOp, ub::PoisonOp>([&](auto known) { return lower(b, known); })
+              tt::InlineAsmOp, tt::LocalArrayOp, ub::PoisonOp>(
+            [&](auto known) { return lower(b, known); })
         .Default([&](Operation *) { return movePartByPart(b, op); });
   }
 
@@ -309,6 +310,14 @@ private:
   }
 
   Parts lower(TileBuilder &b, tt::PtrToIntOp op) { return {addressOf(b, op.getSrc())}; }
+
+  Parts lower(TileBuilder &b, tt::LocalArrayOp op) {
+    Type element = tt::loadedTypeOf(op.getType());
+    b.create<mem::LocalArrayOp>(localArrays, op.getSize(),
+                                element.isInteger(1) ? b.getI8Type() : element);
+    Value zero = b.zero(b.getI64Type());
+    return pointerParts(b.integer(b.getI32Type(), localArgument(localArrays++)), zero, zero);
+  }
 
   Parts lower(TileBuilder &b, ub::PoisonOp op) {
     Parts values;
@@ -427,6 +436,7 @@ private:
 
   tt::FuncOp kernel;
   bool keepsRest = false;
+  unsigned localArrays = 0;
   DenseMap<Value, Parts> parts;
   SmallVector<Operation *> replaced;
 };

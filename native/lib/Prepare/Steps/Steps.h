@@ -18,6 +18,8 @@ mlir::LogicalResult resolveExternals(tt::FuncOp kernel);
 mlir::LogicalResult defineIntegers(tt::FuncOp kernel);
 /// Moves the assertions in the function of a reduction or a scan to after it.
 mlir::LogicalResult liftAssertions(tt::FuncOp kernel);
+/// Refuses a local array that an element cannot hold.
+mlir::LogicalResult admitLocalArrays(tt::FuncOp kernel);
 mlir::LogicalResult splitPointers(tt::FuncOp kernel);
 mlir::LogicalResult unwrapRankZero(tt::FuncOp kernel);
 mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);
@@ -27,6 +29,8 @@ mlir::LogicalResult narrowArithmetic(tt::FuncOp kernel);
 mlir::LogicalResult limitFusion(tt::FuncOp kernel);
 /// Works out which parameters each access can reach.
 mlir::LogicalResult traceArguments(tt::FuncOp kernel);
+/// Gives the accesses of local arrays their own operations and checks.
+mlir::LogicalResult localiseAccesses(tt::FuncOp kernel);
 /// Keeps loads behind an atomic that acquires from outside the launch.
 mlir::LogicalResult markAcquiredLoads(tt::FuncOp kernel);
 /// Refuses whatever is left that no back end takes.
@@ -34,6 +38,8 @@ mlir::LogicalResult checkPrepared(tt::FuncOp kernel);
 
 /// The `argument` of a pointer that was never given a value. `traceArguments` removes it.
 constexpr int undefinedArgument = -2;
+/// That of a pointer into a local array. `localiseAccesses` removes it.
+constexpr int localArgument(unsigned array) { return -3 - static_cast<int>(array); }
 
 /// Whether `op` is a sum or a product that the text does not mark as `nereid.unfused`.
 bool textAllowsFusion(mlir::Operation *op);
