@@ -1,5 +1,6 @@
 package dev.nereid;
 
+import dev.nereid.internal.language.FloatFormat;
 import dev.nereid.type.JavaType;
 import java.io.Serial;
 
@@ -10,7 +11,7 @@ import java.io.Serial;
  * array of them is a {@code short[]} of bit patterns, passed as {@code View.of(bits,
  * BFloat16.class)}.
  */
-public final class BFloat16 extends Number implements Comparable<BFloat16> {
+public final class BFloat16 extends SmallFloat implements Comparable<BFloat16> {
   /** This type, for describing a kernel's arguments. */
   public static final JavaType BFLOAT_16_TYPE = JavaType.of(BFloat16.class);
 
@@ -30,7 +31,7 @@ public final class BFloat16 extends Number implements Comparable<BFloat16> {
    * @return the rounded value
    */
   public static BFloat16 valueOf(float value) {
-    return new BFloat16(encode(value));
+    return new BFloat16((short) FloatFormat.BFLOAT16.narrow(value));
   }
 
   /**
@@ -50,11 +51,7 @@ public final class BFloat16 extends Number implements Comparable<BFloat16> {
    * @return a new array of their bit patterns
    */
   public static short[] toBits(float[] values) {
-    short[] bits = new short[values.length];
-    for (int i = 0; i < bits.length; i++) {
-      bits[i] = encode(values[i]);
-    }
-    return bits;
+    return FloatFormat.BFLOAT16.toShorts(values);
   }
 
   /**
@@ -64,20 +61,7 @@ public final class BFloat16 extends Number implements Comparable<BFloat16> {
    * @return a new array of their values
    */
   public static float[] toFloats(short[] bits) {
-    float[] values = new float[bits.length];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = decode(bits[i]);
-    }
-    return values;
-  }
-
-  private static short encode(float value) {
-    int bits = Float.floatToIntBits(value);
-    return (short) ((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
-  }
-
-  private static float decode(short bits) {
-    return Float.intBitsToFloat(bits << 16);
+    return FloatFormat.BFLOAT16.toFloats(bits);
   }
 
   /**
@@ -90,43 +74,12 @@ public final class BFloat16 extends Number implements Comparable<BFloat16> {
   }
 
   @Override
-  public int intValue() {
-    return (int) floatValue();
-  }
-
-  @Override
-  public long longValue() {
-    return (long) floatValue();
-  }
-
-  @Override
   public float floatValue() {
-    return decode(bits);
-  }
-
-  @Override
-  public double doubleValue() {
-    return floatValue();
+    return FloatFormat.BFLOAT16.widen(bits);
   }
 
   @Override
   public int compareTo(BFloat16 other) {
-    return Float.compare(floatValue(), other.floatValue());
-  }
-
-  /** Compares as {@link Float#equals} does: all NaNs are equal, and the two zeros are not. */
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof BFloat16 that && compareTo(that) == 0;
-  }
-
-  @Override
-  public int hashCode() {
-    return Float.hashCode(floatValue());
-  }
-
-  @Override
-  public String toString() {
-    return Float.toString(floatValue());
+    return compare(other);
   }
 }

@@ -249,7 +249,7 @@ public final class Device implements AutoCloseable {
    */
   public String emit(Kernel kernel, Kernel.Stage stage, Object... arguments) {
     try (Call call = Kernel.call(kernel, session, arguments)) {
-      return session.backend().emit(call, stage);
+      return session.backend().emit(call, Kernel.Stage.internal(stage));
     }
   }
 

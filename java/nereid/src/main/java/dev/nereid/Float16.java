@@ -1,5 +1,6 @@
 package dev.nereid;
 
+import dev.nereid.internal.language.FloatFormat;
 import dev.nereid.type.JavaType;
 import java.io.Serial;
 
@@ -9,7 +10,7 @@ import java.io.Serial;
  * <p>The class names an element type, as in {@code conv(Float16.class, tile)}. On the host an array
  * of them is a {@code short[]} of bit patterns, passed as {@code View.of(bits, Float16.class)}.
  */
-public final class Float16 extends Number implements Comparable<Float16> {
+public final class Float16 extends SmallFloat implements Comparable<Float16> {
   /** This type, for describing a kernel's arguments. */
   public static final JavaType FLOAT_16_TYPE = JavaType.of(Float16.class);
 
@@ -29,7 +30,7 @@ public final class Float16 extends Number implements Comparable<Float16> {
    * @return the rounded value
    */
   public static Float16 valueOf(float value) {
-    return new Float16(encode(value));
+    return new Float16((short) FloatFormat.FLOAT16.narrow(value));
   }
 
   /**
@@ -49,11 +50,7 @@ public final class Float16 extends Number implements Comparable<Float16> {
    * @return a new array of their bit patterns
    */
   public static short[] toBits(float[] values) {
-    short[] bits = new short[values.length];
-    for (int i = 0; i < bits.length; i++) {
-      bits[i] = encode(values[i]);
-    }
-    return bits;
+    return FloatFormat.FLOAT16.toShorts(values);
   }
 
   /**
@@ -63,19 +60,7 @@ public final class Float16 extends Number implements Comparable<Float16> {
    * @return a new array of their values
    */
   public static float[] toFloats(short[] bits) {
-    float[] values = new float[bits.length];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = decode(bits[i]);
-    }
-    return values;
-  }
-
-  private static short encode(float value) {
-    return Float.floatToFloat16(value);
-  }
-
-  private static float decode(short bits) {
-    return Float.float16ToFloat(bits);
+    return FloatFormat.FLOAT16.toFloats(bits);
   }
 
   /**
@@ -88,43 +73,12 @@ public final class Float16 extends Number implements Comparable<Float16> {
   }
 
   @Override
-  public int intValue() {
-    return (int) floatValue();
-  }
-
-  @Override
-  public long longValue() {
-    return (long) floatValue();
-  }
-
-  @Override
   public float floatValue() {
-    return decode(bits);
-  }
-
-  @Override
-  public double doubleValue() {
-    return floatValue();
+    return FloatFormat.FLOAT16.widen(bits);
   }
 
   @Override
   public int compareTo(Float16 other) {
-    return Float.compare(floatValue(), other.floatValue());
-  }
-
-  /** Compares as {@link Float#equals} does: all NaNs are equal, and the two zeros are not. */
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof Float16 that && compareTo(that) == 0;
-  }
-
-  @Override
-  public int hashCode() {
-    return Float.hashCode(floatValue());
-  }
-
-  @Override
-  public String toString() {
-    return Float.toString(floatValue());
+    return compare(other);
   }
 }

@@ -11,7 +11,7 @@ import java.io.Serial;
  * array of them is a {@code byte[]} of bit patterns, passed as {@code View.of(bits,
  * Float8E4M3.class)}.
  */
-public final class Float8E4M3 extends Number implements Comparable<Float8E4M3> {
+public final class Float8E4M3 extends SmallFloat implements Comparable<Float8E4M3> {
   /** This type, for describing a kernel's arguments. */
   public static final JavaType FLOAT_8_E4M3_TYPE = JavaType.of(Float8E4M3.class);
 
@@ -32,7 +32,7 @@ public final class Float8E4M3 extends Number implements Comparable<Float8E4M3> {
    * @return the rounded value
    */
   public static Float8E4M3 valueOf(float value) {
-    return new Float8E4M3(encode(value));
+    return new Float8E4M3((byte) FloatFormat.E4M3.narrow(value));
   }
 
   /**
@@ -52,11 +52,7 @@ public final class Float8E4M3 extends Number implements Comparable<Float8E4M3> {
    * @return a new array of their bit patterns
    */
   public static byte[] toBits(float[] values) {
-    byte[] bits = new byte[values.length];
-    for (int i = 0; i < bits.length; i++) {
-      bits[i] = encode(values[i]);
-    }
-    return bits;
+    return FloatFormat.E4M3.toBytes(values);
   }
 
   /**
@@ -66,19 +62,7 @@ public final class Float8E4M3 extends Number implements Comparable<Float8E4M3> {
    * @return a new array of their values
    */
   public static float[] toFloats(byte[] bits) {
-    float[] values = new float[bits.length];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = decode(bits[i]);
-    }
-    return values;
-  }
-
-  private static byte encode(float value) {
-    return (byte) FloatFormat.E4M3.encode(value);
-  }
-
-  private static float decode(byte bits) {
-    return FloatFormat.E4M3.decode(bits);
+    return FloatFormat.E4M3.toFloats(bits);
   }
 
   /**
@@ -91,43 +75,12 @@ public final class Float8E4M3 extends Number implements Comparable<Float8E4M3> {
   }
 
   @Override
-  public int intValue() {
-    return (int) floatValue();
-  }
-
-  @Override
-  public long longValue() {
-    return (long) floatValue();
-  }
-
-  @Override
   public float floatValue() {
-    return decode(bits);
-  }
-
-  @Override
-  public double doubleValue() {
-    return floatValue();
+    return FloatFormat.E4M3.widen(bits);
   }
 
   @Override
   public int compareTo(Float8E4M3 other) {
-    return Float.compare(floatValue(), other.floatValue());
-  }
-
-  /** Compares as {@link Float#equals} does: all NaNs are equal, and the two zeros are not. */
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof Float8E4M3 that && compareTo(that) == 0;
-  }
-
-  @Override
-  public int hashCode() {
-    return Float.hashCode(floatValue());
-  }
-
-  @Override
-  public String toString() {
-    return Float.toString(floatValue());
+    return compare(other);
   }
 }

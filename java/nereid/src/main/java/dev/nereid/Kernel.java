@@ -42,7 +42,14 @@ public final class Kernel implements Serializable {
     /** PTX, AMDGCN or host assembly. */
     ASM,
     /** For people: registers, spills, shared memory, and what became of each dot and access. */
-    REPORT
+    REPORT;
+
+    static dev.nereid.internal.runtime.Stage internal(Stage stage) {
+      if (stage == null) {
+        throw new CompileException("the stage is null");
+      }
+      return dev.nereid.internal.runtime.Stage.valueOf(stage.name());
+    }
   }
 
   Kernel(Definition definition, Options options) {
@@ -197,7 +204,7 @@ public final class Kernel implements Serializable {
    * @throws CompileException if the kernel cannot be compiled with these types
    */
   public String emit(Stage stage, List<? extends TypeElement> argumentTypes) {
-    return definition.specialise(copyOf(argumentTypes)).emit(options, stage);
+    return definition.specialise(copyOf(argumentTypes)).emit(options, Stage.internal(stage));
   }
 
   /**

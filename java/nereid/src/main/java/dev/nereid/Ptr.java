@@ -49,7 +49,7 @@ public final class Ptr extends Tensor {
     Primitives.staticAssert(
         Primitives.shape(elements).length == 0,
         "offset takes a scalar, not " + Primitives.type(elements) + "; add takes a tile");
-    return (Ptr) add(elements);
+    return (Ptr) Triton.add(this, elements);
   }
 
   /**

@@ -227,31 +227,91 @@ public sealed class Tensor extends Number permits Ptr {
 
   /** See {@link Triton#add(Object, Object)}. */
   @CodeReflection
-  public final Tensor add(Object b) {
+  public final Tensor add(Number b) {
+    return Triton.add(this, b);
+  }
+
+  /** As {@link #add(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor add(boolean b) {
+    return Triton.add(this, b);
+  }
+
+  /** As {@link #add(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor add(char b) {
     return Triton.add(this, b);
   }
 
   /** See {@link Triton#sub(Object, Object)}. */
   @CodeReflection
-  public final Tensor sub(Object b) {
+  public final Tensor sub(Number b) {
+    return Triton.sub(this, b);
+  }
+
+  /** As {@link #sub(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor sub(boolean b) {
+    return Triton.sub(this, b);
+  }
+
+  /** As {@link #sub(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor sub(char b) {
     return Triton.sub(this, b);
   }
 
   /** See {@link Triton#mul(Object, Object)}. */
   @CodeReflection
-  public final Tensor mul(Object b) {
+  public final Tensor mul(Number b) {
+    return Triton.mul(this, b);
+  }
+
+  /** As {@link #mul(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor mul(boolean b) {
+    return Triton.mul(this, b);
+  }
+
+  /** As {@link #mul(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor mul(char b) {
     return Triton.mul(this, b);
   }
 
   /** See {@link Triton#div(Object, Object)}. */
   @CodeReflection
-  public final Tensor div(Object b) {
+  public final Tensor div(Number b) {
+    return Triton.div(this, b);
+  }
+
+  /** As {@link #div(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor div(boolean b) {
+    return Triton.div(this, b);
+  }
+
+  /** As {@link #div(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor div(char b) {
     return Triton.div(this, b);
   }
 
   /** See {@link Triton#mod(Object, Object)}. */
   @CodeReflection
-  public final Tensor mod(Object b) {
+  public final Tensor mod(Number b) {
+    return Triton.mod(this, b);
+  }
+
+  /** As {@link #mod(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor mod(boolean b) {
+    return Triton.mod(this, b);
+  }
+
+  /** As {@link #mod(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor mod(char b) {
     return Triton.mod(this, b);
   }
 
@@ -407,19 +467,55 @@ public sealed class Tensor extends Number permits Ptr {
 
   /** See {@link Triton#and(Object, Object)}. */
   @CodeReflection
-  public final Tensor and(Object b) {
+  public final Tensor and(Number b) {
+    return Triton.and(this, b);
+  }
+
+  /** As {@link #and(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor and(boolean b) {
+    return Triton.and(this, b);
+  }
+
+  /** As {@link #and(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor and(char b) {
     return Triton.and(this, b);
   }
 
   /** See {@link Triton#or(Object, Object)}. */
   @CodeReflection
-  public final Tensor or(Object b) {
+  public final Tensor or(Number b) {
+    return Triton.or(this, b);
+  }
+
+  /** As {@link #or(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor or(boolean b) {
+    return Triton.or(this, b);
+  }
+
+  /** As {@link #or(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor or(char b) {
     return Triton.or(this, b);
   }
 
   /** See {@link Triton#xor(Object, Object)}. */
   @CodeReflection
-  public final Tensor xor(Object b) {
+  public final Tensor xor(Number b) {
+    return Triton.xor(this, b);
+  }
+
+  /** As {@link #xor(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor xor(boolean b) {
+    return Triton.xor(this, b);
+  }
+
+  /** As {@link #xor(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor xor(char b) {
     return Triton.xor(this, b);
   }
 
@@ -431,19 +527,55 @@ public sealed class Tensor extends Number permits Ptr {
 
   /** See {@link Triton#shl(Object, Object)}. */
   @CodeReflection
-  public final Tensor shl(Object b) {
+  public final Tensor shl(Number b) {
+    return Triton.shl(this, b);
+  }
+
+  /** As {@link #shl(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor shl(boolean b) {
+    return Triton.shl(this, b);
+  }
+
+  /** As {@link #shl(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor shl(char b) {
     return Triton.shl(this, b);
   }
 
   /** See {@link Triton#shr(Object, Object)}. */
   @CodeReflection
-  public final Tensor shr(Object b) {
+  public final Tensor shr(Number b) {
+    return Triton.shr(this, b);
+  }
+
+  /** As {@link #shr(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor shr(boolean b) {
+    return Triton.shr(this, b);
+  }
+
+  /** As {@link #shr(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor shr(char b) {
     return Triton.shr(this, b);
   }
 
   /** See {@link Triton#ushr(Object, Object)}. */
   @CodeReflection
-  public final Tensor ushr(Object b) {
+  public final Tensor ushr(Number b) {
+    return Triton.ushr(this, b);
+  }
+
+  /** As {@link #ushr(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor ushr(boolean b) {
+    return Triton.ushr(this, b);
+  }
+
+  /** As {@link #ushr(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor ushr(char b) {
     return Triton.ushr(this, b);
   }
 
@@ -461,37 +593,109 @@ public sealed class Tensor extends Number permits Ptr {
 
   /** Returns the booleans {@code this == other}. */
   @CodeReflection
-  public final Tensor eq(Object other) {
+  public final Tensor eq(Number other) {
+    return Triton.compare(this, other, CompareKind.Equal);
+  }
+
+  /** As {@link #eq(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor eq(boolean other) {
+    return Triton.compare(this, other, CompareKind.Equal);
+  }
+
+  /** As {@link #eq(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor eq(char other) {
     return Triton.compare(this, other, CompareKind.Equal);
   }
 
   /** Returns the booleans {@code this != other}. */
   @CodeReflection
-  public final Tensor ne(Object other) {
+  public final Tensor ne(Number other) {
+    return Triton.compare(this, other, CompareKind.NotEqual);
+  }
+
+  /** As {@link #ne(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor ne(boolean other) {
+    return Triton.compare(this, other, CompareKind.NotEqual);
+  }
+
+  /** As {@link #ne(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor ne(char other) {
     return Triton.compare(this, other, CompareKind.NotEqual);
   }
 
   /** Returns the booleans {@code this < other}. */
   @CodeReflection
-  public final Tensor lt(Object other) {
+  public final Tensor lt(Number other) {
+    return Triton.compare(this, other, CompareKind.LessThan);
+  }
+
+  /** As {@link #lt(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor lt(boolean other) {
+    return Triton.compare(this, other, CompareKind.LessThan);
+  }
+
+  /** As {@link #lt(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor lt(char other) {
     return Triton.compare(this, other, CompareKind.LessThan);
   }
 
   /** Returns the booleans {@code this <= other}. */
   @CodeReflection
-  public final Tensor le(Object other) {
+  public final Tensor le(Number other) {
+    return Triton.compare(this, other, CompareKind.LessThanOrEqual);
+  }
+
+  /** As {@link #le(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor le(boolean other) {
+    return Triton.compare(this, other, CompareKind.LessThanOrEqual);
+  }
+
+  /** As {@link #le(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor le(char other) {
     return Triton.compare(this, other, CompareKind.LessThanOrEqual);
   }
 
   /** Returns the booleans {@code this > other}. */
   @CodeReflection
-  public final Tensor gt(Object other) {
+  public final Tensor gt(Number other) {
+    return Triton.compare(this, other, CompareKind.GreaterThan);
+  }
+
+  /** As {@link #gt(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor gt(boolean other) {
+    return Triton.compare(this, other, CompareKind.GreaterThan);
+  }
+
+  /** As {@link #gt(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor gt(char other) {
     return Triton.compare(this, other, CompareKind.GreaterThan);
   }
 
   /** Returns the booleans {@code this >= other}. */
   @CodeReflection
-  public final Tensor ge(Object other) {
+  public final Tensor ge(Number other) {
+    return Triton.compare(this, other, CompareKind.GreaterThanOrEqual);
+  }
+
+  /** As {@link #ge(Number)}, for a Java boolean. */
+  @CodeReflection
+  public final Tensor ge(boolean other) {
+    return Triton.compare(this, other, CompareKind.GreaterThanOrEqual);
+  }
+
+  /** As {@link #ge(Number)}, for a char. */
+  @CodeReflection
+  public final Tensor ge(char other) {
     return Triton.compare(this, other, CompareKind.GreaterThanOrEqual);
   }
 

@@ -85,6 +85,17 @@ class ClassSourcesTest {
   }
 
   @Test
+  void javacRefusesAnOperandThatIsNoNumber() throws Exception {
+    String source = IMPORTS + "class K { Tensor f(Ptr x) { return load(x).add(%s); } }";
+    for (String operand : List.of("1", "2.5f", "true", "'c'", "load(x)", "Float16.valueOf(1)")) {
+      Javac.compile(folder, Map.of("K.java", source.formatted(operand)));
+    }
+    Executable text = () -> Javac.compile(folder, Map.of("K.java", source.formatted("\"1\"")));
+    String log = assertThrows(AssertionError.class, text).getMessage();
+    assertTrue(log.contains("String cannot be converted"), log);
+  }
+
+  @Test
   void aJarWithAnOddNameWorks() throws Exception {
     Javac.compile(folder, PACKAGED);
     Path jar = folder.resolve("my kernels+1%.jar");

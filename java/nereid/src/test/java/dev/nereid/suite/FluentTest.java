@@ -21,6 +21,10 @@ class FluentTest {
   private static final Set<String> APART =
       Set.of("to", "toUnsigned", "bitcast", "eq", "ne", "lt", "le", "gt", "ge", "load", "where");
 
+  /** These have a form for each type of operand. */
+  private static final Set<String> OPERATORS =
+      Set.of("add", "sub", "mul", "div", "mod", "and", "or", "xor", "shl", "shr", "ushr");
+
   private static final Set<String> OF_FLOATS = Set.of("dot", "fma");
 
   static Stream<Method> fluentForms() {
@@ -34,9 +38,10 @@ class FluentTest {
   @MethodSource("fluentForms")
   void givesWhatTheStaticFormGives(Method fluent) throws ReflectiveOperationException {
     String name = fluent.getName();
-    Class<?>[] types = fluent.getParameterTypes();
-    Object[] arguments = new Object[types.length];
-    Arrays.setAll(arguments, i -> sample(name, types[i], i + 1));
+    Class<?>[] declared = fluent.getParameterTypes();
+    Object[] arguments = new Object[declared.length];
+    Arrays.setAll(arguments, i -> sample(name, declared[i], i + 1));
+    Class<?>[] types = OPERATORS.contains(name) ? new Class<?>[] {Object.class} : declared;
     Tensor receiver = tile(name, 0);
     Method twin =
         Arrays.stream(Triton.class.getMethods())
@@ -71,7 +76,7 @@ class FluentTest {
   }
 
   private static Object sample(String name, Class<?> type, int position) {
-    if (type == Object.class || type == Tensor.class) {
+    if (type == Object.class || type == Number.class || type == Tensor.class) {
       return name.equals("histogram") ? tile(name, position).gt(0) : tile(name, position);
     }
     return Map.<Class<?>, Object>of(
@@ -79,6 +84,8 @@ class FluentTest {
             position == 1 ? 1 : 0,
             boolean.class,
             true,
+            char.class,
+            ',',
             int[].class,
             name.equals("permute") ? new int[] {1, 0} : new int[] {1, 2, 2},
             CompareKind.class,

@@ -134,8 +134,9 @@ sealed interface Expression {
   record Call(Expression receiver, Method method, List<Expression> operands) implements Expression {
     private static final int UNFIT = 1000;
     private static final Map<String, List<Method>> STATIC =
-        Stream.of(Triton.class, Combiners.class)
-            .flatMap(owner -> Arrays.stream(owner.getDeclaredMethods()))
+        Stream.of(Triton.class.getMethods(), Combiners.class.getDeclaredMethods())
+            .flatMap(Arrays::stream)
+            .filter(method -> Modifier.isStatic(method.getModifiers()))
             .filter(method -> !Modifier.isPrivate(method.getModifiers()))
             .collect(Collectors.groupingBy(Method::getName));
 

@@ -55,7 +55,17 @@ final class JavaApi {
       }
     }
     add(type, type.toGenericString().replace(" " + type.getName(), ""));
-    Stream.concat(Stream.of(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
+    if (isPart(type)) {
+      return;
+    }
+    Class<?> top = type;
+    addMembers(type, top);
+    while (isPart(top.getSuperclass())) {
+      top = top.getSuperclass();
+      add(type, "is " + top.getName());
+      addMembers(type, top);
+    }
+    Stream.concat(Stream.of(top.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
         .filter(parent -> parent != null && parent != Object.class)
         .map(Type::getTypeName)
         .forEach(parent -> add(type, "is " + parent));
@@ -67,11 +77,24 @@ final class JavaApi {
       add(type, "retention " + type.getAnnotation(Retention.class).value());
       Stream.of(type.getAnnotation(Target.class).value()).forEach(on -> add(type, "target " + on));
     }
+  }
+
+  /** The members of such a class are listed under its subclasses, so that they may move. */
+  private static boolean isPart(Class<?> type) {
+    return type != null
+        && type.getName().startsWith("dev.nereid.")
+        && type.isSealed()
+        && !type.isInterface()
+        && !type.isEnum()
+        && Modifier.isAbstract(type.getModifiers());
+  }
+
+  private void addMembers(Class<?> type, Class<?> owner) {
     Stream.<Member[]>of(
-            type.getDeclaredFields(), type.getDeclaredConstructors(), type.getDeclaredMethods())
+            owner.getDeclaredFields(), owner.getDeclaredConstructors(), owner.getDeclaredMethods())
         .flatMap(Stream::of)
         .filter(member -> isVisible(member.getModifiers()) && !member.isSynthetic())
-        .forEach(member -> add(type, describe(member).replace(type.getName() + ".", "")));
+        .forEach(member -> add(type, describe(member).replace(owner.getName() + ".", "")));
   }
 
   private static String describe(Member member) {

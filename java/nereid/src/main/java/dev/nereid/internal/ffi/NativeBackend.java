@@ -1,11 +1,11 @@
 package dev.nereid.internal.ffi;
 
-import dev.nereid.Kernel;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.Flight;
 import dev.nereid.internal.runtime.Parameter;
 import dev.nereid.internal.runtime.Pressure;
+import dev.nereid.internal.runtime.Stage;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -161,8 +161,8 @@ public final class NativeBackend implements Backend {
   }
 
   @Override
-  public String emit(Call call, Kernel.Stage stage) {
-    int code = NativeKernel.code(stage);
+  public String emit(Call call, Stage stage) {
+    int code = stage.code();
     try (var arguments = new NativeArguments(call)) {
       arguments.describeHostMemory();
       return Api.DEVICE_EMIT.text(

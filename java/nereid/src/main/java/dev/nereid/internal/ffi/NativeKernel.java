@@ -3,13 +3,12 @@ package dev.nereid.internal.ffi;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.nereid.CompileException;
-import dev.nereid.Kernel;
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.Flight;
 import dev.nereid.internal.runtime.Options;
 import dev.nereid.internal.runtime.Pressure;
 import dev.nereid.internal.runtime.Resource;
+import dev.nereid.internal.runtime.Stage;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -23,7 +22,6 @@ public final class NativeKernel {
   private static final long COMPILATION_BYTES = 28;
   private static final int POINTER = 1;
   private static final int MAY_WRITE = 4;
-  private static final int STAGE_REPORT = 5;
 
   private static final Pressure LIVE = new Pressure(256);
 
@@ -131,19 +129,11 @@ public final class NativeKernel {
   }
 
   /** Prints a stage of the variant that the text's hints allow. */
-  public String emit(Kernel.Stage stage) {
+  public String emit(Stage stage) {
     try {
-      return Api.KERNEL_EMIT.text(handle, code(stage));
+      return Api.KERNEL_EMIT.text(handle, stage.code());
     } finally {
       Reference.reachabilityFence(this);
     }
-  }
-
-  /** Returns a stage as a nereid_stage. */
-  static int code(Kernel.Stage stage) {
-    if (stage == null) {
-      throw new CompileException("the stage is null");
-    }
-    return stage == Kernel.Stage.REPORT ? STAGE_REPORT : stage.ordinal();
   }
 }

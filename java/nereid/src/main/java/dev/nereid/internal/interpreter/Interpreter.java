@@ -11,6 +11,7 @@ import java.lang.reflect.Method;
 public final class Interpreter {
   private static final String LANGUAGE =
       "dev\\.nereid\\.(Primitives|Triton|Tensor|Ptr|TiledView"
+          + "|(Grid|Shape|Arithmetic|Logic|Math|Reduction|Memory)Ops"
           + "|Exponents|Indices|Philox|Reductions|Reordering|Rounding|Sorting)";
 
   private Interpreter() {}

@@ -51,4 +51,57 @@ public enum FloatFormat {
     }
     return (bits & signBit) == 0 ? value : -value;
   }
+
+  /** Rounds as {@link #encode} does, but faster in 16 bits, and with the JDK's NaN there. */
+  public int narrow(float value) {
+    if (this == BFLOAT16) {
+      int bits = Float.floatToIntBits(value);
+      return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+    }
+    return this == FLOAT16 ? Float.floatToFloat16(value) : encode(value);
+  }
+
+  /** Returns the value as {@link #decode} does, but faster in 16 bits. */
+  public float widen(int bits) {
+    if (this == BFLOAT16) {
+      return Float.intBitsToFloat(bits << 16);
+    }
+    return this == FLOAT16 ? Float.float16ToFloat((short) bits) : decode(bits);
+  }
+
+  /** Narrows each element, in a format of 16 bits. */
+  public short[] toShorts(float[] values) {
+    var bits = new short[values.length];
+    for (int i = 0; i < bits.length; i++) {
+      bits[i] = (short) narrow(values[i]);
+    }
+    return bits;
+  }
+
+  /** Widens each element. */
+  public float[] toFloats(short[] bits) {
+    var values = new float[bits.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = widen(bits[i]);
+    }
+    return values;
+  }
+
+  /** Narrows each element, in a format of 8 bits. */
+  public byte[] toBytes(float[] values) {
+    var bits = new byte[values.length];
+    for (int i = 0; i < bits.length; i++) {
+      bits[i] = (byte) narrow(values[i]);
+    }
+    return bits;
+  }
+
+  /** Widens each element. */
+  public float[] toFloats(byte[] bits) {
+    var values = new float[bits.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = widen(bits[i]);
+    }
+    return values;
+  }
 }

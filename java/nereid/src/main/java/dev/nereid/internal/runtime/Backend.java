@@ -1,7 +1,6 @@
 package dev.nereid.internal.runtime;
 
 import dev.nereid.Grid;
-import dev.nereid.Kernel;
 import dev.nereid.LaunchException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -48,7 +47,7 @@ public interface Backend {
   void compile(Call call);
 
   /** Prints a stage of the variant that a call selects. */
-  String emit(Call call, Kernel.Stage stage);
+  String emit(Call call, Stage stage);
 
   /** Gives back memory that is kept for reuse. */
   void trim();

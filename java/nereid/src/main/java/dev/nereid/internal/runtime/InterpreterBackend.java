@@ -2,7 +2,6 @@ package dev.nereid.internal.runtime;
 
 import dev.nereid.CompileException;
 import dev.nereid.Grid;
-import dev.nereid.Kernel;
 import dev.nereid.LaunchException;
 import dev.nereid.NereidException;
 import dev.nereid.internal.interpreter.Interpreter;
@@ -84,7 +83,7 @@ final class InterpreterBackend implements Backend {
   }
 
   @Override
-  public String emit(Call call, Kernel.Stage stage) {
+  public String emit(Call call, Stage stage) {
     return call.specialisation().emit(call.options(), stage);
   }
 

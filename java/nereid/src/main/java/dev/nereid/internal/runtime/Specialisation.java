@@ -1,7 +1,6 @@
 package dev.nereid.internal.runtime;
 
 import dev.nereid.CompileException;
-import dev.nereid.Kernel;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.ffi.NativeKernel;
 import java.util.ArrayList;
@@ -49,11 +48,11 @@ public final class Specialisation {
   }
 
   /** Prints a stage of the most general variant. */
-  public String emit(Options options, Kernel.Stage stage) {
-    if (stage == Kernel.Stage.TTIR) {
+  public String emit(Options options, Stage stage) {
+    if (stage == Stage.TTIR) {
       checkSources();
       return text;
-    } else if (stage != null && options.target().isEmpty()) {
+    } else if (options.target().isEmpty()) {
       throw new CompileException(stage + " needs a target: call withTarget(\"sm_80\"), say");
     }
     return kernel(options).emit(stage);

@@ -2,7 +2,7 @@ package dev.nereid.internal.tile;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
-import dev.nereid.Triton;
+import dev.nereid.GridOps;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op.Member;
@@ -250,7 +250,7 @@ final class Calls {
   /** A static helper of the user's, or {@code cdiv}, with something left to do at run time. */
   private boolean staysCall(Frame caller, MethodCode code, Object[] arguments) {
     boolean cdiv =
-        code.owner() == Triton.class
+        code.owner() == GridOps.class
             && code.name().equals("cdiv")
             && code.type().returnType().isPrimitive();
     boolean runs = false;

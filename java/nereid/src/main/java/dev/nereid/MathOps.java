@@ -1,0 +1,423 @@
+package dev.nereid;
+
+import dev.nereid.internal.language.Binary;
+import dev.nereid.internal.language.Unary;
+
+/** The operations of {@link Triton} that are mathematical functions or draw random numbers. */
+public abstract sealed class MathOps extends LogicOps permits ReductionOps {
+  MathOps() {}
+
+  // Mathematical functions
+
+  /**
+   * Rounds down.
+   *
+   * @param x a tile or a scalar
+   * @return whole numbers, as floats
+   */
+  @CodeReflection
+  public static Tensor floor(Object x) {
+    return Primitives.unary(Unary.FLOOR, x);
+  }
+
+  /**
+   * Rounds up.
+   *
+   * @param x a tile or a scalar
+   * @return whole numbers, as floats
+   */
+  @CodeReflection
+  public static Tensor ceil(Object x) {
+    return Primitives.unary(Unary.CEIL, x);
+  }
+
+  /**
+   * Rounds to the nearest whole number, ties to even.
+   *
+   * @param x a tile or a scalar
+   * @return whole numbers, as floats
+   */
+  @CodeReflection
+  public static Tensor rint(Object x) {
+    return Primitives.unary(Unary.RINT, x);
+  }
+
+  /**
+   * Rounds to the nearest integer, ties up, as {@link Math#round(float)} does.
+   *
+   * @param x a tile or a scalar
+   * @return {@code long}s for {@code double}s and integers, and {@code int}s for other floats
+   */
+  @CodeReflection
+  public static Tensor round(Object x) {
+    return Rounding.round(x);
+  }
+
+  /**
+   * Returns the square root, correctly rounded.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor sqrt(Object x) {
+    return Primitives.unary(Unary.SQRT, x);
+  }
+
+  /**
+   * Returns the reciprocal of the square root.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor rsqrt(Object x) {
+    return Primitives.unary(Unary.RSQRT, x);
+  }
+
+  /**
+   * Returns the cube root.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor cbrt(Object x) {
+    return Primitives.unary(Unary.CBRT, x);
+  }
+
+  /**
+   * Returns e to the power of {@code x}.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor exp(Object x) {
+    return Primitives.unary(Unary.EXP, x);
+  }
+
+  /**
+   * Returns 2 to the power of {@code x}.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor exp2(Object x) {
+    return Primitives.unary(Unary.EXP2, x);
+  }
+
+  /**
+   * Returns {@code exp(x) - 1}, accurately near 0.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor expm1(Object x) {
+    return Primitives.unary(Unary.EXPM1, x);
+  }
+
+  /**
+   * Returns the natural logarithm.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor log(Object x) {
+    return Primitives.unary(Unary.LOG, x);
+  }
+
+  /**
+   * Returns the logarithm to base 2.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor log2(Object x) {
+    return Primitives.unary(Unary.LOG2, x);
+  }
+
+  /**
+   * Returns the logarithm to base 10.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor log10(Object x) {
+    return Primitives.unary(Unary.LOG10, x);
+  }
+
+  /**
+   * Returns {@code log(1 + x)}, accurately near 0.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor log1p(Object x) {
+    return Primitives.unary(Unary.LOG1P, x);
+  }
+
+  /**
+   * Returns the sine of an angle in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor sin(Object x) {
+    return Primitives.unary(Unary.SIN, x);
+  }
+
+  /**
+   * Returns the cosine of an angle in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor cos(Object x) {
+    return Primitives.unary(Unary.COS, x);
+  }
+
+  /**
+   * Returns the tangent of an angle in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor tan(Object x) {
+    return Primitives.unary(Unary.TAN, x);
+  }
+
+  /**
+   * Returns the arc sine, in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor asin(Object x) {
+    return Primitives.unary(Unary.ASIN, x);
+  }
+
+  /**
+   * Returns the arc cosine, in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor acos(Object x) {
+    return Primitives.unary(Unary.ACOS, x);
+  }
+
+  /**
+   * Returns the arc tangent, in radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor atan(Object x) {
+    return Primitives.unary(Unary.ATAN, x);
+  }
+
+  /**
+   * Returns the hyperbolic sine.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor sinh(Object x) {
+    return Primitives.unary(Unary.SINH, x);
+  }
+
+  /**
+   * Returns the hyperbolic cosine.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor cosh(Object x) {
+    return Primitives.unary(Unary.COSH, x);
+  }
+
+  /**
+   * Returns the hyperbolic tangent.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor tanh(Object x) {
+    return Primitives.unary(Unary.TANH, x);
+  }
+
+  /**
+   * Returns the error function.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor erf(Object x) {
+    return Primitives.unary(Unary.ERF, x);
+  }
+
+  /**
+   * Returns {@code 1 / (1 + exp(-x))}.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor sigmoid(Object x) {
+    Tensor real = Rounding.floating(x);
+    return Primitives.convKeepingPromotion(
+        real.elementType(), div(1, add(1, exp(neg(Reductions.widened(real))))));
+  }
+
+  /**
+   * Returns {@code a} to the power of {@code b}.
+   *
+   * @param a a tile or a scalar
+   * @param b a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor pow(Object a, Object b) {
+    return Primitives.binary(Binary.POW, a, b);
+  }
+
+  /**
+   * Returns the angle of the point {@code (b, a)}, in radians.
+   *
+   * @param a a tile or a scalar
+   * @param b a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor atan2(Object a, Object b) {
+    return Primitives.binary(Binary.ATAN2, a, b);
+  }
+
+  /**
+   * Returns {@code sqrt(a * a + b * b)}, without overflow on the way.
+   *
+   * @param a a tile or a scalar
+   * @param b a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor hypot(Object a, Object b) {
+    return Primitives.binary(Binary.HYPOT, a, b);
+  }
+
+  /**
+   * Converts degrees to radians.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor toRadians(Object x) {
+    return mul(Rounding.floating(x), Rounding.like(x, Math.PI / 180));
+  }
+
+  /**
+   * Converts radians to degrees.
+   *
+   * @param x a tile or a scalar
+   * @return floats
+   */
+  @CodeReflection
+  public static Tensor toDegrees(Object x) {
+    return mul(Rounding.floating(x), Rounding.like(x, 180 / Math.PI));
+  }
+
+  /**
+   * Returns the softmax along the last axis.
+   *
+   * @param tile floats
+   * @return floats that sum to 1 along it
+   */
+  @CodeReflection
+  public static Tensor softmax(Tensor tile) {
+    return softmax(tile, -1);
+  }
+
+  /**
+   * Returns the softmax along an axis. Small floats are computed in {@code float}.
+   *
+   * @param tile floats
+   * @param axis an axis; -1 is the last
+   * @return floats of the tile's type that sum to 1 along it
+   */
+  @CodeReflection
+  public static Tensor softmax(Tensor tile, int axis) {
+    Tensor wide = Reductions.widened(Rounding.floating(tile));
+    Tensor weights = exp(sub(wide, Triton.max(wide, axis, true)));
+    return Primitives.convKeepingPromotion(
+        Rounding.floating(tile).elementType(), div(weights, Triton.sum(weights, axis, true)));
+  }
+
+  // Random numbers
+
+  /**
+   * Returns 128 random bits for each offset, by Philox 4x32 with 10 rounds. The seed is the key and
+   * the offset is the counter, so the result depends on nothing else.
+   *
+   * @param seed an {@code int} or {@code long} scalar
+   * @param offsets {@code int}s or {@code long}s that select the numbers
+   * @return four tiles of {@code int}s
+   */
+  @CodeReflection
+  public static Tensor[] randint4x(Object seed, Object offsets) {
+    return Philox.bits(seed, offsets);
+  }
+
+  /**
+   * Returns 32 random bits for each offset: the first tile of {@link #randint4x}.
+   *
+   * @param seed an {@code int} or {@code long} scalar
+   * @param offsets {@code int}s or {@code long}s that select the numbers
+   * @return {@code int}s
+   */
+  @CodeReflection
+  public static Tensor randint(Object seed, Object offsets) {
+    return Philox.bits(seed, offsets)[0];
+  }
+
+  /**
+   * Returns a random number for each offset, uniform from 0 up to but excluding 1.
+   *
+   * @param seed an {@code int} or {@code long} scalar
+   * @param offsets {@code int}s or {@code long}s that select the numbers
+   * @return {@code float}s
+   */
+  @CodeReflection
+  public static Tensor rand(Object seed, Object offsets) {
+    return Philox.uniform(randint(seed, offsets));
+  }
+
+  /**
+   * Returns a random number for each offset, normal with mean 0 and variance 1.
+   *
+   * @param seed an {@code int} or {@code long} scalar
+   * @param offsets {@code int}s or {@code long}s that select the numbers
+   * @return {@code float}s
+   */
+  @CodeReflection
+  public static Tensor randn(Object seed, Object offsets) {
+    return Philox.normal(randint4x(seed, offsets));
+  }
+}
