@@ -14,6 +14,19 @@ apply(from = "$rootDir/gradle/library-conventions.gradle.kts")
 // Most of the tests' time goes into compiling kernels, one after another.
 tasks.test { maxParallelForks = minOf(4, Runtime.getRuntime().availableProcessors()) }
 
+val randomJava by tasks.registering(Exec::class) {
+    description = "Writes the methods that RandomJavaTest runs: a few, or as many as -Pmethods says."
+    val generator = file("src/generator/RandomJava.java")
+    val folder = layout.buildDirectory.dir("generated/random-java")
+    val methods = providers.gradleProperty("methods").getOrElse("12")
+    inputs.file(generator)
+    inputs.property("methods", methods)
+    outputs.dir(folder)
+    commandLine("${System.getProperty("java.home")}/bin/java", generator, folder.get().asFile, methods)
+}
+
+sourceSets.test { java.srcDir(randomJava) }
+
 // Compressing the native library takes seconds, so it is a task of its own, which Java edits skip.
 val nativeArchive by tasks.registering(Zip::class) {
     from("$rootDir/build/dist/lib/libnereid.so") { into("dev/nereid/native/linux-x86_64") }

@@ -17,6 +17,7 @@ public final class Examples {
 
   static final List<Example> ALL =
       List.of(
+          new Example("options", BlackScholes::run),
           new Example("add", VectorAdd::run),
           new Example("softmax", Softmax::run),
           new Example("matmul", Matmul::run));

@@ -93,6 +93,117 @@ public final class Buffer implements AutoCloseable {
     }
   }
 
+  /**
+   * Reads one element of a buffer of bytes. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public byte getByte(long index) {
+    var one = new byte[1];
+    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
+    return one[0];
+  }
+
+  /**
+   * Writes one element of a buffer of bytes. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setByte(long index, byte value) {
+    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new byte[] {value}));
+  }
+
+  /**
+   * Reads one element of a buffer of ints. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public int getInt(long index) {
+    var one = new int[1];
+    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
+    return one[0];
+  }
+
+  /**
+   * Writes one element of a buffer of ints. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setInt(long index, int value) {
+    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new int[] {value}));
+  }
+
+  /**
+   * Reads one element of a buffer of longs. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public long getLong(long index) {
+    var one = new long[1];
+    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
+    return one[0];
+  }
+
+  /**
+   * Writes one element of a buffer of longs. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setLong(long index, long value) {
+    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new long[] {value}));
+  }
+
+  /**
+   * Reads one element of a buffer of floats. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public float getFloat(long index) {
+    var one = new float[1];
+    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
+    return one[0];
+  }
+
+  /**
+   * Writes one element of a buffer of floats. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setFloat(long index, float value) {
+    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new float[] {value}));
+  }
+
+  /**
+   * Reads one element of a buffer of doubles. Outside a body of {@code forEach}, it is a slow copy.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public double getDouble(long index) {
+    var one = new double[1];
+    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
+    return one[0];
+  }
+
+  /**
+   * Writes one element of a buffer of doubles. Outside a body of {@code forEach}, it is a slow
+   * copy.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setDouble(long index, double value) {
+    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new double[] {value}));
+  }
+
   private HostMemory host(Object other) {
     return other instanceof View view ? view.memory : HostMemory.carrying(other, memory.element());
   }

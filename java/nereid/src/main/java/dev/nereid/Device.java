@@ -35,7 +35,7 @@ public final class Device implements AutoCloseable {
 
   /**
    * Opens the device that the environment variable {@code NEREID_DEVICE} names, else the first GPU,
-   * else the CPU.
+   * else the CPU. Where the native library does not run, it opens the interpreter.
    *
    * @return the device
    * @throws NereidException if the named device is absent, or a GPU is present but broken
@@ -145,6 +145,59 @@ public final class Device implements AutoCloseable {
    */
   public Graph prepare(Grid grid, KernelCall call) {
     return queue.prepare(grid, call);
+  }
+
+  /**
+   * Runs ordinary Java once for each index from 0 to {@code n - 1}, many at a time.
+   *
+   * <p>The arrays, numbers and objects that the body captures, and the static fields that it reads,
+   * are its arguments. The call returns when the arrays hold the results. If the body uses buffers
+   * and no arrays, it may return at once, as {@link Queue#launch} does.
+   *
+   * {@snippet :
+   * device.forEach(x.length, i -> y[i] += 2 * x[i]);
+   * }
+   *
+   * @param n the number of elements
+   * @param body what to do for one element
+   * @throws CompileException if the body cannot run on a device, or has a race; nothing has run
+   * @throws LaunchException if an element fails where Java would throw
+   */
+  public void forEach(int n, Body body) {
+    queue.forEach(n, body);
+  }
+
+  /**
+   * Runs a body for each row and column, as {@link #forEach(int, Body)} describes.
+   *
+   * @param rows the number of rows
+   * @param columns the number of columns
+   * @param body what to do for one element
+   */
+  public void forEach(int rows, int columns, Body.Of2 body) {
+    queue.forEach(rows, columns, body);
+  }
+
+  /**
+   * Runs a body for each plane, row and column, as {@link #forEach(int, Body)} describes.
+   *
+   * @param planes the number of planes
+   * @param rows the number of rows
+   * @param columns the number of columns
+   * @param body what to do for one element
+   */
+  public void forEach(int planes, int rows, int columns, Body.Of3 body) {
+    queue.forEach(planes, rows, columns, body);
+  }
+
+  /**
+   * Runs a body for each {@code long} index, as {@link #forEach(int, Body)} describes.
+   *
+   * @param n the number of elements
+   * @param body what to do for one element
+   */
+  public void forEachLong(long n, Body.OfLong body) {
+    queue.forEachLong(n, body);
   }
 
   /**

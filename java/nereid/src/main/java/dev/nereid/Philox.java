@@ -2,11 +2,11 @@ package dev.nereid;
 
 /** Philox 4x32-10, the counter-based generator of Salmon, Moraes, Dror and Shaw (SC 2011). */
 final class Philox {
-  private static final int ROUNDS = 10;
-  private static final int MULTIPLIER_0 = 0xD2511F53;
-  private static final int MULTIPLIER_1 = 0xCD9E8D57;
-  private static final int KEY_STEP_0 = 0x9E3779B9;
-  private static final int KEY_STEP_1 = 0xBB67AE85;
+  static final int ROUNDS = 10;
+  static final int MULTIPLIER_0 = 0xD2511F53;
+  static final int MULTIPLIER_1 = 0xCD9E8D57;
+  static final int KEY_STEP_0 = 0x9E3779B9;
+  static final int KEY_STEP_1 = 0xBB67AE85;
 
   private Philox() {}
 

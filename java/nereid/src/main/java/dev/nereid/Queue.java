@@ -2,9 +2,12 @@ package dev.nereid;
 
 import dev.nereid.internal.lambda.KernelLambda.Invocation;
 import dev.nereid.internal.runtime.Backend;
+import dev.nereid.internal.runtime.Backends;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.Capture;
 import dev.nereid.internal.runtime.Session;
+import dev.nereid.internal.scalar.ForEach;
+import dev.nereid.internal.scalar.Range;
 import java.lang.ref.Reference;
 
 /**
@@ -82,6 +85,61 @@ public final class Queue implements AutoCloseable {
     ConfiguredCall configured = ConfiguredCall.of(call);
     Invocation made = configured.require();
     return prepare(configured.kernel(made), grid, made.arguments());
+  }
+
+  /**
+   * Runs a body for each index, as {@link Device#forEach(int, Body)} describes.
+   *
+   * @param n the number of elements
+   * @param body what to do for one element
+   */
+  public void forEach(int n, Body body) {
+    run(Range.ofInts(n), body);
+  }
+
+  /**
+   * Runs a body for each row and column, as {@link Device#forEach(int, Body)} describes.
+   *
+   * @param rows the number of rows
+   * @param columns the number of columns
+   * @param body what to do for one element
+   */
+  public void forEach(int rows, int columns, Body.Of2 body) {
+    run(Range.ofInts(rows, columns), body);
+  }
+
+  /**
+   * Runs a body for each plane, row and column, as {@link Device#forEach(int, Body)} describes.
+   *
+   * @param planes the number of planes
+   * @param rows the number of rows
+   * @param columns the number of columns
+   * @param body what to do for one element
+   */
+  public void forEach(int planes, int rows, int columns, Body.Of3 body) {
+    run(Range.ofInts(planes, rows, columns), body);
+  }
+
+  /**
+   * Runs a body for each {@code long} index, as {@link Device#forEach(int, Body)} describes.
+   *
+   * @param n the number of elements
+   * @param body what to do for one element
+   */
+  public void forEachLong(long n, Body.OfLong body) {
+    run(Range.ofLongs(n), body);
+  }
+
+  private void run(Range range, Object body) {
+    session.checkOpen();
+    var call = new ForEach(range, body);
+    if (Backends.isInterpreter(session.backend())) {
+      Capture.forbid("run forEach on the interpreter");
+      synchronize();
+      call.runOnJvm();
+    } else {
+      call.launch(this);
+    }
   }
 
   /**

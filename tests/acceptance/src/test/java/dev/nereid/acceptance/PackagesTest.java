@@ -89,10 +89,9 @@ class PackagesTest {
   @Test
   void anotherSystemGetsAMessageAndTheInterpreter() throws IOException {
     Object[] elsewhere = {"-Dos.name=FreeBSD", "-cp", JAR + ":classes", "Saxpy"};
-    String refusal = Command.bareJava(home, elsewhere).fails();
+    String refusal = Command.bareJava(home, elsewhere).with("NEREID_DEVICE", "cpu").fails();
     assertTrue(refusal.contains("only the interpreter device works on FreeBSD amd64"), refusal);
-    assertEquals(
-        RESULT, Command.bareJava(home, elsewhere).with("NEREID_DEVICE", "interpreter").succeeds());
+    assertEquals(RESULT, Command.bareJava(home, elsewhere).with("NEREID_DEVICE", "").succeeds());
     Files.writeString(
         home.resolve("Devices.java"), "void main() { IO.print(dev.nereid.Device.available()); }");
     assertEquals(

@@ -59,6 +59,11 @@ public final class NativeBackend implements Backend {
     return OPENED.get(fullName);
   }
 
+  /** Tells whether the native library is made for this operating system and processor. */
+  public static boolean runsHere() {
+    return LibraryFile.runsHere();
+  }
+
   /** Lists the native library's devices, best first. */
   public static List<String> list() {
     if (!LibraryFile.runsHere()) {

@@ -12,7 +12,15 @@ public final class Backends {
   /** Returns the back end that the environment names, else the best one. */
   public static Backend best() {
     String name = System.getenv("NEREID_DEVICE");
-    return name == null || name.isEmpty() ? NativeBackend.open(null) : named(name);
+    if (name != null && !name.isEmpty()) {
+      return named(name);
+    }
+    return NativeBackend.runsHere() ? NativeBackend.open(null) : new InterpreterBackend();
+  }
+
+  /** Tells whether a back end runs Java itself, and compiles nothing. */
+  public static boolean isInterpreter(Backend backend) {
+    return backend instanceof InterpreterBackend;
   }
 
   /** Returns the back end of a name. */

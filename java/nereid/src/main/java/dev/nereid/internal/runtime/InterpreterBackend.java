@@ -24,7 +24,7 @@ final class InterpreterBackend implements Backend {
 
   @Override
   public String description() {
-    return "the kernel's own Java, one program at a time";
+    return "plain Java: forEach on the JVM's threads, and tile kernels one program at a time";
   }
 
   @Override

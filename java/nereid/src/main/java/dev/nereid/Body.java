@@ -1,0 +1,54 @@
+package dev.nereid;
+
+import java.io.Serializable;
+
+/**
+ * What {@link Device#forEach(int, Body)} runs for each index: ordinary Java, usually a lambda.
+ *
+ * <p>It is serialisable only because that lets Nereid find its code. What it captures need not be.
+ */
+@FunctionalInterface
+public interface Body extends Serializable {
+  /**
+   * Handles one element.
+   *
+   * @param index the element's index
+   */
+  void run(int index);
+
+  /** A body over two dimensions. */
+  @FunctionalInterface
+  interface Of2 extends Serializable {
+    /**
+     * Handles one element.
+     *
+     * @param row the first index
+     * @param column the second index, which neighbouring threads count up
+     */
+    void run(int row, int column);
+  }
+
+  /** A body over three dimensions. */
+  @FunctionalInterface
+  interface Of3 extends Serializable {
+    /**
+     * Handles one element.
+     *
+     * @param plane the first index
+     * @param row the second index
+     * @param column the third index, which neighbouring threads count up
+     */
+    void run(int plane, int row, int column);
+  }
+
+  /** A body over more elements than an {@code int} can count. */
+  @FunctionalInterface
+  interface OfLong extends Serializable {
+    /**
+     * Handles one element.
+     *
+     * @param index the element's index
+     */
+    void run(long index);
+  }
+}

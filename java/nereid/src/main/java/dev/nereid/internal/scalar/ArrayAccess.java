@@ -1,0 +1,232 @@
+package dev.nereid.internal.scalar;
+
+import dev.nereid.internal.scalar.Inputs.Input;
+import dev.nereid.internal.scalar.Inputs.Role;
+import dev.nereid.internal.scalar.Value.Host;
+import dev.nereid.internal.scalar.Value.Instance;
+import dev.nereid.internal.scalar.Value.Memory;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
+final class ArrayAccess {
+  /** JaCoCo's record of the lines that ran, to which a device adds nothing. */
+  static final Value PROBES = new Value.Opaque(boolean[].class, "probes");
+
+  private static final int MAX_VARIABLES = 16;
+  private static final int MAX_LOCAL_LENGTH = 4096;
+  private static final String OUT_OF_BOUNDS = "ArrayIndexOutOfBoundsException: out of bounds";
+
+  private final Translator in;
+  private final Emitter ir;
+
+  ArrayAccess(Translator in) {
+    this.in = in;
+    this.ir = in.ir;
+  }
+
+  /** Returns the type of an array's innermost elements. */
+  static Class<?> leaf(Class<?> type) {
+    return type.isArray() ? leaf(type.componentType()) : type;
+  }
+
+  Value create(State state, Class<?> type, List<Value> lengths) {
+    Long length = fix((Scalar) lengths.getFirst());
+    if (length == null || length < 0 || length > MAX_LOCAL_LENGTH) {
+      throw ir.refuse(
+          "an array that the body makes needs one length for all elements, from 0 to "
+              + MAX_LOCAL_LENGTH
+              + "; capture an array with a part for each element instead");
+    }
+    if (type.componentType().isPrimitive() && length > MAX_VARIABLES) {
+      return in.localArrays.create(state, type, length.intValue(), null);
+    }
+    var elements = new ArrayList<Value>();
+    for (int i = 0; i < length; i++) {
+      in.spend();
+      elements.add(
+          lengths.size() == 1
+              ? in.heap.zero(type.componentType())
+              : create(state, type.componentType(), lengths.subList(1, lengths.size())));
+    }
+    return in.heap.allocate(state, type, elements);
+  }
+
+  /** Returns a number that only constants and captured numbers decide, or else null. */
+  private Long fix(Scalar x) {
+    if (x.isConstant()) {
+      return x.payload;
+    } else if (x.operation.equals(Scalar.PARAMETER)) {
+      return in.inputs.pin((int) x.payload);
+    } else if (x.operands.isEmpty() || x.operands.size() > 2) {
+      return null;
+    }
+    Long a = fix(x.operands.getFirst());
+    Long b = a == null || x.operands.size() == 1 ? a : fix(x.operands.getLast());
+    return b == null ? null : Folding.apply(x.operation, x.operands.getFirst().type, x.type, a, b);
+  }
+
+  Value copy(State state, Instance array) {
+    return in.localArrays.holds(state, array)
+        ? in.localArrays.create(state, array.type(), in.localArrays.length(array), array)
+        : in.heap.allocate(state, array.type(), in.heap.contents(state, array));
+  }
+
+  Scalar length(State state, Value array) {
+    if (array instanceof Instance local && in.localArrays.holds(state, local)) {
+      return ir.constant(in.localArrays.length(local));
+    } else if (array instanceof Instance local) {
+      return ir.constant(in.heap.contents(state, local).size());
+    } else if (array instanceof Memory row && row.length() != null) {
+      return rowLength(row);
+    }
+    Input whole = array instanceof Memory memory ? memory.input() : ((Host) array).input();
+    Input length = in.inputs.derive(whole, "length", whole.name + ".length", Array::getLength);
+    return (Scalar) in.heap.fromHost(length, int.class);
+  }
+
+  private Scalar rowLength(Memory row) {
+    in.require(ir.compare("sge", row.length(), ir.constant(0)), "NullPointerException");
+    return row.length();
+  }
+
+  private void checkIndex(Scalar index, Scalar length) {
+    Scalar below = ir.compare("slt", index, length);
+    in.require(ir.and(ir.compare("sge", index, ir.constant(0)), below), OUT_OF_BOUNDS);
+  }
+
+  Value load(State state, Value array, Scalar index) {
+    Class<?> element = Heap.classOf(array).componentType();
+    if (array instanceof Memory memory) {
+      if (!element.isPrimitive()) {
+        return row(state, memory, index);
+      }
+      String pointer = address(memory, index);
+      record(memory, index, null);
+      return ir.widen(read(pointer, Type.stored(element), memory, index), element);
+    } else if (!(array instanceof Instance local)) {
+      throw ofObjects(array);
+    } else if (in.localArrays.holds(state, local)) {
+      return ir.widen(in.localArrays.load(local, index), element);
+    } else {
+      checkIndex(index, length(state, array));
+      List<Value> elements = in.heap.contents(state, local);
+      Value result = elements.isEmpty() ? in.heap.zero(element) : elements.getFirst();
+      for (int i = 1; i < elements.size(); i++) {
+        result = choose(index, i, elements.get(i), result);
+      }
+      return result;
+    }
+  }
+
+  void store(State state, Value array, Scalar index, Value value) {
+    Class<?> element = Heap.classOf(array).componentType();
+    if (array == PROBES) {
+      return;
+    } else if (array instanceof Instance local && in.localArrays.holds(state, local)) {
+      in.localArrays.store(local, index, ir.convert((Scalar) value, Type.stored(element)));
+    } else if (array instanceof Instance local) {
+      checkIndex(index, length(state, array));
+      Value held =
+          value instanceof Scalar x
+              ? ir.widen(ir.convert(x, Type.stored(element)), element)
+              : storable(value, element);
+      var elements = new ArrayList<>(in.heap.contents(state, local));
+      for (int i = 0; i < elements.size(); i++) {
+        elements.set(i, choose(index, i, held, elements.get(i)));
+      }
+      state.heap.put(local, elements);
+    } else if (array instanceof Memory memory && element.isPrimitive()) {
+      String pointer = address(memory, index);
+      Scalar stored = ir.convert((Scalar) value, Type.stored(element));
+      record(memory, index, stored);
+      ir.store(pointer, stored);
+    } else {
+      throw ir.refuse("the body cannot store an object or a row into an array of the host");
+    }
+  }
+
+  private Value storable(Value value, Class<?> element) {
+    for (Value option : value instanceof Value.OneOf choice ? choice.options() : List.of(value)) {
+      if (!option.equals(Value.NULL) && !element.isAssignableFrom(Heap.classOf(option))) {
+        throw ir.refuse("this store would throw ArrayStoreException");
+      }
+    }
+    return value;
+  }
+
+  /** Writes an atomic update, and returns the old value. */
+  Scalar update(Memory array, Scalar index, String kind, List<Scalar> operands) {
+    Type type = operands.getFirst().type;
+    String pointer = address(array, index);
+    String types = "!tt.ptr<%s>, %s".formatted(type, Emitter.types(operands));
+    String name = ir.newName();
+    ir.line(
+        "%s = %s gpu, %s, %s : (%s) -> %s"
+            .formatted(name, kind, pointer, Emitter.names(operands), types, type));
+    in.written.add(array.input());
+    return ir.define(name, type, Scalar.UNKNOWN);
+  }
+
+  private RuntimeException ofObjects(Value array) {
+    return ir.refuse(
+        "a device cannot read the host's %s; keep each field in an array of numbers"
+            .formatted(Heap.classOf(array).getSimpleName()));
+  }
+
+  private Value choose(Scalar index, int position, Value there, Value otherwise) {
+    in.spend();
+    Scalar matches = ir.compare("eq", index, ir.constant(position));
+    if (matches.isConstant()) {
+      return matches.is(1) ? there : otherwise;
+    }
+    return in.joins.join(
+        there, otherwise, (a, b) -> a == null ? b : b == null ? a : ir.select(matches, a, b));
+  }
+
+  private Value row(State state, Memory array, Scalar index) {
+    checkIndex(index, length(state, array));
+    String table = in.inputs.parameter(array.input(), Role.ROWS, Type.I32);
+    Scalar entry = array.start() == null ? index : ir.apply("arith.addi", array.start(), index);
+    Scalar first = ir.apply("arith.muli", entry, ir.constant(2));
+    Scalar second = ir.apply("arith.addi", first, ir.constant(1));
+    return new Memory(
+        array.input(),
+        array.type().componentType(),
+        read(ir.offset(table, Type.I32, first), Type.I32, array, first),
+        read(ir.offset(table, Type.I32, second), Type.I32, array, second),
+        pathTo(array, index));
+  }
+
+  /** The compiler checks an index against a whole argument, and can often prove it in range. */
+  private String address(Memory array, Scalar index) {
+    Type type = Type.stored(array.type().componentType());
+    String base = in.inputs.parameter(array.input(), Role.ELEMENTS, type);
+    if (array.start() == null) {
+      return ir.offset(base, type, index);
+    }
+    checkIndex(index, rowLength(array));
+    return ir.offset(base, type, ir.apply("arith.addi", array.start(), index));
+  }
+
+  private Scalar read(String pointer, Type type, Memory array, Scalar index) {
+    String name = ir.load(pointer, type);
+    String operation = "load " + array.input().number + array.type().getName();
+    return ir.define(name, type, operation, pathTo(array, index).toArray(Scalar[]::new));
+  }
+
+  private static List<Scalar> pathTo(Memory array, Scalar index) {
+    var path = new ArrayList<>(array.path());
+    path.add(index);
+    return path;
+  }
+
+  private void record(Memory array, Scalar index, Scalar stored) {
+    if (stored != null) {
+      in.written.add(array.input());
+    }
+    in.accesses.add(
+        new Races.Access(array.input(), pathTo(array, index), stored, ir.region, ir.location));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.nereid.internal.scalar;
+
+import dev.nereid.internal.scalar.Value.Known;
+import dev.nereid.internal.scalar.Value.Lambda;
+import dev.nereid.internal.scalar.Value.OneOf;
+import dev.nereid.internal.scalar.Value.Opaque;
+import dev.nereid.internal.scalar.Value.Struct;
+import java.lang.classfile.instruction.InvokeDynamicInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDesc;
+import java.lang.constant.DirectMethodHandleDesc;
+import java.util.List;
+
+/** What javac compiles to {@code invokedynamic}: lambdas, strings and switches on types. */
+final class DynamicCalls {
+  private final Translator in;
+  private final Class<?> user;
+
+  DynamicCalls(Translator in, Class<?> user) {
+    this.in = in;
+    this.user = user;
+  }
+
+  /** Returns what is known of a string, or null if the value is none. */
+  static String text(Value value) {
+    return switch (value) {
+      case Known(String text) -> text;
+      case Opaque opaque -> opaque.text();
+      default -> null;
+    };
+  }
+
+  /** Follows the string concatenation of older class files, which the JDK's own still have. */
+  static Opaque build(Emitter ir, Opaque builder, String method, Value last) {
+    return switch (method) {
+      case "append" ->
+          new Opaque(builder.type(), builder.text() + (text(last) == null ? "..." : text(last)));
+      case "toString" -> new Opaque(String.class, builder.text());
+      default -> throw ir.refuse("on a device, a string can only be the message of an exception");
+    };
+  }
+
+  State invoke(InvokeDynamicInstruction call, State state) {
+    List<Value> arguments = state.pop(call.typeSymbol().parameterCount());
+    List<ConstantDesc> constants = call.bootstrapArgs();
+    switch (call.bootstrapMethod().methodName()) {
+      case "metafactory", "altMetafactory" -> {
+        var method = (DirectMethodHandleDesc) constants.get(1);
+        var lambda = new Lambda(in.members.resolve(method.owner(), user), method);
+        Class<?> type = in.members.resolve(call.typeSymbol().returnType(), user);
+        state.push(new Struct(type, lambda, arguments));
+      }
+      case "makeConcatWithConstants" -> {
+        String recipe = (String) constants.getFirst();
+        state.push(new Opaque(String.class, recipe.replaceAll("[\\x01\\x02]", "...")));
+      }
+      case "typeSwitch" -> {
+        return switchOnType(constants, arguments.get(0), (Scalar) arguments.get(1), state);
+      }
+      default ->
+          throw in.ir.refuse(
+              "the generated method " + call.name().stringValue() + " cannot run on a device");
+    }
+    return state;
+  }
+
+  private State switchOnType(List<ConstantDesc> labels, Value value, Scalar first, State state) {
+    Emitter ir = in.ir;
+    if (value instanceof OneOf choice) {
+      return in.split(choice, state, (option, copy) -> switchOnType(labels, option, first, copy));
+    }
+    Scalar chosen = ir.constant(value.equals(Value.NULL) ? -1 : labels.size());
+    for (int i = labels.size() - 1; i >= 0 && !value.equals(Value.NULL); i--) {
+      if (!(labels.get(i) instanceof ClassDesc label) || label.isPrimitive() || label.isArray()) {
+        throw ir.refuse("a switch with patterns can only have classes as its labels on a device");
+      } else if (in.members.resolve(label, user).isAssignableFrom(Heap.classOf(value))) {
+        chosen = ir.select(ir.compare("sle", first, ir.constant(i)), ir.constant(i), chosen);
+      }
+    }
+    state.push(chosen);
+    return state;
+  }
+}

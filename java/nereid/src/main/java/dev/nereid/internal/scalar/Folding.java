@@ -1,0 +1,41 @@
+package dev.nereid.internal.scalar;
+
+/** Computes the IR's integer operations on the host. */
+final class Folding {
+  private Folding() {}
+
+  /** Returns the result, or null if it is not known. Both operands have the type {@code from}. */
+  static Long apply(String operation, Type from, Type to, long a, long b) {
+    if (from.isFloat() || to.isFloat()) {
+      return null;
+    }
+    long unsigned = a & -1L >>> -from.bits;
+    Long result =
+        switch (operation) {
+          case "arith.addi" -> a + b;
+          case "arith.subi" -> a - b;
+          case "arith.muli" -> a * b;
+          case "arith.divsi" -> b == 0 ? null : (Long) (a / b);
+          case "arith.remsi" -> b == 0 ? null : (Long) (a % b);
+          case "arith.andi" -> a & b;
+          case "arith.ori" -> a | b;
+          case "arith.xori" -> a ^ b;
+          case "arith.shli" -> a << b;
+          case "arith.shrsi" -> a >> b;
+          case "arith.shrui" -> unsigned >>> b;
+          case "arith.minsi" -> Math.min(a, b);
+          case "arith.maxsi" -> Math.max(a, b);
+          case "math.absi" -> Math.abs(a);
+          case "arith.extsi", "arith.trunci" -> a;
+          case "arith.extui" -> unsigned;
+          case "arith.cmpi eq," -> a == b ? 1L : 0L;
+          case "arith.cmpi ne," -> a != b ? 1L : 0L;
+          case "arith.cmpi slt," -> a < b ? 1L : 0L;
+          case "arith.cmpi sle," -> a <= b ? 1L : 0L;
+          case "arith.cmpi sgt," -> a > b ? 1L : 0L;
+          case "arith.cmpi sge," -> a >= b ? 1L : 0L;
+          default -> null;
+        };
+    return result == null ? null : (Long) to.wrap(result);
+  }
+}

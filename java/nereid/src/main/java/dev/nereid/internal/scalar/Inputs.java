@@ -1,0 +1,118 @@
+package dev.nereid.internal.scalar;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * The host values that a body uses, each as the way to fetch it from an earlier one. The first is
+ * the body itself. The code that was made from them fits any body whose objects have the same
+ * classes.
+ */
+final class Inputs {
+  /** One value. Its type is null if it is null. */
+  static final class Input {
+    final int number;
+    final String name;
+    final Class<?> type;
+
+    private final Input parent;
+    private final UnaryOperator<Object> fetch;
+    private final Object expected;
+
+    /** The number that the translation depends on, or null. */
+    private Object pinned;
+
+    private Input(
+        int number, String name, Input parent, UnaryOperator<Object> fetch, Object sample) {
+      this.number = number;
+      this.name = name;
+      this.parent = parent;
+      this.fetch = fetch;
+      this.type = sample == null ? null : sample.getClass();
+      this.expected = kindOf(sample);
+    }
+  }
+
+  /** How a parameter of the kernel is made from an input. */
+  enum Role {
+    NUMBER,
+    ELEMENTS,
+    /** The start and length of each row of an array of arrays. */
+    ROWS
+  }
+
+  /** A parameter of the kernel. */
+  record Parameter(String name, Input input, Role role, Type type) {}
+
+  final List<Parameter> parameters = new ArrayList<>();
+
+  private final List<Input> inputs = new ArrayList<>();
+  private final List<Object> samples = new ArrayList<>();
+  private final Map<List<Object>, Input> known = new HashMap<>();
+
+  /** The translation depends on which constant an enum is, but only on the class of the rest. */
+  private static Object kindOf(Object value) {
+    return value == null || value instanceof Enum ? value : value.getClass();
+  }
+
+  Input root(Object body) {
+    inputs.add(new Input(0, "the body", null, UnaryOperator.identity(), body));
+    samples.add(body);
+    return inputs.getFirst();
+  }
+
+  /** Returns the input that a key names within a parent, which is null for a static field. */
+  Input derive(Input parent, Object key, String name, UnaryOperator<Object> fetch) {
+    return known.computeIfAbsent(
+        Arrays.asList(parent, key),
+        _ -> {
+          Object sample = fetch.apply(parent == null ? null : sample(parent));
+          samples.add(sample);
+          inputs.add(new Input(inputs.size(), name, parent, fetch, sample));
+          return inputs.getLast();
+        });
+  }
+
+  /** Returns an input's value in the launch that is being translated. */
+  Object sample(Input input) {
+    return samples.get(input.number);
+  }
+
+  /** Returns the value of a number, and makes the translation fit that value only. */
+  long pin(int number) {
+    inputs.get(number).pinned = samples.get(number);
+    return Program.number(samples.get(number)).longValue();
+  }
+
+  /** Lets go of the user's objects once the translation is done. */
+  void forgetSamples() {
+    samples.clear();
+  }
+
+  /** Returns the name of a parameter, which is added if it is new. */
+  String parameter(Input input, Role role, Type type) {
+    String name = "%" + role.name().charAt(0) + input.number + type;
+    var parameter = new Parameter(name, input, role, type);
+    if (!parameters.contains(parameter)) {
+      parameters.add(parameter);
+    }
+    return name;
+  }
+
+  /** Returns the value of each input for a body, or null if that needs another translation. */
+  Object[] fetch(Object body) {
+    var values = new Object[inputs.size()];
+    for (Input input : inputs) {
+      Object value = input.fetch.apply(input.parent == null ? body : values[input.parent.number]);
+      if (kindOf(value) != input.expected || input.pinned != null && !input.pinned.equals(value)) {
+        return null;
+      }
+      values[input.number] = value;
+    }
+    return values;
+  }
+}

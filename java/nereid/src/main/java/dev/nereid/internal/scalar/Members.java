@@ -1,0 +1,167 @@
+package dev.nereid.internal.scalar;
+
+import dev.nereid.internal.codemodel.ClassCode;
+import dev.nereid.internal.codemodel.UnsupportedCodeException;
+import java.lang.classfile.Attributes;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassModel;
+import java.lang.classfile.MethodModel;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.reflect.AccessFlag;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Finds classes, fields and methods as the JVM would. */
+final class Members {
+  /** The class files that were read, other than the JDK's. */
+  final Set<ClassCode> sources = new LinkedHashSet<>();
+
+  private final Emitter ir;
+  private final Map<Class<?>, ClassModel> models = new HashMap<>();
+  private final Map<MethodModel, Code> methods = new HashMap<>();
+
+  Members(Emitter ir) {
+    this.ir = ir;
+  }
+
+  static boolean isJdk(Class<?> type) {
+    ClassLoader loader = type.getClassLoader();
+    return loader == null || loader == ClassLoader.getPlatformClassLoader();
+  }
+
+  Class<?> resolve(ClassDesc name, Class<?> user) {
+    if (name.isArray()) {
+      return resolve(name.componentType(), user).arrayType();
+    } else if (name.isPrimitive()) {
+      return Class.forPrimitiveName(name.displayName());
+    }
+    String descriptor = name.descriptorString();
+    String binary = descriptor.substring(1, descriptor.length() - 1).replace('/', '.');
+    try {
+      return Class.forName(binary, false, user.getClassLoader());
+    } catch (ClassNotFoundException | LinkageError e) {
+      throw ir.refuse("the class " + binary + " cannot be loaded: " + e);
+    }
+  }
+
+  static List<Field> instanceFields(Class<?> type) {
+    var fields = new ArrayList<Field>();
+    for (Class<?> at = type; at != null; at = at.getSuperclass()) {
+      for (Field field : at.getDeclaredFields()) {
+        if (!Modifier.isStatic(field.getModifiers())) {
+          fields.add(field);
+        }
+      }
+    }
+    return fields;
+  }
+
+  Field field(Class<?> owner, String name) {
+    for (Class<?> type : lineage(owner)) {
+      for (Field field : type.getDeclaredFields()) {
+        if (field.getName().equals(name)) {
+          return field;
+        }
+      }
+    }
+    throw ir.refuse(owner.getName() + " has no field " + name);
+  }
+
+  /** Returns a class, its superclasses, and then their interfaces. */
+  private static List<Class<?>> lineage(Class<?> type) {
+    var all = new ArrayList<Class<?>>();
+    for (Class<?> at = type; at != null; at = at.getSuperclass()) {
+      all.add(at);
+    }
+    for (int i = 0; i < all.size(); i++) {
+      all.addAll(List.of(all.get(i).getInterfaces()));
+    }
+    return all;
+  }
+
+  /** Returns the class whose method a call on a class runs, or null if there is none. */
+  Class<?> declarer(Class<?> type, String name, MethodTypeDesc descriptor) {
+    Class<?> best = null;
+    for (Class<?> at : lineage(type)) {
+      boolean isBetter = best == null || best.isInterface() && best.isAssignableFrom(at);
+      MethodModel method = isBetter && !at.isHidden() ? declared(at, name, descriptor) : null;
+      if (method != null
+          && !method.flags().has(AccessFlag.ABSTRACT)
+          && (at == type || !at.isInterface() || !isHiddenFromHeirs(method))) {
+        best = at;
+      }
+    }
+    return best;
+  }
+
+  private static boolean isHiddenFromHeirs(MethodModel method) {
+    return method.flags().has(AccessFlag.STATIC) || method.flags().has(AccessFlag.PRIVATE);
+  }
+
+  /** Returns the class whose method a virtual call selects, or null if there is none. */
+  Class<?> select(Class<?> named, Class<?> receiver, String name, MethodTypeDesc descriptor) {
+    Class<?> resolved = declarer(named, name, descriptor);
+    var flags = resolved == null ? null : declared(resolved, name, descriptor).flags();
+    if (flags != null && flags.has(AccessFlag.PRIVATE)) {
+      return resolved;
+    }
+    Class<?> selected = declarer(receiver, name, descriptor);
+    if (flags != null
+        && !flags.has(AccessFlag.PUBLIC)
+        && !flags.has(AccessFlag.PROTECTED)
+        && selected.getPackage() != resolved.getPackage()) {
+      throw ir.refuse(
+          "%s has a method %s that is also private to the package of %s; rename one"
+              .formatted(selected.getName(), name, resolved.getName()));
+    }
+    return selected;
+  }
+
+  /** Returns a method that this very class declares, or null if it has no bytecode. */
+  Code code(Class<?> owner, String name, MethodTypeDesc type) {
+    MethodModel method = declared(owner, name, type);
+    if (method == null || method.code().isEmpty()) {
+      return null;
+    } else if (method.flags().has(AccessFlag.SYNCHRONIZED)) {
+      throw ir.refuse("the synchronized method " + name + " cannot run on a device; use Atomics");
+    }
+    var source = model(owner).findAttribute(Attributes.sourceFile());
+    String file = source.map(x -> x.sourceFile().stringValue()).orElse(owner.getName());
+    boolean isStatic = method.flags().has(AccessFlag.STATIC);
+    return methods.computeIfAbsent(
+        method, _ -> new Code(owner, file, name, type, isStatic, new Flow(method.code().get())));
+  }
+
+  private MethodModel declared(Class<?> owner, String name, MethodTypeDesc type) {
+    for (MethodModel method : model(owner).methods()) {
+      if (method.methodName().equalsString(name)
+          && method.methodType().equalsString(type.descriptorString())) {
+        return method;
+      }
+    }
+    return null;
+  }
+
+  private ClassModel model(Class<?> type) {
+    return models.computeIfAbsent(
+        type,
+        _ -> {
+          try {
+            ClassCode file = ClassCode.of(type);
+            if (!isJdk(type)) {
+              sources.add(file);
+            }
+            return ClassFile.of().parse(file.bytes());
+          } catch (UnsupportedCodeException e) {
+            throw ir.refuse(e.getMessage());
+          }
+        });
+  }
+}

@@ -1,0 +1,275 @@
+package dev.nereid.internal.scalar;
+
+import dev.nereid.CompileException;
+import dev.nereid.internal.scalar.Inputs.Input;
+import dev.nereid.internal.tile.ir.Location;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Refuses the races that a sequential loop invites. Before a launch, it works out the indices that
+ * a few elements use, and looks for one element that reads what another writes. Finding none proves
+ * nothing, but a body that is right for these arguments is not refused on a guess.
+ */
+final class Races {
+  private static final int MAX_SAMPLES = 24;
+  private static final Set<String> KEEP_APART =
+      Set.of(
+          "arith.addi",
+          "arith.subi",
+          "arith.muli",
+          "arith.shli",
+          "arith.ori",
+          "arith.xori",
+          "arith.extsi",
+          "arith.trunci");
+
+  /** A load, or a store of a value. It has an index for each level of the array. */
+  record Access(
+      Input array, List<Scalar> indices, Scalar stored, Emitter.Region region, Location location) {}
+
+  /** A store and a load that may be of one array. */
+  private record Pair(Access store, Access load, boolean isUpdate) {}
+
+  /** The stores and loads of two inputs, and the last numbers for which they were found apart. */
+  private static final class Group {
+    final List<Pair> pairs = new ArrayList<>();
+    volatile List<Object> passed;
+  }
+
+  private final Map<List<Input>, Group> groups = new HashMap<>();
+  private final Set<Scalar> leaves = new LinkedHashSet<>();
+
+  Races(List<Access> accesses, int rank) {
+    var seen = new HashSet<Scalar>();
+    for (Access store : accesses.stream().filter(x -> x.stored != null).toList()) {
+      for (Access load : accesses) {
+        if (load.stored != null || load.array.type != store.array.type) {
+          continue;
+        }
+        boolean isUpdate = numbers(store).equals(numbers(load));
+        boolean isOwn =
+            store.indices.stream().filter(x -> x.operation.equals(Scalar.INDEX)).distinct().count()
+                == rank;
+        // Elements that all store the same value do not mind which comes first.
+        if (!isUpdate || !isOwn && !isUniform(store.stored)) {
+          groups
+              .computeIfAbsent(List.of(store.array, load.array), _ -> new Group())
+              .pairs
+              .add(new Pair(store, load, isUpdate));
+          collect(store, seen);
+          collect(load, seen);
+        }
+      }
+    }
+    for (Scalar x : seen) {
+      boolean isNumber = x.isConstant() || x.operation.equals(Scalar.PARAMETER);
+      if (isNumber && !x.type.isFloat()) {
+        leaves.add(x);
+      }
+    }
+  }
+
+  private static List<Integer> numbers(Access access) {
+    return access.indices.stream().map(x -> x.number).toList();
+  }
+
+  private static void collect(Access access, Set<Scalar> seen) {
+    access.indices.forEach(x -> reach(x, seen));
+    for (Emitter.Region at = access.region; at != null; at = at.parent) {
+      if (at.condition != null) {
+        reach(at.condition, seen);
+      }
+    }
+  }
+
+  private static Set<Scalar> reach(Scalar start, Set<Scalar> seen) {
+    var work = new ArrayDeque<>(List.of(start));
+    while (!work.isEmpty()) {
+      Scalar next = work.pop();
+      if (seen.add(next)) {
+        work.addAll(next.operands);
+      }
+    }
+    return seen;
+  }
+
+  private static boolean isUniform(Scalar x) {
+    return reach(x, new HashSet<>()).stream()
+        .map(part -> part.operation)
+        .noneMatch(
+            operation ->
+                operation.startsWith("load")
+                    || Set.of(Scalar.INDEX, Scalar.CARRIED, Scalar.UNKNOWN).contains(operation));
+  }
+
+  /** Tells whether an index moves with the element's own index, or with a variable of its loops. */
+  private static boolean isOwn(Scalar x, Map<Scalar, Boolean> known) {
+    if (!known.containsKey(x)) {
+      known.put(
+          x,
+          switch (x.operation) {
+            case Scalar.INDEX, Scalar.CARRIED -> true;
+            case Scalar.SELECT ->
+                isOwn(x.operands.get(1), known) || isOwn(x.operands.get(2), known);
+            default ->
+                KEEP_APART.contains(x.operation)
+                    && x.operands.stream().anyMatch(operand -> isOwn(operand, known));
+          });
+    }
+    return known.get(x);
+  }
+
+  /** Throws if it finds a race in a launch whose inputs have these values. */
+  void check(Object[] values, Range range) {
+    for (var entry : groups.entrySet()) {
+      if (values[entry.getKey().get(0).number] != values[entry.getKey().get(1).number]) {
+        continue;
+      }
+      var numbers = new ArrayList<Object>(List.of(range));
+      leaves.forEach(leaf -> numbers.add(valueOf(leaf, values)));
+      Group group = entry.getValue();
+      if (!numbers.equals(group.passed)) {
+        List<Element> elements = sample(values, range);
+        group.pairs.forEach(pair -> check(pair, elements));
+        group.passed = numbers;
+      }
+    }
+  }
+
+  private static long valueOf(Scalar leaf, Object[] values) {
+    return leaf.isConstant()
+        ? leaf.payload
+        : Program.number(values[(int) leaf.payload]).longValue();
+  }
+
+  /** Elements collide at small distances, and at those that the indices' own numbers give. */
+  private List<Element> sample(Object[] values, Range range) {
+    var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L));
+    for (Scalar leaf : leaves) {
+      long distance = Math.abs(valueOf(leaf, values));
+      distances.addAll(List.of(distance, distance + 1));
+    }
+    var places = new LinkedHashSet<List<Long>>();
+    for (int axis = 0; axis < range.rank(); axis++) {
+      long size = range.size(axis);
+      var along = new ArrayList<>(List.of(size - 1, size / 2));
+      distances.subSet(0L, size).stream().limit(MAX_SAMPLES).forEach(along::add);
+      for (long others = 0; others < 3; others++) {
+        for (long index : along) {
+          var place = new ArrayList<Long>();
+          for (int other = 0; other < range.rank(); other++) {
+            place.add(other == axis ? index : Math.min(others, range.size(other) - 1));
+          }
+          places.add(place);
+        }
+      }
+    }
+    return places.stream()
+        .map(place -> new Element(place.stream().mapToLong(x -> x).toArray(), values))
+        .toList();
+  }
+
+  private static void check(Pair pair, List<Element> elements) {
+    List<Element> writers = elements.stream().filter(x -> x.mayReach(pair.store)).toList();
+    boolean isScattered =
+        pair.isUpdate && pair.store.indices.stream().noneMatch(x -> isOwn(x, new HashMap<>()));
+    for (Element writer : writers) {
+      List<Long> place = writer.place(pair.store);
+      for (Element reader : elements) {
+        if (reader == writer || !reader.mayReach(pair.load)) {
+          continue;
+        } else if (place == null ? isScattered : place.equals(reader.place(pair.load))) {
+          throw refusal(pair, writer, reader, place);
+        }
+      }
+    }
+  }
+
+  private static CompileException refusal(
+      Pair pair, Element writer, Element reader, List<Long> place) {
+    String name = pair.store.array.name;
+    String where = place == null ? null : name + place.toString().replace(", ", "][");
+    String first = Range.describe(writer.indices);
+    String second = Range.describe(reader.indices);
+    String problem;
+    if (pair.isUpdate) {
+      problem =
+          (place == null
+                  ? "several elements may update the same place in " + name
+                  : "elements %s and %s both update %s".formatted(first, second, where))
+              + " at the same time; use an atomic, such as Atomics.add(array, index, value), or"
+              + " reduce with a pipeline, such as range(n).map(...).sum()";
+    } else {
+      problem =
+          "element %s reads %s, which element %s writes at the same time; write to another array,"
+                  .formatted(second, where, first)
+              + " or compute a running total with a scan (Triton.cumsum) or a pipeline";
+    }
+    return new CompileException(pair.store.location.describe("a race: " + problem));
+  }
+
+  /** Computes what one element does in the first turn of each loop, as far as no data decides. */
+  private static final class Element {
+    final long[] indices;
+    private final Object[] values;
+    private final Map<Scalar, Long> known = new HashMap<>();
+
+    Element(long[] indices, Object[] values) {
+      this.indices = indices;
+      this.values = values;
+    }
+
+    boolean mayReach(Access access) {
+      for (Emitter.Region at = access.region; at != null; at = at.parent) {
+        Long condition = at.condition == null ? null : evaluate(at.condition);
+        if (condition != null && condition == 1 != at.holds) {
+          return false;
+        }
+      }
+      return true;
+    }
+
+    /** Returns the indices of an access, or null. */
+    List<Long> place(Access access) {
+      List<Long> place = Arrays.asList(new Long[access.indices.size()]);
+      for (int i = 0; i < place.size(); i++) {
+        place.set(i, evaluate(access.indices.get(i)));
+      }
+      return place.contains(null) ? null : place;
+    }
+
+    private Long evaluate(Scalar x) {
+      if (!known.containsKey(x)) {
+        known.put(x, x.type.isFloat() ? null : compute(x));
+      }
+      return known.get(x);
+    }
+
+    private Long compute(Scalar x) {
+      if (x.isConstant() || x.operation.equals(Scalar.PARAMETER)) {
+        return valueOf(x, values);
+      } else if (x.operation.equals(Scalar.INDEX)) {
+        return indices[(int) x.payload];
+      }
+      Long first = x.operands.isEmpty() ? null : evaluate(x.operands.getFirst());
+      if (first == null || x.operation.equals(Scalar.CARRIED)) {
+        return first;
+      } else if (x.operation.equals(Scalar.SELECT)) {
+        return evaluate(x.operands.get(first == 1 ? 1 : 2));
+      }
+      Long last = evaluate(x.operands.getLast());
+      return last == null
+          ? null
+          : Folding.apply(x.operation, x.operands.getFirst().type, x.type, first, last);
+    }
+  }
+}

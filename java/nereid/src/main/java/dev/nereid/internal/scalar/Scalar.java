@@ -1,0 +1,66 @@
+package dev.nereid.internal.scalar;
+
+import java.util.List;
+
+/** A number in the IR, with the operation that made it. */
+final class Scalar implements Value {
+  static final String CONSTANT = "constant";
+  static final String PARAMETER = "parameter";
+  static final String INDEX = "index";
+
+  /** A variable that a loop changes. Its operand, if it has one, is its first value. */
+  static final String CARRIED = "carried";
+
+  /** A value that its operands do not determine. */
+  static final String UNKNOWN = "unknown";
+
+  static final String SELECT = "arith.select";
+
+  final String name;
+  final Type type;
+  final String operation;
+  final List<Scalar> operands;
+
+  /** The bits of a constant, the axis of an index, or the number of a parameter's input. */
+  final long payload;
+
+  /** Where it is defined; null if it is visible everywhere. */
+  final Emitter.Region region;
+
+  /** Scalars that are computed in the same way have the same number. */
+  final int number;
+
+  Scalar(
+      String name,
+      Type type,
+      String operation,
+      List<Scalar> operands,
+      long payload,
+      Emitter.Region region,
+      int number) {
+    this.name = name;
+    this.type = type;
+    this.operation = operation;
+    this.operands = operands;
+    this.payload = payload;
+    this.region = region;
+    this.number = number;
+  }
+
+  boolean isConstant() {
+    return operation.equals(CONSTANT);
+  }
+
+  boolean is(long value) {
+    return isConstant() && payload == value;
+  }
+
+  boolean isVisible() {
+    return region == null || region.isOpen;
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,165 @@
+package dev.nereid.internal.scalar;
+
+import dev.nereid.Grid;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/**
+ * How programs share a range. Each takes {@code width} neighbours along the last axis, in as many
+ * rows as give every thread an element. A range that no grid covers takes several launches.
+ *
+ * @param isPart whether the launch starts elsewhere than at zero
+ */
+record Tiling(int rank, Type type, int width, boolean isPart) {
+  private static final int ELEMENTS = 128;
+  private static final int[] WIDTHS = {4, 32};
+  private static final long MAX_ALONG_X = 1L << 31;
+  private static final long MAX_GRID_YZ = 65_535;
+
+  static Tiling of(Range range) {
+    int width = ELEMENTS;
+    for (int i = WIDTHS.length - 1; i >= 0 && range.rank() > 1; i--) {
+      width = range.size(range.rank() - 1) <= 2 * WIDTHS[i] ? WIDTHS[i] : width;
+    }
+    var whole = new Tiling(range.rank(), range.indexType(), width, false);
+    for (int axis = 0; axis < range.rank(); axis++) {
+      if (range.size(axis) > whole.reach(axis)) {
+        return new Tiling(range.rank(), range.indexType(), width, true);
+      }
+    }
+    return whole;
+  }
+
+  /** Returns how many indices along an axis one program takes. */
+  private int span(int axis) {
+    return axis == rank - 1 ? width : axis == rank - 2 ? ELEMENTS / width : 1;
+  }
+
+  private long reach(int axis) {
+    return axis == rank - 1 ? MAX_ALONG_X : MAX_GRID_YZ * span(axis);
+  }
+
+  /** Gives each launch its grid, and the arguments for {@link #parameters}. */
+  void launches(Range range, BiConsumer<Grid, List<Object>> launch) {
+    launches(range, 0, new int[] {1, 1, 1}, List.of(), launch);
+  }
+
+  private void launches(
+      Range range, int axis, int[] grid, List<Object> so, BiConsumer<Grid, List<Object>> launch) {
+    if (axis == rank) {
+      launch.accept(Grid.of(grid[0], grid[1], grid[2]), so);
+      return;
+    }
+    long size = range.size(axis);
+    for (long start = 0, count; start < size; start += count) {
+      count = Math.min(size - start, reach(axis));
+      grid[rank - 1 - axis] = (int) Math.ceilDiv(count, span(axis));
+      var arguments = new ArrayList<>(so);
+      arguments.add(number(size));
+      if (isPart) {
+        arguments.add(number(start));
+      }
+      launches(range, axis + 1, grid, arguments, launch);
+    }
+  }
+
+  private Object number(long value) {
+    return type == Type.I64 ? (Object) value : (Object) (int) value;
+  }
+
+  List<String> parameters() {
+    var parameters = new ArrayList<String>();
+    for (int axis = 0; axis < rank; axis++) {
+      parameters.add("%size" + axis + ": " + type);
+      if (isPart) {
+        parameters.add("%start" + axis + ": " + type);
+      }
+    }
+    return parameters;
+  }
+
+  /** Returns the map that runs a body for each element of a program. */
+  String around(String body) {
+    var text = new StringBuilder();
+    text.append("%lanes = tt.make_range {start = 0 : i32, end = $E : i32} : tensor<$Exi32>\n");
+    text.append("%width = arith.constant dense<" + width + "> : tensor<$Exi32>\n");
+    var arguments = new ArrayList<String>();
+    var operands = new ArrayList<String>();
+    var types = new ArrayList<String>();
+    var guard = new StringBuilder("%inside0 = arith.constant true\n");
+    for (int axis = 0; axis < rank; axis++) {
+      text.append(indices(axis).replace("#", "" + axis).replace("@", "" + (axis - 1)));
+      arguments.add("%index" + axis + ": $T");
+      operands.add("%indices" + axis);
+      types.add("tensor<$Ex$T>");
+      guard.append(
+          """
+          %below# = arith.cmpi slt, %index#, %size# : $T
+          %inside@ = arith.andi %inside#, %below# : i1
+          """
+              .replace("#", "" + axis)
+              .replace("@", "" + (axis + 1)));
+    }
+    if (rank > 1) {
+      // A fault names the first operand: the element's position in the sequential loop.
+      arguments.addFirst("%position: i64");
+      operands.addFirst("%positions" + (rank - 1));
+      types.addFirst("tensor<$Exi64>");
+    }
+    text.append("%unused = \"tt.map_elementwise\"(" + String.join(", ", operands) + ")");
+    text.append(" <{pack = 1 : i32}> ({\n^element(" + String.join(", ", arguments) + "):\n");
+    text.append(guard).append("scf.if %inside" + rank + " {\n");
+    String end =
+        "}\ntt.map_elementwise.return %index0 : $T\n}) : ("
+            + String.join(", ", types)
+            + ") -> tensor<$Ex$T>\n";
+    return fill(text.toString()) + body + fill(end);
+  }
+
+  private String fill(String text) {
+    return text.replace("$E", Integer.toString(ELEMENTS)).replace("$T", type.toString());
+  }
+
+  /** In the text, # stands for the axis and @ for the one before it. */
+  private String indices(int axis) {
+    var text = new StringBuilder();
+    text.append("%program# = tt.get_program_id " + "xyz".charAt(rank - 1 - axis) + " : i32\n");
+    text.append("%span# = arith.constant " + span(axis) + " : i32\n");
+    text.append("%first# = arith.muli %program#, %span# : i32\n");
+    text.append("%firsts# = tt.splat %first# : i32 -> tensor<$Exi32>\n");
+    String indices = "%firsts#";
+    if (span(axis) > 1) {
+      String within = "%lanes";
+      if (width < ELEMENTS) {
+        within = "%within#";
+        text.append("%within# = arith." + (axis == rank - 1 ? "remsi" : "divsi"));
+        text.append(" %lanes, %width : tensor<$Exi32>\n");
+      }
+      text.append("%near# = arith.addi %firsts#, " + within + " : tensor<$Exi32>\n");
+      indices = "%near#";
+    }
+    if (type == Type.I64) {
+      text.append("%far# = arith.extsi " + indices + " : tensor<$Exi32> to tensor<$Exi64>\n");
+      indices = "%far#";
+    }
+    text.append(
+        isPart
+            ? "%starts# = tt.splat %start# : $T -> tensor<$Ex$T>\n"
+            : "%starts# = arith.constant dense<0> : tensor<$Ex$T>\n");
+    text.append("%indices# = arith.addi " + indices + ", %starts# : tensor<$Ex$T>\n");
+    if (rank > 1 && axis == 0) {
+      text.append("%positions0 = arith.extsi %indices0 : tensor<$Exi32> to tensor<$Exi64>\n");
+    } else if (rank > 1) {
+      text.append(
+          """
+          %wide# = arith.extsi %indices# : tensor<$Exi32> to tensor<$Exi64>
+          %pitch# = arith.extsi %size# : i32 to i64
+          %pitches# = tt.splat %pitch# : i64 -> tensor<$Exi64>
+          %scaled# = arith.muli %positions@, %pitches# : tensor<$Exi64>
+          %positions# = arith.addi %scaled#, %wide# : tensor<$Exi64>
+          """);
+    }
+    return text.toString();
+  }
+}

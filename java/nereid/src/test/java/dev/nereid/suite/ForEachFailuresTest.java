@@ -1,0 +1,129 @@
+package dev.nereid.suite;
+
+import static dev.nereid.suite.Faults.assertFault;
+import static dev.nereid.suite.Faults.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+
+import dev.nereid.Device;
+import dev.nereid.junit.OnDevices;
+import java.util.HashMap;
+
+/** Bodies of {@code forEach} that fail as Java would, or that are refused. */
+class ForEachFailuresTest {
+  private static final String FILE = "ForEachFailuresTest.java:";
+  private static int shared;
+
+  /** Returns the place of a line below the caller's. */
+  private static String below(int lines) {
+    return FILE + (new Throwable().getStackTrace()[1].getLineNumber() + lines);
+  }
+
+  private static final String QUOTIENT = below(3);
+
+  private static int quotient(int a, int b) {
+    return a / b;
+  }
+
+  private static int positive(int x) {
+    if (x <= 0) {
+      throw new IllegalArgumentException("not positive: " + x);
+    }
+    return x;
+  }
+
+  @OnDevices
+  void namesTheLineItsCallersAndTheElement(Device device) {
+    int[] y = new int[100];
+    String call = below(2);
+    assertFault(
+        () -> device.forEach(100, i -> y[i] = quotient(1, i - 70)),
+        QUOTIENT,
+        "called from " + call,
+        "element 70");
+    assertFault(() -> device.forEach(100, i -> y[i + 1] = i), below(0), "element 99");
+    assertFault(() -> device.forEach(100, i -> y[i] = positive(i)), "not positive", "element 0");
+    assertFault(
+        () -> device.forEach(100, i -> y[i] = Math.addExact(i, Integer.MAX_VALUE - 98)),
+        below(-1),
+        "overflow",
+        "element 99");
+    int[][] ragged = {{1, 2}, {3}, {4, 5}};
+    assertFault(() -> device.forEach(3, 2, (r, c) -> ragged[r][c]++), below(0), "(1, 1)");
+    assertFault(() -> device.forEach(4, i -> y[i] = (new int[3])[i]), below(0), "element 3");
+    assertFault(() -> device.forEach(41, i -> y[i] = (new int[40])[i]), below(0), "element 40");
+    int[] none = null;
+    assertFault(() -> device.forEach(1, i -> none[i] = 1), below(0), "NullPointerException");
+    assertFault(() -> device.forEach(101, i -> quotient(y[i], 1)), "element 100");
+    assertFault(() -> device.forEach(-1, i -> y[i] = 1), "-1");
+  }
+
+  private static int factorial(int n) {
+    return n < 2 ? 1 : n * factorial(n - 1);
+  }
+
+  private static int guarded(int n) {
+    try {
+      return 1 / n;
+    } catch (ArithmeticException _) {
+      return 0;
+    }
+  }
+
+  @OnDevices
+  void refusesWhatCannotRun(Device device) {
+    int[] y = new int[4];
+    var map = new HashMap<Integer, Integer>();
+    assertRefused(() -> device.forEach(4, i -> y[i] = factorial(i)), "recursive", below(0));
+    assertRefused(() -> device.forEach(4, i -> y[i] = map.get(i)), "HashMap.get", below(0));
+    assertRefused(() -> device.forEach(4, i -> y[i] = guarded(i)), "caught", below(0));
+    assertRefused(() -> device.forEach(4, i -> shared += i), "shared", "Atomics");
+    assertRefused(() -> device.forEach(4, i -> y[i] = new int[i].length), "one length");
+    assertRefused(() -> device.forEach(4, i -> y[i] = (int) Math.random()), "RandomStream");
+    assertRefused(() -> device.forEach(4, i -> System.out.println(i)), "System.out");
+    assertArrayEquals(new int[4], y);
+  }
+
+  private static void shift(Device device, int n, int[] to, int[] from, int distance) {
+    device.forEach(n, i -> to[i + distance] = from[i] + 1);
+  }
+
+  @OnDevices
+  void refusesRaces(Device device) {
+    int[] x = new int[600];
+    int[] y = new int[600];
+    int[][] grid = new int[4][4];
+    assertRefused(() -> device.forEach(600, i -> y[0] += x[i]), "Atomics.add", below(0));
+    assertRefused(() -> device.forEach(600, i -> y[x[i]]++), "Atomics.add");
+    assertRefused(() -> device.forEach(600, i -> y[i % 256] += x[i]), "Atomics.add");
+    assertRefused(() -> device.forEach(4, 4, (r, c) -> y[r] += grid[r][c]), "Atomics.add");
+    assertRefused(() -> device.forEach(3, 4, (r, c) -> grid[r + 1][c] = grid[r][c]), "race");
+    assertRefused(() -> device.forEach(600, i -> y[i] = y[i - 1] + x[i]), "scan");
+    assertRefused(() -> device.forEach(600, i -> y[i] = (i > 0 ? y[i - 1] : 0) + x[i]), "scan");
+    assertRefused(() -> shift(device, 300, y, y, 100), "race");
+    assertArrayEquals(new int[600], y);
+  }
+
+  @OnDevices
+  void acceptsWhatOnlyLooksLikeARace(Device device) {
+    int[] y = {1, 2, 3, 4};
+    int[] starts = {0, 1, 4};
+    shift(device, 2, y, y, 2);
+    assertArrayEquals(new int[] {1, 2, 2, 3}, y);
+    device.forEach(
+        4,
+        i -> {
+          if (i % 2 == 1) {
+            y[i] += y[i - 1];
+          }
+        });
+    assertArrayEquals(new int[] {1, 3, 2, 5}, y);
+    device.forEach(
+        2,
+        row -> {
+          for (int k = starts[row]; k < starts[row + 1]; k++) {
+            y[k] *= row + 2;
+          }
+        });
+    assertArrayEquals(new int[] {2, 9, 6, 15}, y);
+  }
+}

@@ -1,0 +1,363 @@
+package dev.nereid.suite;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.nereid.Atomics;
+import dev.nereid.Buffer;
+import dev.nereid.Device;
+import dev.nereid.Graph;
+import dev.nereid.RandomStream;
+import dev.nereid.SpecialFunctions;
+import dev.nereid.junit.OnDevices;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+
+/** Bodies of {@code forEach}. The same Java on the JVM says what is right. */
+class ForEachTest {
+  private static final int N = 200;
+  private static final int[] TABLE = {3, 1, 4, 1, 5};
+  private static final double[] EDGES = {
+    0, -0.0, 1, -1, 0.5, -2.5, 3.5, 1e10, -1e19, 4.9e-324, 1e-40, 1e300, 1 / 0.0, -1 / 0.0, 0 / 0.0
+  };
+
+  interface Bits extends Serializable {
+    long at(int i);
+  }
+
+  interface Real extends Serializable {
+    double at(int i);
+  }
+
+  private static void assertSame(Device device, Bits function) {
+    long[] actual = new long[N];
+    device.forEach(N, i -> actual[i] = function.at(i));
+    assertArrayEquals(IntStream.range(0, N).mapToLong(function::at).toArray(), actual);
+  }
+
+  private static void assertNear(Device device, double tolerance, Real function) {
+    double[] actual = new double[N];
+    device.forEach(N, i -> actual[i] = function.at(i));
+    for (int i = 0; i < N; i++) {
+      double want = function.at(i);
+      double slack = Double.isFinite(want) ? tolerance * Math.abs(want) : 0;
+      assertTrue(
+          Double.compare(want, actual[i]) == 0 || Math.abs(want - actual[i]) <= slack,
+          "element " + i + " is " + actual[i] + ", not " + want);
+    }
+  }
+
+  @OnDevices
+  void coversEachIndexOnce(Device device) {
+    for (int n : new int[] {0, 1, 129}) {
+      int[] seen = new int[130];
+      device.forEach(n, i -> seen[i]++);
+      device.forEachLong(n, i -> seen[(int) i] += 2);
+      assertArrayEquals(IntStream.range(0, 130).map(i -> i < n ? 3 : 0).toArray(), seen);
+    }
+    for (int columns : new int[] {3, 40, 131}) {
+      int[] flat = new int[5 * columns];
+      device.forEach(5, columns, (r, c) -> flat[r * columns + c] += r * columns + c);
+      assertArrayEquals(IntStream.range(0, flat.length).toArray(), flat);
+    }
+    int[] cube = new int[2 * 35 * 3];
+    device.forEach(2, 35, 3, (p, r, c) -> cube[(p * 35 + r) * 3 + c] += (p * 35 + r) * 3 + c);
+    assertArrayEquals(IntStream.range(0, cube.length).toArray(), cube);
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void coversRangesThatNoGridDoes(Device device) {
+    int[] planes = new int[70_000];
+    device.forEach(planes.length, 1, 1, (p, r, c) -> planes[p + r + c] += p);
+    assertArrayEquals(IntStream.range(0, planes.length).toArray(), planes);
+    long[] total = new long[1];
+    device.forEachLong(
+        (1L << 31) + 2,
+        i -> {
+          if (i >= (1L << 31) - 1) {
+            Atomics.add(total, 0, i);
+          }
+        });
+    assertEquals(3L << 31, total[0]);
+  }
+
+  @OnDevices
+  void keepsEveryPrimitiveType(Device device) {
+    byte[] bytes = {-128, 127};
+    short[] shorts = {-32768, 32767};
+    char[] chars = {0xffff, 'a'};
+    boolean[] flags = {true, false};
+    float[] floats = {0.1f, 3};
+    char letter = 0x8001;
+    boolean flip = true;
+    byte step = -3;
+    long[] sums = new long[2];
+    device.forEach(
+        2,
+        i -> {
+          sums[i] = bytes[i] + shorts[i] + chars[i] + letter;
+          bytes[i] += step;
+          shorts[i]++;
+          chars[i]++;
+          flags[i] ^= flip;
+          floats[i] = floats[i] * 0.1f + 0.7f;
+        });
+    assertArrayEquals(new long[] {-128 - 32768 + 0xffff + letter, 127 + 32767 + 97 + letter}, sums);
+    assertArrayEquals(new byte[] {125, 124}, bytes);
+    assertArrayEquals(new short[] {-32767, -32768}, shorts);
+    assertArrayEquals(new char[] {0, 'b'}, chars);
+    assertArrayEquals(new boolean[] {false, true}, flags);
+    assertArrayEquals(new float[] {0.1f * 0.1f + 0.7f, 3 * 0.1f + 0.7f}, floats);
+  }
+
+  sealed interface Shape {
+    double area();
+  }
+
+  record Square(double side) implements Shape {
+    @Override
+    public double area() {
+      return side * side;
+    }
+  }
+
+  record Point(double x, double y) implements Shape {
+    Point plus(Point other) {
+      return new Point(x + other.x, y + other.y);
+    }
+
+    @Override
+    public double area() {
+      return 0;
+    }
+  }
+
+  static final class Tally {
+    int total;
+
+    void add(int amount) {
+      if (amount % 3 != 0) {
+        total += amount;
+      }
+    }
+  }
+
+  enum Kind {
+    LOW(2),
+    HIGH(7);
+
+    final int weight;
+
+    Kind(int weight) {
+      this.weight = weight;
+    }
+  }
+
+  @OnDevices
+  void takesObjectsApart(Device device) {
+    var origin = new Point(0.1, 0.2);
+    Kind captured = Kind.HIGH;
+    assertNear(
+        device,
+        0,
+        i -> {
+          Point sum = origin;
+          var even = new Tally();
+          var odd = new Tally();
+          for (int k = 0; k < i % 7; k++) {
+            sum = sum.plus(new Point(k, 0.3 * i));
+            (k % 2 == 0 ? even : odd).add(k + i);
+          }
+          Shape shape = i % 3 == 0 ? new Square(sum.y) : sum;
+          Kind kind = i % 5 < 2 ? Kind.LOW : captured;
+          IntUnaryOperator scale = x -> x * kind.weight;
+          double part =
+              switch (shape) {
+                case Square square when square.side > 50 -> 1;
+                case Square _ -> 2;
+                case Point(double x, double y) -> x - y;
+              };
+          int bonus =
+              switch (kind) {
+                case LOW -> even.total;
+                case HIGH -> -odd.total;
+              };
+          return shape.area() + part + scale.applyAsInt(bonus) + (kind == captured ? 1 : 0);
+        });
+  }
+
+  @OnDevices
+  void makesLocalArrays(Device device) {
+    for (int length : new int[] {5, 24}) {
+      assertSame(
+          device,
+          i -> {
+            long hash = 0;
+            for (int round = 0; round < 2; round++) {
+              byte[] a = new byte[length];
+              byte[] b = new byte[length];
+              Arrays.fill(b, (byte) round);
+              for (int k = 0; k < i % 9; k++) {
+                a[(i + k * k) % length] += (byte) (100 + b[k % length]);
+                byte[] swap = a;
+                a = b;
+                b = swap;
+              }
+              int[][] grid = {{1, 2}, {3, i}};
+              for (byte x : a.clone()) {
+                hash = hash * 31 + x + grid[x & 1][i & 1]++;
+              }
+            }
+            return hash;
+          });
+    }
+  }
+
+  private final int[] field = new int[5];
+
+  private void scale(int i) {
+    field[i] += TABLE[i];
+  }
+
+  @OnDevices
+  void readsFieldsAndTablesAtEachLaunch(Device device) {
+    for (int first : new int[] {10, 3}) {
+      TABLE[0] = first;
+      device.forEach(5, this::scale);
+    }
+    assertArrayEquals(new int[] {13, 2, 8, 2, 10}, field);
+  }
+
+  @OnDevices
+  void takesArraysOfArrays(Device device) {
+    double[][] a = {{2, 1, 4}, {4, 5, 6}, {6, 0, 3}};
+    double[] pivot = a[0];
+    device.forEach(2, 2, (r, c) -> a[r + 1][c + 1] -= a[r + 1][0] / pivot[0] * pivot[c + 1]);
+    assertArrayEquals(new double[][] {{2, 1, 4}, {4, 3, -2}, {6, -3, -9}}, a);
+
+    int[][][] ragged = {{{1, 2}, {}}, null, {{3}, null, {4, 5, 6}}};
+    int[] sums = new int[3];
+    device.forEach(
+        3,
+        i -> {
+          for (int k = 0; ragged[i] != null && k < ragged[i].length; k++) {
+            if (ragged[i][k] != null) {
+              for (int x : ragged[i][k]) {
+                sums[i] += x;
+              }
+            }
+          }
+        });
+    assertArrayEquals(new int[] {3, 0, 18}, sums);
+  }
+
+  @OnDevices
+  void givesTheExactMethodsOfTheJdk(Device device) {
+    assertSame(
+        device,
+        i -> {
+          double x = EDGES[i % EDGES.length];
+          double y = EDGES[i / EDGES.length];
+          long hash = Math.round(x) + Math.round((float) y) + Double.compare(x, y) + (int) x;
+          hash = hash * 31 + Double.doubleToLongBits(Math.min(x, y) + Math.rint(x) % y);
+          hash = hash * 31 + Float.floatToIntBits(Math.max((float) x, (float) y) / (float) y);
+          hash = hash * 31 + Double.doubleToLongBits(Math.copySign(Math.ulp(y), i - 99.0));
+          hash = hash * 31 + Double.doubleToLongBits(Math.nextUp(Math.sqrt(Math.floor(x))));
+          hash = hash * 31 + Float.floatToIntBits(Math.fma((float) x, 0.1f, Math.signum(i - 9f)));
+          hash += Long.bitCount(hash) + Long.numberOfLeadingZeros(hash >>> i) + (long) y;
+          hash += Integer.reverse(i) + Integer.numberOfTrailingZeros(i) + Long.rotateLeft(hash, i);
+          hash += Math.floorMod(hash, i + 1) + Math.multiplyHigh(hash, -hash);
+          hash += Long.divideUnsigned(hash, i + 1) + Math.clamp(hash, -i, 5);
+          return hash + Math.multiplyExact(i, -77) + Integer.MIN_VALUE / (i % 2 * 2 - 1);
+        });
+  }
+
+  @OnDevices
+  void keepsFunctionsWithinTheirBounds(Device device) {
+    assertNear(device, 1e-15, i -> Math.pow(EDGES[i % EDGES.length], EDGES[i / EDGES.length]));
+    assertNear(device, 4e-15, i -> Math.exp(i / 9.0) * Math.cos(i) * Math.hypot(i, Math.log1p(i)));
+    assertNear(device, 1e-13, i -> SpecialFunctions.erf(i / 30.0 - 3));
+    assertNear(device, 1e-13, i -> SpecialFunctions.erfc(i / 7.0 - 3));
+    assertNear(device, 1e-13, i -> SpecialFunctions.normalCdf(6 - i / 5.0));
+    assertNear(device, 1e-13, i -> SpecialFunctions.inverseNormalCdf(i / 198.0));
+    assertNear(device, 1e-13, i -> SpecialFunctions.inverseNormalCdf(Math.scalb(1.0, -5 * i)));
+  }
+
+  @OnDevices
+  void drawsTheSameRandomNumbersEverywhere(Device device) {
+    // The first word of Philox 4x32-10 for a key and a counter of zeros, as its authors give it.
+    assertEquals(0x6627e8d5, new RandomStream(0, 0).nextInt());
+    assertSame(
+        device,
+        i -> {
+          var random = new RandomStream(42, i);
+          long hash = 0;
+          for (int k = 0; k < i % 5; k++) {
+            hash = hash * 31 + Double.doubleToLongBits(random.nextDouble() + random.nextFloat());
+          }
+          return hash;
+        });
+    assertNear(device, 1e-14, i -> new RandomStream(7, i).nextGaussian());
+    var random = new RandomStream(1, 2);
+    double[] sample = IntStream.range(0, 40_000).mapToDouble(_ -> random.nextGaussian()).toArray();
+    assertEquals(0, Arrays.stream(sample).average().orElseThrow(), 0.02);
+    assertEquals(1, Arrays.stream(sample).map(x -> x * x).average().orElseThrow(), 0.03);
+  }
+
+  @OnDevices
+  void updatesAtomically(Device device) {
+    int[] keys = new Random(1).ints(N, 0, 4).toArray();
+    int[] counts = new int[4];
+    int[] winners = new int[2];
+    long[] bits = {0, -1, 0, 0};
+    float[] floats = {0, 0};
+    double[] doubles = {0, -1};
+    device.forEach(
+        N,
+        i -> {
+          Atomics.add(counts, keys[i], 1);
+          if (Atomics.compareAndExchange(winners, 0, 0, i + 1) == 0) {
+            Atomics.add(winners, 1, 1);
+          }
+          Atomics.or(bits, 0, 1L << i % 40);
+          Atomics.and(bits, 1, ~(1L << i % 8));
+          Atomics.min(bits, 2, -i);
+          Atomics.exchange(bits, 3, 9);
+          Atomics.add(floats, 0, i);
+          Atomics.min(floats, 1, 5f - i);
+          Atomics.add(doubles, 0, 0.5);
+          Atomics.max(doubles, 1, i);
+        });
+    int[] expected = new int[4];
+    Arrays.stream(keys).forEach(key -> expected[key]++);
+    assertArrayEquals(expected, counts);
+    assertEquals(1, winners[1]);
+    assertArrayEquals(new long[] {(1L << 40) - 1, -256, 1 - N, 9}, bits);
+    assertArrayEquals(new float[] {N * (N - 1) / 2, 6 - N}, floats);
+    assertArrayEquals(new double[] {N / 2, N - 1}, doubles);
+  }
+
+  @OnDevices
+  void leavesDataInBuffers(Device device) {
+    try (Buffer x = device.upload(new float[] {1, 2, 3});
+        Buffer total = device.allocate(long.class, 1)) {
+      device.forEach(3, i -> x.setFloat(i, x.getFloat(i) * 2));
+      device.forEach(3, i -> Atomics.add(total, 0, (long) x.getFloat(i) + x.length()));
+      assertEquals(21, total.getLong(0));
+    }
+  }
+
+  @OnCompilers
+  void runsInGraphs(Device device) {
+    try (Buffer x = device.upload(new int[] {1, 2, 3});
+        Graph twice = device.capture(() -> device.forEach(3, i -> x.setInt(i, x.getInt(i) * 2)))) {
+      twice.launch();
+      twice.launch();
+      assertEquals(12, x.getInt(2));
+    }
+  }
+}
