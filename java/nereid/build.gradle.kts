@@ -61,14 +61,23 @@ publishing.publications.named<MavenPublication>("library") {
     artifact(tasks.named("javadocJar"))
 }
 
-val jacocoAgent by configurations.creating
-
-dependencies { jacocoAgent(variantOf(libs.jacoco.agent) { classifier("runtime") }) }
-
-tasks.test {
-    val agent: FileCollection = jacocoAgent
-    jvmArgumentProviders.add(CommandLineArgumentProvider { listOf("-Dnereid.jacoco=${agent.singleFile}") })
+/** Gives the tests a tool's class path, as the system property `nereid.NAME`. */
+fun testTool(name: String, dependency: Any, withDependencies: Boolean = false) {
+    val jars: FileCollection = configurations.create(name) { isTransitive = withDependencies }
+    dependencies.add(name, dependency)
+    tasks.test {
+        jvmArgumentProviders.add(CommandLineArgumentProvider { listOf("-Dnereid.$name=${jars.asPath}") })
+    }
 }
+
+testTool("jacoco", dependencies.variantOf(libs.jacoco.agent) { classifier("runtime") })
+
+testTool("jacocoCli", dependencies.variantOf(libs.jacoco.cli) { classifier("nodeps") })
+
+testTool("ecj", libs.ecj)
+
+// Only slow tests need these 60 MB.
+if (providers.gradleProperty("full").isPresent) testTool("kotlin", libs.kotlin.compiler, withDependencies = true)
 
 val jazzer by configurations.creating
 

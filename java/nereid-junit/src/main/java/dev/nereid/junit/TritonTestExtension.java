@@ -1,5 +1,6 @@
 package dev.nereid.junit;
 
+import dev.nereid.KernelCall;
 import dev.nereid.type.TypeElement;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
@@ -17,7 +18,7 @@ import org.junit.platform.commons.support.HierarchyTraversalMode;
 
 /**
  * Lets a test compare a kernel's code model with the one in its {@link TritonCodeModel}. It needs
- * neither a device nor the native library.
+ * no device.
  *
  * {@snippet :
  * @TritonTestExtension.Kernel("scale")
@@ -72,6 +73,23 @@ public final class TritonTestExtension implements ParameterResolver {
           kernel.getName(),
           kernel.getAnnotation(TritonCodeModel.class).value(),
           dev.nereid.Kernel.of(kernel).codeModel(argumentTypes));
+    }
+
+    /**
+     * Asserts that a lambda has the {@link TritonCodeModel} of the test's kernel.
+     *
+     * @param call a kernel's call, whose arguments give the types and the constants
+     * @throws dev.nereid.CompileException if the kernel cannot be compiled with these arguments
+     */
+    public void test(KernelCall call) {
+      Method kernel = overloads.getFirst();
+      if (overloads.size() != 1) {
+        throw new ExtensionConfigurationException(
+            "%d methods named %s have @TritonCodeModel; to test a lambda, exactly one must"
+                .formatted(overloads.size(), kernel.getName()));
+      }
+      CodeModels.assertAlike(
+          kernel.getName(), kernel.getAnnotation(TritonCodeModel.class).value(), call.codeModel());
     }
   }
 

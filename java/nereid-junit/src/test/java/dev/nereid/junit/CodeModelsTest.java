@@ -6,6 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.CodeReflection;
+import dev.nereid.Constant;
+import dev.nereid.Device;
+import dev.nereid.Grid;
 import dev.nereid.Ptr;
 import dev.nereid.Triton;
 import dev.nereid.type.JavaType;
@@ -46,6 +49,44 @@ class CodeModelsTest {
             () -> kernel.test(List.of(new PtrType(JavaType.LONG), JavaType.INT)));
     assertTrue(
         failure.getMessage().contains("+ %4 : long = arith.extsi %3;"), failure.getMessage());
+  }
+
+  @TritonCodeModel(
+      """
+      module ()void -> {
+          tt.func @"unused_int_8_void" (%0 : int)void -> {
+              tt.consume %0;
+              %1 : tensor<x8, int> = tt.make_range @start="0" @end="8";
+              tt.consume %1;
+              tt.return;
+          };
+          unreachable;
+      };
+      """)
+  @CodeReflection
+  static void unused(int n, @Constant int size) {
+    TritonTest.consume(n);
+    TritonTest.consume(Triton.arange(0, size));
+  }
+
+  @TritonTestExtension.Kernel("unused")
+  @Test
+  void aLambdaHasTheModelOfItsCall(TritonTestExtension.TritonTestData kernel) {
+    kernel.test(() -> unused(1, 8));
+    assertThrows(AssertionFailedError.class, () -> kernel.test(() -> unused(1, 16)));
+  }
+
+  @CodeReflection
+  static void consuming(Ptr x) {
+    TritonTest.consume(x);
+    Triton.store(x, 3);
+  }
+
+  @OnDevices
+  void aLaunchIgnoresWhatIsConsumed(Device device) {
+    var x = new int[1];
+    device.launch(Grid.of(1), () -> consuming(Ptr.of(x)));
+    assertEquals(3, x[0]);
   }
 
   @Test

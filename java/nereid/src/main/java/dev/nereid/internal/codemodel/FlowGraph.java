@@ -106,11 +106,15 @@ final class FlowGraph {
     return instruction instanceof IncrementInstruction increment ? increment.slot() : -1;
   }
 
-  /** Lets through only the handler that javac puts around the accessors of a record pattern. */
+  /**
+   * Lets through only the handler that a compiler puts around the accessors of a record pattern.
+   */
   private void refuseHandlers(CodeModel model) {
     for (ExceptionCatch handler : model.exceptionHandlers()) {
-      int second = Math.min(positions.get(handler.handler()) + 1, code.size() - 1);
-      if (!(code.get(second) instanceof NewObjectInstruction thrown
+      int first = positions.get(handler.handler());
+      // javac keeps the cause in a variable, and ecj on the stack.
+      if (!(code.get(code.get(first) instanceof StoreInstruction ? first + 1 : first)
+              instanceof NewObjectInstruction thrown
           && thrown.className().name().equalsString("java/lang/MatchException"))) {
         throw new UnsupportedCodeException(
             "try cannot be compiled: a kernel has no exceptions",

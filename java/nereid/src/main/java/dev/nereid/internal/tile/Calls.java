@@ -35,6 +35,8 @@ final class Calls {
   /** The most axes of a user's tile. The language's own code may use more on the way. */
   static final int MAX_RANK = 4;
 
+  private static final String TEST_SUPPORT = "dev.nereid.junit.TritonTest";
+
   private final Evaluation evaluation;
   private final Builder ir;
 
@@ -47,6 +49,12 @@ final class Calls {
   Object invoke(Frame caller, Class<?> owner, Member member, boolean virtual, Object[] arguments) {
     if (PrimitiveCalls.isOwner(owner)) {
       return new PrimitiveCalls(evaluation, caller).invoke(member.name(), arguments);
+    } else if (Idioms.isNullCheck(owner, member)) {
+      Heap.nonNull(arguments[0], "an object");
+      return null;
+    } else if (owner.getName().equals(TEST_SUPPORT) && member.name().equals("consume")) {
+      consume(arguments[0]);
+      return null;
     }
     Class<?> type = owner;
     if (virtual) {
@@ -73,6 +81,8 @@ final class Calls {
     MethodCode code = foreign ? null : Classes.method(type, member.name(), member.descriptor());
     if (code == null) {
       return new JdkCalls(evaluation, caller, type, member, arguments).invoke();
+    } else if (Idioms.isSwitchTable(code)) {
+      return evaluation.heap.fromJvm(Idioms.switchTable(code), int[].class);
     } else if (!isCompilable(code)) {
       throw new Refusal(
           "the call of "
@@ -86,6 +96,15 @@ final class Calls {
     return ir.isCodeModel && staysCall(caller, code, arguments)
         ? outline(caller, code, arguments)
         : inline(caller, code, arguments);
+  }
+
+  private void consume(Object value) {
+    List<Value> leaves = Aggregate.leaves(value, new ArrayList<>());
+    if (leaves.isEmpty()) {
+      throw new Refusal("consume takes a tile or a scalar, not " + Aggregate.describe(value));
+    } else if (ir.isCodeModel) {
+      ir.add("tt.consume", leaves);
+    }
   }
 
   private static boolean isCallOf(Lambda lambda, Member member, Object[] arguments) {
@@ -102,12 +121,17 @@ final class Calls {
     return declared != null && declared.is(AccessFlag.PRIVATE);
   }
 
+  private static boolean isSynthetic(MethodCode code) {
+    return code.is(AccessFlag.SYNTHETIC) || Idioms.isKotlinLambda(code);
+  }
+
   private static boolean isCompilable(MethodCode code) {
     if (code.isAnnotated(CodeReflection.class)
         || code.owner() == JdkMethods.class
-        || code.is(AccessFlag.SYNTHETIC)
+        || isSynthetic(code)
         || code.name().equals("<init>")
-        || isGeneratedForRecord(code)) {
+        || isGeneratedForRecord(code)
+        || Idioms.isKotlinGetter(code)) {
       return true;
     }
     for (Field field :
@@ -190,9 +214,9 @@ final class Calls {
   /** A helper may be entered again through a lambda that it was given: that is not recursion. */
   private void refuseRecursion(Frame caller, MethodCode code) {
     for (Frame at = caller; at != null; at = at.caller) {
-      if (at.method == code && !at.isLibrary && !code.is(AccessFlag.SYNTHETIC)) {
+      if (at.method == code && !at.isLibrary && !isSynthetic(code)) {
         throw new Refusal("the recursion of " + code.name() + " cannot be compiled; use a loop");
-      } else if (at.method.is(AccessFlag.SYNTHETIC) && !at.method.is(AccessFlag.BRIDGE)) {
+      } else if (isSynthetic(at.method) && !at.method.is(AccessFlag.BRIDGE)) {
         break;
       }
     }
@@ -264,7 +288,7 @@ final class Calls {
         && !ir.constantsOnly
         && !caller.isLibrary
         && code.is(AccessFlag.STATIC)
-        && !code.is(AccessFlag.SYNTHETIC)
+        && !isSynthetic(code)
         && (cdiv || !evaluation.isLibrary(code.owner()));
   }
 

@@ -151,7 +151,7 @@ public final class Op {
               get("isVolatile") != null || "cv".equals(get("cacheModifier"))
                   ? Effect.WRITES
                   : Effect.READS;
-          case "tt.assert", "tt.print", "scf.while" -> Effect.OBSERVABLE;
+          case "tt.assert", "tt.print", "tt.consume", "scf.while" -> Effect.OBSERVABLE;
           default -> mayDivideByZero() ? Effect.OBSERVABLE : Effect.NONE;
         };
     for (Body inner : bodies) {
