@@ -1,5 +1,7 @@
 package dev.nereid;
 
+import dev.nereid.internal.scalar.ForEach;
+import dev.nereid.internal.scalar.Range;
 import java.io.Serializable;
 
 /**
@@ -16,6 +18,16 @@ public interface Body extends Serializable {
    */
   void run(int index);
 
+  /**
+   * Prints what the body does for one element, with its calls inlined. It needs no device.
+   *
+   * @return operations of Triton IR, in which {@code %index0} is the first index
+   * @throws CompileException if the body cannot run on a device
+   */
+  default String codeModel() {
+    return new ForEach(Range.ofInts(0), this).codeModel();
+  }
+
   /** A body over two dimensions. */
   @FunctionalInterface
   interface Of2 extends Serializable {
@@ -26,6 +38,15 @@ public interface Body extends Serializable {
      * @param column the second index, which neighbouring threads count up
      */
     void run(int row, int column);
+
+    /**
+     * Prints what the body does for one element, as {@link Body#codeModel} does.
+     *
+     * @return the model
+     */
+    default String codeModel() {
+      return new ForEach(Range.ofInts(0, 0), this).codeModel();
+    }
   }
 
   /** A body over three dimensions. */
@@ -39,6 +60,15 @@ public interface Body extends Serializable {
      * @param column the third index, which neighbouring threads count up
      */
     void run(int plane, int row, int column);
+
+    /**
+     * Prints what the body does for one element, as {@link Body#codeModel} does.
+     *
+     * @return the model
+     */
+    default String codeModel() {
+      return new ForEach(Range.ofInts(0, 0, 0), this).codeModel();
+    }
   }
 
   /** A body over more elements than an {@code int} can count. */
@@ -50,5 +80,14 @@ public interface Body extends Serializable {
      * @param index the element's index
      */
     void run(long index);
+
+    /**
+     * Prints what the body does for one element, as {@link Body#codeModel} does.
+     *
+     * @return the model
+     */
+    default String codeModel() {
+      return new ForEach(Range.ofLongs(0), this).codeModel();
+    }
   }
 }

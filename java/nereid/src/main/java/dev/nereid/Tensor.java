@@ -1160,6 +1160,8 @@ public sealed class Tensor extends Number permits Ptr {
    */
   @Override
   public final String toString() {
-    return values.toString();
+    return this instanceof Ptr named && named.memory != null
+        ? "Ptr.of(" + named.memory + ")"
+        : values.toString();
   }
 }

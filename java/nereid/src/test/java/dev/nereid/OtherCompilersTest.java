@@ -57,6 +57,13 @@ class OtherCompilersTest {
 
         void launch(Device device, Way way, float limit) {
           device.launch(Grid.of(1), () -> walk(Ptr.of(x), way == Way.UP ? 6 : 5, limit, way));
+          device.forEach(2, i -> {
+            switch (way) {
+              case UP -> x[i] += 100;
+              case DOWN -> x[i] *= 10;
+              default -> x[i] = 0;
+            }
+          });
           System.out.println(java.util.Arrays.toString(x));
         }
 
@@ -72,7 +79,7 @@ class OtherCompilersTest {
         }
       }
       """;
-  private static final String JAVA_PRINTS = "[16, 34, 54, 76]\n[-8, -15, -21, -26]\n".repeat(2);
+  private static final String JAVA_PRINTS = "[116, 134, 54, 76]\n[-80, -150, -21, -26]\n".repeat(2);
 
   private static final String KOTLIN =
       """
@@ -105,11 +112,14 @@ class OtherCompilersTest {
           store(x.data.add(i), associativeScan(tile!!, 0) { a, b -> a.add(b) }, i.lt(x.length))
       }
 
+      fun weigh(x: IntArray, i: Int) = x[i] * Sizes.block
+
       fun main(devices: Array<String>) {
           for (name in devices) {
               val x = IntArray(3)
               Device.open(name).use {
                   it.launch(Grid.of(1)) { walk(Vector(Ptr.of(x), x.size), 4, Way.DOWN) }
+                  it.forEach(x.size) { i -> x[i] = weigh(x, i) }
               }
               println(x.joinToString())
           }
@@ -193,6 +203,6 @@ class OtherCompilersTest {
         "Manual.kt",
         "More.kt");
     assertEquals(example.group(2), run("ManualKt", "classes", tool("kotlin")));
-    assertEquals("2, 5, 9\n".repeat(2), run("more.MoreKt", "classes", tool("kotlin")));
+    assertEquals("8, 20, 36\n".repeat(2), run("more.MoreKt", "classes", tool("kotlin")));
   }
 }

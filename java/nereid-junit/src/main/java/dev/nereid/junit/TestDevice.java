@@ -3,6 +3,7 @@ package dev.nereid.junit;
 import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
+import dev.nereid.KernelCall;
 
 /**
  * A device with the target and the warp and stage counts of one run of an {@link OnDevices} test.
@@ -50,6 +51,19 @@ public final class TestDevice {
    */
   public void launch(Kernel kernel, Grid grid, Object... arguments) {
     device.launch(configure(kernel), grid, arguments);
+    device.synchronize();
+  }
+
+  /**
+   * Launches the kernel that a lambda calls with this run's options, and waits for it.
+   *
+   * @param grid its programs
+   * @param call as for {@link Device#launch(Grid, KernelCall)}
+   */
+  public void launch(Grid grid, KernelCall call) {
+    KernelCall targeted = target.isEmpty() ? call : call.withTarget(target);
+    KernelCall staged = stages == 0 ? targeted : targeted.withStages(stages);
+    device.launch(grid, warps == 0 ? staged : staged.withWarps(warps));
     device.synchronize();
   }
 }

@@ -1,5 +1,6 @@
 package dev.nereid.junit;
 
+import dev.nereid.Body;
 import dev.nereid.KernelCall;
 import dev.nereid.type.TypeElement;
 import java.lang.annotation.Documented;
@@ -82,6 +83,21 @@ public final class TritonTestExtension implements ParameterResolver {
      * @throws dev.nereid.CompileException if the kernel cannot be compiled with these arguments
      */
     public void test(KernelCall call) {
+      assertHas(call.codeModel());
+    }
+
+    /**
+     * Asserts that a body of {@code forEach} has a {@link TritonCodeModel}, which the test method
+     * itself may carry.
+     *
+     * @param body the lambda
+     * @throws dev.nereid.CompileException if it cannot run on a device
+     */
+    public void test(Body body) {
+      assertHas(body.codeModel());
+    }
+
+    private void assertHas(String model) {
       Method kernel = overloads.getFirst();
       if (overloads.size() != 1) {
         throw new ExtensionConfigurationException(
@@ -89,7 +105,7 @@ public final class TritonTestExtension implements ParameterResolver {
                 .formatted(overloads.size(), kernel.getName()));
       }
       CodeModels.assertAlike(
-          kernel.getName(), kernel.getAnnotation(TritonCodeModel.class).value(), call.codeModel());
+          kernel.getName(), kernel.getAnnotation(TritonCodeModel.class).value(), model);
     }
   }
 

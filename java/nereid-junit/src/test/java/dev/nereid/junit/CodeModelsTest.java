@@ -76,6 +76,16 @@ class CodeModelsTest {
     assertThrows(AssertionFailedError.class, () -> kernel.test(() -> unused(1, 16)));
   }
 
+  @TritonCodeModel("")
+  @Test
+  void aBodyOfForEachHasAModel(TritonTestExtension.TritonTestData body) {
+    var x = new int[1];
+    body.test(_ -> {});
+    String diff =
+        assertThrows(AssertionFailedError.class, () -> body.test(i -> x[i] = i * i)).getMessage();
+    assertTrue(diff.contains("arith.muli %index0, %index0") && !diff.contains("loc("), diff);
+  }
+
   @CodeReflection
   static void consuming(Ptr x) {
     TritonTest.consume(x);

@@ -26,6 +26,7 @@ import dev.nereid.KernelCall;
 import dev.nereid.LaunchException;
 import dev.nereid.Ptr;
 import dev.nereid.junit.OnDevices;
+import dev.nereid.junit.TestDevice;
 import dev.nereid.type.ConstantType;
 import dev.nereid.type.JavaType;
 import dev.nereid.type.PtrType;
@@ -130,8 +131,8 @@ class KernelCallTest {
     assertArrayEquals(new float[] {3, 6, 9}, y);
   }
 
-  @OnDevices
-  void recordsAreParameters(Device device) {
+  @OnDevices(warps = 2)
+  void recordsAreParameters(TestDevice device) {
     float[] x = {1, 2, 3};
     var all = new Vector(Ptr.of(x), 3);
     device.launch(Grid.of(2), () -> scale(new Scaling(all, 10, 2)));
@@ -270,6 +271,7 @@ class KernelCallTest {
   @Test
   void aCallHasTheCodeModelOfItsArguments() {
     var x = new Vector(Ptr.of(new int[1]), 1);
+    assertTrue(x.toString().startsWith("Vector[data=Ptr.of("), x::toString);
     var types = List.of(new PtrType(JavaType.INT), JavaType.INT);
     Kernel kernel = Kernel.of(KernelCallTest.class, "number");
     String model = KernelCall.of(() -> number(x, new Tiling(8, true))).codeModel();

@@ -59,6 +59,11 @@ public final class ForEach {
     return values != null;
   }
 
+  /** Returns the operations that a body has been translated to. */
+  public String codeModel() {
+    return program.codeModel();
+  }
+
   /** Runs the body itself, on the JVM's threads. */
   public void runOnJvm() {
     JvmThreads.run(range, body);

@@ -48,6 +48,11 @@ final class Program {
     };
   }
 
+  /** Returns the operations of one element, without their places in the source. */
+  String codeModel() {
+    return (constants + body).replaceAll("(?m) loc\\(#\\w+\\)$", "");
+  }
+
   Kernel kernel(Tiling tiling) {
     return kernels.computeIfAbsent(tiling, this::compile);
   }
