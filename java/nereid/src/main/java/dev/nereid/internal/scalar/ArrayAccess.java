@@ -11,9 +11,6 @@ import java.util.List;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
 final class ArrayAccess {
-  /** JaCoCo's record of the lines that ran, to which a device adds nothing. */
-  static final Value PROBES = new Value.Opaque(boolean[].class, "probes");
-
   private static final int MAX_VARIABLES = 16;
   private static final int MAX_LOCAL_LENGTH = 4096;
   private static final String OUT_OF_BOUNDS = "ArrayIndexOutOfBoundsException: out of bounds";
@@ -122,9 +119,7 @@ final class ArrayAccess {
 
   void store(State state, Value array, Scalar index, Value value) {
     Class<?> element = Heap.classOf(array).componentType();
-    if (array == PROBES) {
-      return;
-    } else if (array instanceof Instance local && in.localArrays.holds(state, local)) {
+    if (array instanceof Instance local && in.localArrays.holds(state, local)) {
       in.localArrays.store(local, index, ir.convert((Scalar) value, Type.stored(element)));
     } else if (array instanceof Instance local) {
       checkIndex(index, length(state, array));

@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.codemodel.Probes;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.Instruction;
@@ -77,7 +78,7 @@ final class Flow {
   private final List<Block> ordered = new ArrayList<>();
 
   Flow(CodeModel code) {
-    List<Block> blocks = split(code);
+    List<Block> blocks = split(Probes.without(code));
     for (int i = 0; i < blocks.size(); i++) {
       link(blocks.get(i), i + 1 < blocks.size() ? blocks.get(i + 1) : null);
     }
@@ -103,7 +104,7 @@ final class Flow {
     problemLine = where.steps.isEmpty() ? 0 : where.steps.getFirst().line;
   }
 
-  private List<Block> split(CodeModel code) {
+  private List<Block> split(List<CodeElement> code) {
     var targets = new HashSet<Label>();
     for (CodeElement element : code) {
       switch (element) {

@@ -62,8 +62,6 @@ final class Intrinsics {
       return new Opaque(String.class, text == null ? "..." : text);
     } else if (name.startsWith("$SWITCH_TABLE$")) {
       return switchTable(owner, name);
-    } else if (name.equals("$jacocoInit")) {
-      return ArrayAccess.PROBES;
     } else if (!arguments.stream().allMatch(Scalar.class::isInstance)) {
       return null;
     }
