@@ -40,7 +40,8 @@ public final class JavaWorker {
   }
 
   public static boolean runs(String who) {
-    return List.of("Nereid", "Nereid unchecked", "Nereid prepared", "Java loop").contains(who);
+    return List.of("Nereid", "Nereid unchecked", "Nereid prepared", "Nereid lambda", "Java loop")
+        .contains(who);
   }
 
   /** An empty name means the best device, and an empty folder no dump. */
