@@ -111,6 +111,24 @@ TEST_P(Elements, ALongCountedLoopMakesEveryTrip) {
     EXPECT_EQ(out[i], std::max(120 - i, 0));
 }
 
+TEST_P(Elements, ALoopSeesTheBoundThatItChanges) {
+  in.assign(128, 10);
+  launch(each(R"(
+    %trips = scf.while (%k = %zero) : (i32) -> i32 {
+      %end = tt.load %from : !tt.ptr<i32>
+      %goesOn = arith.cmpi slt, %k, %end : i32
+      scf.condition(%goesOn) %k : i32
+    } do {
+    ^bb0(%k: i32):
+      tt.store %from, %n : !tt.ptr<i32>
+      %next = arith.addi %k, %one : i32
+      scf.yield %next : i32
+    }
+    tt.store %own, %trips : !tt.ptr<i32>)"),
+         4);
+  EXPECT_EQ(out, Integers(128, 4));
+}
+
 TEST_P(Elements, TilesSeeTheResultsAndTheStores) {
   std::iota(in.begin(), in.end(), 1000);
   // Stores `results + reversed(out)` into `in`.

@@ -172,24 +172,33 @@ private:
     int id = count++;
     int counter = count++;
     int carried = count++;
-    bool isCounted = below(2) == 0;
-    if (isCounted)
+    enum Form : uint8_t { Counted, Tested, WithExit };
+    int form = below(3);
+    if (form == Counted) {
       line("%v{} = scf.for %v{} = %v{} to %v{} step %v{} iter_args(%v{} = %v{}) -> i32 : i32 {{",
            id, counter, lower, upper, step, carried, initial);
-    else
-      line(
-          R"(%v{0}, %end{0} = scf.while (%x{0} = %v{1}, %k{0} = %v{2}) : (i32, i32) -> (i32, i32) {{
-        %c{0} = arith.cmpi slt, %k{0}, %v{3} : i32
-        scf.condition(%c{0}) %x{0}, %k{0} : i32, i32
-      }} do {{ ^bb0(%v{4}: i32, %v{5}: i32):)",
-          id, initial, lower, upper, carried, counter);
+    } else {
+      line(R"(%v{0}, %k{0} = scf.while (%v{1} = %v{2}, %v{3} = %v{4}) : (i32, i32) -> (i32, i32) {{
+        %c{0} = arith.cmpi slt, %v{3}, %v{5} : i32)",
+           id, carried, initial, counter, lower, upper);
+      if (form == Tested)
+        line("scf.condition(%c{0}) %v{1}, %v{2} : i32, i32 }} do {{ ^bb0(%v{1}: i32, %v{2}: i32):",
+             id, carried, counter);
+      else
+        line("%r{0}:2 = scf.if %c{0} -> (i32, i32) {{", id);
+    }
     Scope trip{scope.visible};
     trip.visible.insert(trip.visible.end(), {counter, carried});
     int next = add(trip, fill(trip, depth), carried);
-    if (isCounted)
+    if (form == Counted)
       line("scf.yield %v{} : i32 }}", next);
     else
       line("scf.yield %v{}, %v{} : i32, i32 }}", next, add(trip, counter, step));
+    if (form == WithExit)
+      line(R"(else {{ scf.yield %v{1}, %v{2} : i32, i32 }}
+        scf.condition(%c{0}) %r{0}#0, %r{0}#1 : i32, i32
+      }} do {{ ^bb0(%v{1}: i32, %v{2}: i32): scf.yield %v{1}, %v{2} : i32, i32 }})",
+           id, carried, counter);
     scope.steps.emplace_back([=](State &s) {
       Integers &v = s.values;
       v[carried] = v[initial];

@@ -6,12 +6,43 @@ using namespace mlir;
 
 namespace nereid::cpu {
 
-Divergence::Divergence(tt::MapElementwiseOp map) {
-  mark(map.getScalarOp().getArguments(), true);
-  for (size_t known = 0; known != varying.size();) {
-    known = varying.size();
-    map.getScalarOp().walk([&](Operation *op) { visit(op); });
+static bool isUniformTile(Value tile) {
+  return isa_and_present<tt::SplatOp, arith::ConstantOp>(tile.getDefiningOp());
+}
+
+/// The operand to which `op` adds what `isUniform`, or null.
+static Value shiftedBy(Operation *op, function_ref<bool(Value)> isUniform) {
+  if (isa_and_present<arith::AddIOp, arith::SubIOp>(op) && isUniform(op->getOperand(1)))
+    return op->getOperand(0);
+  return isa_and_present<arith::AddIOp>(op) && isUniform(op->getOperand(0)) ? op->getOperand(1)
+                                                                            : Value();
+}
+
+Value narrowOffset(mem::AccessOpInterface access) {
+  auto extension = access.getOffset().getDefiningOp<arith::ExtSIOp>();
+  return extension && extension.getIn().getType().isInteger(32) ? extension.getIn()
+                                                                : access.getOffset();
+}
+
+Divergence::Divergence(tt::MapElementwiseOp map, bool hasOneLane) {
+  Region &region = map.getScalarOp();
+  for (auto [source, argument] : llvm::zip_equal(map.getSrcs(), region.getArguments())) {
+    mark(argument, !hasOneLane && !isUniformTile(source));
+    Value start = source;
+    while (Value earlier = shiftedBy(start.getDefiningOp(), isUniformTile))
+      start = earlier;
+    if (varies(argument) && start.getDefiningOp<tt::MakeRangeOp>())
+      counting.insert(argument);
   }
+  size_t known = 0;
+  do {
+    known = varying.size();
+    region.walk([&](Operation *op) { visit(op); });
+  } while (known != varying.size());
+  region.walk([&](Operation *op) {
+    if (counts(shiftedBy(op, [&](Value value) { return !varies(value); })))
+      counting.insert(op->getResult(0));
+  });
 }
 
 bool Divergence::anyVaries(ValueRange values) const {

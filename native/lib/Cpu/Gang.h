@@ -31,6 +31,10 @@ struct Gang {
   unsigned lanes;
   /// All ones in each active lane's i32. A vector of i1 would be packed at the end of each block.
   llvm::Value *mask = nullptr;
+  /// What the first lane has of each value that counts.
+  llvm::DenseMap<mlir::Value, llvm::Value *> firsts{};
+  /// The start and the length of each access's parameter, if that is known.
+  llvm::DenseMap<mlir::Operation *, std::pair<llvm::Value *, llvm::Value *>> extents{};
   /// By number. Each holds a vector for each index.
   llvm::DenseMap<unsigned, llvm::Value *> localArrays{};
 };

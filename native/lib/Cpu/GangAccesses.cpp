@@ -15,22 +15,25 @@ class GangAccess : Access {
 public:
   GangAccess(Gang &gang, mem::AccessOpInterface access)
       : Access(gang.program, access), gang(gang), builder(gang.builder),
-        vector(FixedVectorType::get(type, gang.lanes)), offsets(gang.get(op.getOffset())) {
-    if (auto extension = op.getOffset().getDefiningOp<mlir::arith::ExtSIOp>();
-        extension && extension.getIn().getType().isInteger(32))
-      offsets = gang.get(extension.getIn());
+        vector(FixedVectorType::get(type, gang.lanes)), offsets(gang.get(narrowOffset(op))),
+        knownFirst(gang.firsts.lookup(narrowOffset(op))) {
+    std::tie(start, length) = gang.extents.lookup(op);
   }
 
   /// Null for a store.
   Value *emit() {
-    if (load && !gang.divergence.varies(data))
-      return perform(checkedAddress(gang.get(op.getArgument()), offsets, nullptr), {});
-    std::optional<unsigned> argument = op.getKnownArgument();
-    if (!argument || !(store || (load && !load.getIsVolatile())))
+    bool isOnce = load ? !gang.divergence.varies(data)
+                       : store && !gang.divergence.anyVaries(op->getOperands());
+    if (isOnce) {
+      Value *result = perform(checkedAddress(gang.get(op.getArgument()), offsets, nullptr),
+                              [&](unsigned) { return gang.get(data); });
+      return load ? result : nullptr;
+    }
+    if (!op.getKnownArgument() || !(store || (load && !load.getIsVolatile())))
       return laneByLane();
-    locate(builder.getInt32(*argument));
     offsets = gang.spread(offsets);
-    Value *first = builder.CreateExtractElement(offsets, uint64_t{0});
+    Value *first =
+        knownFirst != nullptr ? knownFirst : builder.CreateExtractElement(offsets, uint64_t{0});
     auto address = [&] { return builder.CreateGEP(type, start, first); };
     if (store) {
       program.when(
@@ -41,7 +44,7 @@ public:
     return program.choose(
         isRun(first),
         [&] { return Values{builder.CreateAlignedLoad(vector, address(), Align(1))}; },
-        [&] { return Values{gather()}; })[0];
+        [&] { return Values{knownFirst != nullptr ? laneByLane() : gather()}; })[0];
   }
 
 private:
@@ -57,9 +60,11 @@ private:
 
   /// Whether one whole vector at `first` serves. An idle lane may read whatever is in bounds.
   Value *isRun(Value *first) const {
-    Value *isApart = builder.CreateICmpNE(
-        offsets,
-        builder.CreateAdd(gang.spread(first), builder.CreateStepVector(offsets->getType())));
+    Value *isApart = gang.spread(builder.getFalse());
+    if (knownFirst == nullptr)
+      isApart = builder.CreateICmpNE(
+          offsets,
+          builder.CreateAdd(gang.spread(first), builder.CreateStepVector(offsets->getType())));
     Value *spoils = load && program.request.checked
                         ? builder.CreateIsNeg(gang.maskWhere(isApart))
                         : builder.CreateOr(isApart, builder.CreateNot(gang.active()));
@@ -77,12 +82,21 @@ private:
                    {gang.get(op.getArgument()), offsets});
     // Some lane is in bounds, so the idle ones can read the first element, and need no branches.
     Value *safe = builder.CreateAnd(offsets, builder.CreateSExt(gang.mask, offsets->getType()));
-    return builder.CreateMaskedGather(vector, builder.CreateGEP(type, start, safe), Align(1));
+    if (program.processor.vectorBytes == 64 && type->getScalarSizeInBits() >= 32)
+      return builder.CreateMaskedGather(vector, builder.CreateGEP(type, start, safe), Align(1));
+    auto offsetOf = spilled(safe);
+    Value *result = PoisonValue::get(vector);
+    for (unsigned lane : seq(gang.lanes)) {
+      Value *address = builder.CreateGEP(type, start, offsetOf(builder.getInt32(lane)));
+      result = builder.CreateInsertElement(result, perform(address, {}), lane);
+    }
+    return result;
   }
 
   /// The address for one lane, or for all the active ones if `lane` is null.
   Value *checkedAddress(Value *argument, Value *offset, Value *lane) {
-    locate(argument);
+    if (!op.getKnownArgument())
+      locate(argument);
     offset = builder.CreateSExt(offset, builder.getInt64Ty());
     auto fail = [&] {
       Value *isOwn = lane == nullptr
@@ -168,6 +182,8 @@ private:
   Type *vector;
   /// In 32 bits, where the kernel has them so.
   Value *offsets;
+  /// The first lane's offset, if the others are known to follow it.
+  Value *knownFirst;
 };
 
 /// Each lane's own place at `index`: one address if that is uniform, else one for each lane.

@@ -20,6 +20,50 @@ bool isCheap(mlir::Block &block) {
          });
 }
 
+/// A load from a place of each lane's own costs about this many operations on vectors.
+constexpr unsigned gatherCost = 12;
+/// Up to this many operations, a body's tests and branches weigh as much as its arithmetic.
+constexpr unsigned shortBody = 64;
+
+struct Census {
+  Census(mlir::Operation *scope, const Divergence &divergence) {
+    scope->walk([&](mlir::Operation *op) {
+      auto access = dyn_cast<mem::AccessOpInterface>(op);
+      hasLoop |= isa<mlir::LoopLikeOpInterface>(op);
+      operations += isa<mlir::math::MathDialect, tt::TtDialect>(op->getDialect()) ? gatherCost : 1;
+      if (access && divergence.varies(access.getOffset()) &&
+          !divergence.counts(narrowOffset(access)))
+        ++scattered;
+    });
+  }
+
+  unsigned operations = 0;
+  unsigned scattered = 0;
+  bool hasLoop = false;
+};
+
+unsigned chooseLaneBits(const Program &program, tt::MapElementwiseOp map) {
+  Divergence divergence(map, /*hasOneLane=*/false);
+  // Vectors gain nothing in a loop whose lanes each walk through memory, and end at their own time.
+  mlir::WalkResult walk = map.walk([&](mlir::LoopLikeOpInterface loop) {
+    auto counted = dyn_cast<mlir::scf::ForOp>(*loop);
+    bool diverges =
+        counted
+            ? divergence.anyVaries({counted.getInductionVar(), counted.getUpperBound()})
+            : divergence.varies(cast<mlir::scf::WhileOp>(*loop).getConditionOp().getCondition());
+    Census census(loop, divergence);
+    return diverges && census.operations < gatherCost * census.scattered
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    return 0;
+  Census census(map, divergence);
+  unsigned bits = program.laneBitsFor(map.getOperand(0));
+  bool streams = !census.hasLoop && census.scattered == 0 && census.operations <= shortBody;
+  return streams ? std::min({bits + 2, indexBits(map.getOperand(0)), 5U}) : bits;
+}
+
 class GangEmitter {
 public:
   explicit GangEmitter(Gang &gang) : gang(gang), program(gang.program), builder(gang.builder) {}
@@ -82,6 +126,13 @@ private:
 
   void emitArithmetic(mlir::Operation *op) {
     Values in = valuesOf(op->getOperands());
+    if (gang.divergence.counts(op->getResult(0))) {
+      Value *first = program.elements.emit(op, map_to_vector(op->getOperands(), [&](mlir::Value v) {
+                                             return gang.divergence.counts(v) ? gang.firsts.at(v)
+                                                                              : gang.get(v);
+                                           }));
+      gang.firsts[op->getResult(0)] = first;
+    }
     bool divides =
         isa<mlir::arith::DivSIOp, mlir::arith::DivUIOp, mlir::arith::RemSIOp, mlir::arith::RemUIOp>(
             op);
@@ -221,8 +272,15 @@ private:
 void emitMap(Program &program, tt::MapElementwiseOp map) {
   IRBuilder<> &builder = program.builder;
   mlir::Block &body = map.getScalarOp().front();
-  unsigned laneBits = program.laneBitsFor(map.getOperand(0));
-  Gang gang{program, builder, map, Divergence(map), 1U << laneBits};
+  unsigned laneBits = chooseLaneBits(program, map);
+  Gang gang{program, builder, map, Divergence(map, laneBits == 0), 1U << laneBits};
+  map.walk([&](mem::AccessOpInterface op) {
+    if (std::optional<unsigned> argument = op.getKnownArgument()) {
+      Access access(program, op);
+      access.locate(builder.getInt32(*argument));
+      gang.extents[op] = {access.start, access.length};
+    }
+  });
   mlir::Value owner = body.getArgument(0);
   map.walk([&](mem::LocalArrayOp array) {
     uint64_t bytes = array.getElement().getIntOrFloatBitWidth() / 8;
@@ -237,8 +295,12 @@ void emitMap(Program &program, tt::MapElementwiseOp map) {
     GangEmitter emitter(gang);
     Cursor cursor(program, counter, laneBits);
     gang.mask = gang.spread(builder.getInt32(-1));
-    emitter.bind(body.getArguments(),
-                 map_to_vector(map.getSrcs(), [&](mlir::Value v) { return cursor.read(v); }));
+    Cursor firstLane(program, counter);
+    for (auto [source, argument] : zip_equal(map.getSrcs(), body.getArguments())) {
+      emitter.bind(argument, (gang.divergence.varies(argument) ? cursor : firstLane).read(source));
+      if (gang.divergence.counts(argument))
+        gang.firsts[argument] = firstLane.read(source);
+    }
     for (auto [result, lanes] : zip_equal(map.getResults(), emitter.run(body)))
       if (!result.use_empty())
         cursor.write(program.buffers.lookup(result), result, gang.spread(lanes));

@@ -57,6 +57,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"trace-arguments", traceArguments},
       {"localise-accesses", localiseAccesses},
       {"mark-acquired-loads", markAcquiredLoads},
+      {"hoist-loop-bounds", hoistLoopBounds},
       {"check-prepared", checkPrepared},
   });
   return steps;

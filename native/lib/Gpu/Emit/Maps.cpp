@@ -18,6 +18,8 @@ struct Element {
   /// The first argument of the map's region.
   Value *first;
   const DenseMap<unsigned, AllocaInst *> &localArrays;
+  /// The branch that ends the block being written, which `emitLeaves` keeps for itself.
+  mlir::Operation *deferred = nullptr;
 };
 
 namespace {
@@ -114,6 +116,68 @@ void emitInStrips(const Context &context, mlir::scf::ForOp loop) {
   carried.bind(context, loop.getResults());
 }
 
+/// Writes the block and then `rest`, once in each arm of the branches that the block ends with.
+void emitLeaves(const Context &context, mlir::Block &block, function_ref<void()> rest) {
+  Values &values = *context.values;
+  auto branch = dyn_cast_if_present<mlir::scf::IfOp>(block.getTerminator()->getPrevNode());
+  if (branch && branch.getElseRegion().empty())
+    branch = nullptr;
+  Element element = *context.element;
+  element.deferred = branch;
+  Context inner = context;
+  inner.element = &element;
+  emitBlock(inner, block);
+  if (!branch)
+    return rest();
+  Value *condition = values.scalar(branch.getCondition());
+  auto take = [&](mlir::Block &arm, bool isTaken) {
+    values.define(branch.getCondition(), context.code.getInt1(isTaken));
+    emitLeaves(context, arm, [&] {
+      for (auto [result, yielded] : zip_equal(branch.getResults(), arm.back().getOperands()))
+        values.define(result, values.scalar(yielded));
+      rest();
+    });
+  };
+  context.code.branch(
+      condition, [&] { take(*branch.thenBlock(), true); },
+      [&] { take(*branch.elseBlock(), false); });
+  values.define(branch.getCondition(), condition);
+}
+
+/// A loop with several exits ends in branches that yield whether it goes on. Each arm then jumps
+/// straight to its target, which LLVM does not bring about for a GPU.
+void emitWithExits(const Context &context, mlir::scf::WhileOp loop) {
+  Code &code = context.code;
+  auto newBlock = [&] {
+    return BasicBlock::Create(code.getContext(), "", context.spinExit->getParent());
+  };
+  Carried tested(context, loop.getBeforeArguments());
+  Carried passed(context, loop.getAfterArguments());
+  tested.receive(context, loop.getInits());
+  BasicBlock *head = newBlock();
+  BasicBlock *again = newBlock();
+  BasicBlock *done = newBlock();
+  code.CreateBr(head);
+  code.SetInsertPoint(head);
+  code.branch(code.getTrue(), [&] {
+    tested.bind(context, loop.getBeforeArguments());
+    emitLeaves(context, *loop.getBeforeBody(), [&] {
+      passed.receive(context, loop.getConditionOp().getArgs());
+      code.CreateCondBr(context.values->scalar(loop.getConditionOp().getCondition()), again, done);
+      code.SetInsertPoint(newBlock());
+    });
+    code.CreateUnreachable();
+    code.SetInsertPoint(again);
+    passed.bind(context, loop.getAfterArguments());
+    emitBlock(context, *loop.getAfterBody());
+    tested.receive(context, loop.getYieldedValues());
+    context.polls->afterTrip(context, loop, code.getTrue());
+    code.CreateBr(head);
+  });
+  code.SetInsertPoint(done);
+  passed.bind(context, loop.getResults());
+}
+
 /// Gives the results, which are zeros if the element fails.
 Registers runElement(const Context &context, tt::MapElementwiseOp map, ArrayRef<Value *> arguments,
                      const DenseMap<unsigned, AllocaInst *> &localArrays) {
@@ -159,8 +223,12 @@ Value *shift(Variables &queue, Value *last) {
 bool emitInElement(const Context &context, mlir::Operation *op) {
   Code &code = context.code;
   Values &values = *context.values;
+  if (op == context.element->deferred)
+    return true;
   if (auto access = dyn_cast<mem::AccessOpInterface>(op)) {
     emitElementAccess(context, access);
+  } else if (auto tested = dyn_cast<mlir::scf::WhileOp>(op)) {
+    emitWithExits(context, tested);
   } else if (auto check = dyn_cast<tt::AssertOp>(op)) {
     failUnless(context, values.scalar(check.getCondition()), op,
                {code.getInt32(0), code.getInt64(0)});

@@ -227,7 +227,9 @@ Value narrowIntegerSource(arith::SIToFPOp root) {
 LogicalResult narrowArithmetic(tt::FuncOp kernel) {
   bool changed = false;
   kernel.walk([&](Operation *op) {
-    if (op->getNumResults() != 1 || !isa<RankedTensorType>(op->getResult(0).getType()))
+    if (op->getNumResults() != 1 ||
+        !(isa<RankedTensorType>(op->getResult(0).getType()) ||
+          (isa<arith::TruncFOp>(op) && op->getParentOfType<tt::MapElementwiseOp>())))
       return;
     Value narrow = llvm::TypeSwitch<Operation *, Value>(op)
                        .Case(narrowConversion)

@@ -31,6 +31,8 @@ mlir::LogicalResult limitFusion(tt::FuncOp kernel);
 mlir::LogicalResult traceArguments(tt::FuncOp kernel);
 /// Gives the accesses of local arrays their own operations and checks.
 mlir::LogicalResult localiseAccesses(tt::FuncOp kernel);
+/// Moves the loads that begin a loop in a map to before it, where no trip could change them.
+mlir::LogicalResult hoistLoopBounds(tt::FuncOp kernel);
 /// Keeps loads behind an atomic that acquires from outside the launch.
 mlir::LogicalResult markAcquiredLoads(tt::FuncOp kernel);
 /// Refuses whatever is left that no back end takes.
