@@ -3,7 +3,7 @@
 // RUN: nereid compile %s --target sm_90a --emit report | FileCheck %s --check-prefix REPORT
 // RUN: nereid compile %s --target sm_90a --emit bin -o %t
 // RUN: nereid compile %s --target gfx942 --emit bin -o %t
-// RUN: nereid-opt %s | FileCheck %s --check-prefix PREPARED
+// RUN: nereid-opt --through hoist-loop-bounds %s | FileCheck %s --check-prefix PREPARED
 
 // CHECK: ld.global.nc
 // CHECK: sqrt.rn.f32
