@@ -420,4 +420,109 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
   public static Tensor randn(Object seed, Object offsets) {
     return Philox.normal(randint4x(seed, offsets));
   }
+
+  /**
+   * Applies ordinary Java to each lane, as in {@code map(Pricer::call, spot, strike, years)}. The
+   * operands broadcast to one shape, and widen to the parameters' types as Java's arguments do.
+   *
+   * <p>The function runs for spare lanes too, and fails the launch if it throws for any lane.
+   *
+   * @param <A> the box of parameter 1
+   * @param <R> the box of the result
+   * @param function a static method that takes and returns numbers or booleans
+   * @param a a tile or a number
+   * @return a tile of the function's results
+   */
+  @CodeReflection
+  public static <A, R> Tensor map(LaneFunction.Of1<A, R> function, Object a) {
+    return Primitives.map(function, new Object[] {a});
+  }
+
+  /**
+   * Applies ordinary Java to each lane of two operands, as {@link #map(LaneFunction.Of1, Object)}
+   * does.
+   *
+   * @param <A> the box of parameter 1
+   * @param <B> the box of parameter 2
+   * @param <R> the box of the result
+   * @param function a static method that takes and returns numbers or booleans
+   * @param a a tile or a number
+   * @param b a tile or a number
+   * @return a tile of the function's results
+   */
+  @CodeReflection
+  public static <A, B, R> Tensor map(LaneFunction.Of2<A, B, R> function, Object a, Object b) {
+    return Primitives.map(function, new Object[] {a, b});
+  }
+
+  /**
+   * Applies ordinary Java to each lane of three operands, as {@link #map(LaneFunction.Of1, Object)}
+   * does.
+   *
+   * @param <A> the box of parameter 1
+   * @param <B> the box of parameter 2
+   * @param <C> the box of parameter 3
+   * @param <R> the box of the result
+   * @param function a static method that takes and returns numbers or booleans
+   * @param a a tile or a number
+   * @param b a tile or a number
+   * @param c a tile or a number
+   * @return a tile of the function's results
+   */
+  @CodeReflection
+  public static <A, B, C, R> Tensor map(
+      LaneFunction.Of3<A, B, C, R> function, Object a, Object b, Object c) {
+    return Primitives.map(function, new Object[] {a, b, c});
+  }
+
+  /**
+   * Applies ordinary Java to each lane of four operands, as {@link #map(LaneFunction.Of1, Object)}
+   * does.
+   *
+   * @param <A> the box of parameter 1
+   * @param <B> the box of parameter 2
+   * @param <C> the box of parameter 3
+   * @param <D> the box of parameter 4
+   * @param <R> the box of the result
+   * @param function a static method that takes and returns numbers or booleans
+   * @param a a tile or a number
+   * @param b a tile or a number
+   * @param c a tile or a number
+   * @param d a tile or a number
+   * @return a tile of the function's results
+   */
+  @CodeReflection
+  public static <A, B, C, D, R> Tensor map(
+      LaneFunction.Of4<A, B, C, D, R> function, Object a, Object b, Object c, Object d) {
+    return Primitives.map(function, new Object[] {a, b, c, d});
+  }
+
+  /**
+   * Applies ordinary Java to each lane of five operands, as {@link #map(LaneFunction.Of1, Object)}
+   * does.
+   *
+   * @param <A> the box of parameter 1
+   * @param <B> the box of parameter 2
+   * @param <C> the box of parameter 3
+   * @param <D> the box of parameter 4
+   * @param <E> the box of parameter 5
+   * @param <R> the box of the result
+   * @param function a static method that takes and returns numbers or booleans
+   * @param a a tile or a number
+   * @param b a tile or a number
+   * @param c a tile or a number
+   * @param d a tile or a number
+   * @param e a tile or a number
+   * @return a tile of the function's results
+   */
+  @CodeReflection
+  public static <A, B, C, D, E, R> Tensor map(
+      LaneFunction.Of5<A, B, C, D, E, R> function,
+      Object a,
+      Object b,
+      Object c,
+      Object d,
+      Object e) {
+    return Primitives.map(function, new Object[] {a, b, c, d, e});
+  }
 }

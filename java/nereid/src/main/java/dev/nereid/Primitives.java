@@ -9,6 +9,7 @@ import dev.nereid.internal.interpreter.Accesses;
 import dev.nereid.internal.interpreter.BadLanes;
 import dev.nereid.internal.interpreter.Element;
 import dev.nereid.internal.interpreter.Folds;
+import dev.nereid.internal.interpreter.LaneCalls;
 import dev.nereid.internal.interpreter.Lanes;
 import dev.nereid.internal.interpreter.Program;
 import dev.nereid.internal.interpreter.Shapes;
@@ -161,6 +162,27 @@ final class Primitives {
    */
   static Tensor fma(Object a, Object b, Object c) {
     return tensor(Lanes.fma(tile(a), tile(b), tile(c)));
+  }
+
+  /** Calls a function for each lane of the operands, which all count as used. */
+  static Tensor map(LaneFunction function, Object[] operands) {
+    Tile[] tiles = Arrays.stream(operands).map(Primitives::tile).toArray(Tile[]::new);
+    return tensor(LaneCalls.map(function, tiles, boxes -> call(function, boxes)));
+  }
+
+  @SuppressWarnings("unchecked")
+  private static Object call(LaneFunction function, Object[] x) {
+    return switch (x.length) {
+      case 1 -> ((LaneFunction.Of1<Object, ?>) function).apply(x[0]);
+      case 2 -> ((LaneFunction.Of2<Object, Object, ?>) function).apply(x[0], x[1]);
+      case 3 -> ((LaneFunction.Of3<Object, Object, Object, ?>) function).apply(x[0], x[1], x[2]);
+      case 4 ->
+          ((LaneFunction.Of4<Object, Object, Object, Object, ?>) function)
+              .apply(x[0], x[1], x[2], x[3]);
+      default ->
+          ((LaneFunction.Of5<Object, Object, Object, Object, Object, ?>) function)
+              .apply(x[0], x[1], x[2], x[3], x[4]);
+    };
   }
 
   /** {@code x}, with a bad lane wherever the booleans, which broadcast to its shape, are false. */

@@ -217,6 +217,21 @@ class ForEachTest {
     }
   }
 
+  @OnDevices
+  void readsShortArraysOfObjectsAndCopiesRanges(Device device) {
+    Point[] corners = {new Point(1, 2), new Point(3, -0.0), null};
+    assertSame(
+        device,
+        i -> {
+          int[] a = Arrays.copyOf(new int[] {i, 2, 3}, 20);
+          System.arraycopy(a, 0, a, i % 3, 3);
+          boolean isCorner = new Point(3, i % 2 == 0 ? 0.0 : -0.0).equals(corners[i % 3]);
+          long half =
+              Float.floatToFloat16(i * 0.37f) + (long) Float.float16ToFloat((short) (i * 150));
+          return a[i % 5] * Kind.values()[i % 2].weight + (isCorner ? 1000 : 0) + half;
+        });
+  }
+
   private final int[] field = new int[5];
 
   private void scale(int i) {

@@ -8,10 +8,12 @@ import dev.nereid.internal.scalar.Value.Memory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
 final class ArrayAccess {
   private static final int MAX_VARIABLES = 16;
+  private static final int MAX_COPY = 64;
   private static final int MAX_LOCAL_LENGTH = 4096;
   private static final String OUT_OF_BOUNDS = "ArrayIndexOutOfBoundsException: out of bounds";
 
@@ -64,7 +66,61 @@ final class ArrayAccess {
     return b == null ? null : Folding.apply(x.operation, x.operands.getFirst().type, x.type, a, b);
   }
 
-  Value copy(State state, Instance array) {
+  /** Returns the elements of a short array of the host's objects. Each is an input of its own. */
+  private List<Value> objects(State state, Host array) {
+    long length = fix(length(state, array));
+    if (length > MAX_VARIABLES) {
+      throw ir.refuse(
+          "a device cannot read a %s of more than %d objects; keep each field in an array of numbers"
+              .formatted(array.input().type.getSimpleName(), MAX_VARIABLES));
+    }
+    var elements = new ArrayList<Value>();
+    for (int i = 0; i < length; i++) {
+      int at = i;
+      String name = array.input().name + "[" + i + "]";
+      Input element = in.inputs.derive(array.input(), i, name, x -> Array.get(x, at));
+      elements.add(in.heap.fromHost(element, Object.class));
+    }
+    return elements;
+  }
+
+  /** Does what {@code System.arraycopy} does. The ranges may overlap. */
+  void copyRange(State state, List<Value> arguments) {
+    Value from = arguments.get(0);
+    Value to = arguments.get(2);
+    Long count = fix((Scalar) arguments.get(4));
+    boolean arePlain =
+        Stream.of(from, to).allMatch(x -> x instanceof Instance || x instanceof Memory);
+    if (count == null
+        || count < 1
+        || count > MAX_COPY
+        || !arePlain
+        || !Heap.classOf(from).isArray()
+        || Heap.classOf(from) != Heap.classOf(to)) {
+      throw ir.refuse(
+          "a device copies only a fixed count, from 1 to %d, between arrays of one type; use a loop"
+              .formatted(MAX_COPY));
+    }
+    var values = new ArrayList<Value>();
+    for (int i = 0; i < count; i++) {
+      values.add(load(state, from, plus(arguments.get(1), i)));
+    }
+    for (int i = 0; i < count; i++) {
+      store(state, to, plus(arguments.get(3), i), values.get(i));
+    }
+  }
+
+  private Scalar plus(Value start, int distance) {
+    return ir.apply("arith.addi", (Scalar) start, ir.constant(distance));
+  }
+
+  Value copy(State state, Value original) {
+    if (original instanceof Host host) {
+      return in.heap.allocate(state, host.input().type, objects(state, host));
+    }
+    if (!(original instanceof Instance array)) {
+      throw ir.refuse("a captured array cannot be cloned on a device; copy it in a loop");
+    }
     return in.localArrays.holds(state, array)
         ? in.localArrays.create(state, array.type(), in.localArrays.length(array), array)
         : in.heap.allocate(state, array.type(), in.heap.contents(state, array));
@@ -102,19 +158,19 @@ final class ArrayAccess {
       String pointer = address(memory, index);
       record(memory, index, null);
       return ir.widen(read(pointer, Type.stored(element), memory, index), element);
-    } else if (!(array instanceof Instance local)) {
-      throw ofObjects(array);
-    } else if (in.localArrays.holds(state, local)) {
+    } else if (array instanceof Instance local && in.localArrays.holds(state, local)) {
       return ir.widen(in.localArrays.load(local, index), element);
-    } else {
-      checkIndex(index, length(state, array));
-      List<Value> elements = in.heap.contents(state, local);
-      Value result = elements.isEmpty() ? in.heap.zero(element) : elements.getFirst();
-      for (int i = 1; i < elements.size(); i++) {
-        result = choose(index, i, elements.get(i), result);
-      }
-      return result;
     }
+    checkIndex(index, length(state, array));
+    List<Value> elements =
+        array instanceof Host host
+            ? objects(state, host)
+            : in.heap.contents(state, (Instance) array);
+    Value result = elements.isEmpty() ? in.heap.zero(element) : elements.getFirst();
+    for (int i = 1; i < elements.size(); i++) {
+      result = choose(index, i, elements.get(i), result);
+    }
+    return result;
   }
 
   void store(State state, Value array, Scalar index, Value value) {
@@ -162,12 +218,6 @@ final class ArrayAccess {
             .formatted(name, kind, pointer, Emitter.names(operands), types, type));
     in.written.add(array.input());
     return ir.define(name, type, Scalar.UNKNOWN);
-  }
-
-  private RuntimeException ofObjects(Value array) {
-    return ir.refuse(
-        "a device cannot read the host's %s; keep each field in an array of numbers"
-            .formatted(Heap.classOf(array).getSimpleName()));
   }
 
   private Value choose(Scalar index, int position, Value there, Value otherwise) {

@@ -96,10 +96,10 @@ final class Calls {
       state.push(DynamicCalls.build(ir, builder, name, arguments.getLast()));
       return state;
     } else if (actual.isArray()) {
-      if (!name.equals("clone") || !(receiver instanceof Instance local)) {
+      if (!name.equals("clone")) {
         throw ir.refuse("the method " + name + " of this array cannot run on a device");
       }
-      state.push(in.arrays.copy(state, local));
+      state.push(in.arrays.copy(state, receiver));
       return state;
     }
     Class<?> selected = in.members.select(named, actual, name, type);
@@ -156,7 +156,7 @@ final class Calls {
     return names;
   }
 
-  private State apply(Lambda lambda, List<Value> given, ClassDesc result, State state) {
+  State apply(Lambda lambda, List<Value> given, ClassDesc result, State state) {
     DirectMethodHandleDesc method = lambda.method();
     MethodTypeDesc signature = method.invocationType();
     var arguments = new ArrayList<Value>();

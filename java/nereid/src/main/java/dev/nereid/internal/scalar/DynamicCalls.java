@@ -9,9 +9,11 @@ import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
 import java.lang.constant.DirectMethodHandleDesc;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
 import java.util.List;
 
-/** What javac compiles to {@code invokedynamic}: lambdas, strings and switches on types. */
+/** What javac compiles to {@code invokedynamic}: lambdas, strings, records and patterns. */
 final class DynamicCalls {
   private final Translator in;
   private final Class<?> user;
@@ -54,6 +56,12 @@ final class DynamicCalls {
         String recipe = (String) constants.getFirst();
         state.push(new Opaque(String.class, recipe.replaceAll("[\\x01\\x02]", "...")));
       }
+      case "bootstrap" -> {
+        if (!call.name().equalsString("equals")) {
+          throw in.ir.refuse("a record's " + call.name().stringValue() + " cannot run on a device");
+        }
+        return compareRecords(arguments.get(0), arguments.get(1), state);
+      }
       case "typeSwitch" -> {
         return switchOnType(constants, arguments.get(0), (Scalar) arguments.get(1), state);
       }
@@ -62,6 +70,29 @@ final class DynamicCalls {
               "the generated method " + call.name().stringValue() + " cannot run on a device");
     }
     return state;
+  }
+
+  private State compareRecords(Value a, Value b, State state) {
+    Emitter ir = in.ir;
+    if (b instanceof OneOf choice) {
+      return in.split(choice, state, (option, copy) -> compareRecords(a, option, copy));
+    }
+    boolean isAlike = !b.equals(Value.NULL) && Heap.classOf(b) == user;
+    Scalar equal = ir.truth(isAlike);
+    State now = state;
+    for (Field field : isAlike ? Members.instanceFields(user) : List.<Field>of()) {
+      Class<?> type = field.getType();
+      if (!type.isPrimitive()) {
+        throw ir.refuse("equals runs on a device only for a record of numbers");
+      }
+      var signature = MethodType.methodType(int.class, type, type);
+      List<Value> pair = List.of(in.heap.get(now, a, field), in.heap.get(now, b, field));
+      Class<?> box = signature.wrap().parameterType(0);
+      now = in.calls.direct(box, "compare", signature.describeConstable().orElseThrow(), pair, now);
+      equal = ir.and(equal, ir.compare("eq", now.popScalar(), ir.constant(0)));
+    }
+    now.push(ir.widen(equal, boolean.class));
+    return now;
   }
 
   private State switchOnType(List<ConstantDesc> labels, Value value, Scalar first, State state) {

@@ -36,7 +36,15 @@ final class Emitter {
   private final Map<String, Scalar> interned = new HashMap<>();
   private final Map<String, Integer> numbers = new HashMap<>();
   private final Map<String, String> aliasNames = new HashMap<>();
+  private final String prefix;
+  private final boolean usesAliases;
   private int names;
+
+  /** Text that goes into another printer's module needs its own names, and can have no aliases. */
+  Emitter(String prefix, boolean usesAliases) {
+    this.prefix = prefix;
+    this.usesAliases = usesAliases;
+  }
 
   CompileException refuse(String problem) {
     return new CompileException(location == null ? problem : location.describe(problem));
@@ -53,7 +61,7 @@ final class Emitter {
   }
 
   String newName() {
-    return "%v" + names++;
+    return prefix + names++;
   }
 
   /** Describes a value that the caller defines in the current region. */
@@ -216,6 +224,9 @@ final class Emitter {
   }
 
   private String alias(String place) {
+    if (!usesAliases) {
+      return place;
+    }
     return aliasNames.computeIfAbsent(
         place,
         _ -> {

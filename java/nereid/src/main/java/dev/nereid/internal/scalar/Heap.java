@@ -52,6 +52,11 @@ final class Heap {
 
   /** Returns what a variable of some type holds for a value on the host. */
   Value fromHost(Input input, Class<?> declared) {
+    if (!in.canReadHost) {
+      throw ir.refuse(
+          "a function of lanes cannot read %s; pass it as an operand, or use forEach"
+              .formatted(input.name));
+    }
     Object sample = in.inputs.sample(input);
     if (sample == null || sample instanceof Enum) {
       return new Known(sample);
@@ -126,6 +131,8 @@ final class Heap {
     open(field);
     if (isFinal(field) && field.getType().isPrimitive()) {
       return ir.constant(read(field, null));
+    } else if (field.isEnumConstant()) {
+      return new Known(read(field, null));
     }
     Input input = in.inputs.derive(null, field, field.getName(), _ -> read(field, null));
     return fromHost(input, field.getType());

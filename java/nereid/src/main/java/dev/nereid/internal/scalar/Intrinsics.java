@@ -39,6 +39,9 @@ final class Intrinsics {
       Memory memory = elements(arguments.getFirst(), type, 1);
       in.arrays.store(state, memory, index(arguments.get(1)), arguments.get(2));
       return true;
+    } else if (owner == System.class && name.equals("arraycopy")) {
+      in.arrays.copyRange(state, arguments);
+      return true;
     }
     Value result = evaluate(owner, name, type, arguments, state);
     if (result != null) {
@@ -129,6 +132,12 @@ final class Intrinsics {
       case "intBitsToFloat" -> ir.cast("arith.bitcast", x[0], Type.F32);
       case "doubleToRawLongBits" -> ir.cast("arith.bitcast", x[0], Type.I64);
       case "longBitsToDouble" -> ir.cast("arith.bitcast", x[0], Type.F64);
+      case "floatToFloat16" -> {
+        Scalar half = ir.convert(x[0], Type.F16);
+        yield ir.convert(ir.cast("arith.bitcast", half, Type.I16), Type.I32);
+      }
+      case "float16ToFloat" ->
+          ir.convert(ir.cast("arith.bitcast", ir.convert(x[0], Type.I16), Type.F16), Type.F32);
       case "bitCount" -> ir.convert(ir.apply("math.ctpop", x), Type.I32);
       case "numberOfLeadingZeros" -> ir.convert(ir.apply("math.ctlz", x), Type.I32);
       case "numberOfTrailingZeros" -> ir.convert(ir.apply("math.cttz", x), Type.I32);

@@ -13,6 +13,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -154,7 +155,11 @@ final class Members {
         type,
         _ -> {
           try {
-            ClassCode file = ClassCode.of(type);
+            // No build replaces the JDK's classes, so nothing has to watch their files.
+            ClassCode file =
+                isJdk(type)
+                    ? ClassCode.noting(new HashSet<>(), () -> ClassCode.of(type))
+                    : ClassCode.of(type);
             if (!isJdk(type)) {
               sources.add(file);
             }

@@ -161,8 +161,9 @@ final class Races {
     var places = new LinkedHashSet<List<Long>>();
     for (int axis = 0; axis < range.rank(); axis++) {
       long size = range.size(axis);
-      var along = new ArrayList<>(List.of(size - 1, size / 2));
+      var along = new ArrayList<Long>();
       distances.subSet(0L, size).stream().limit(MAX_SAMPLES).forEach(along::add);
+      along.addAll(List.of(size / 2, size - 1));
       for (long others = 0; others < 3; others++) {
         for (long index : along) {
           var place = new ArrayList<Long>();
@@ -197,7 +198,7 @@ final class Races {
   private static CompileException refusal(
       Pair pair, Element writer, Element reader, List<Long> place) {
     String name = pair.store.array.name;
-    String where = place == null ? null : name + place.toString().replace(", ", "][");
+    String where = place == null ? null : place.toString().replace(", ", "][") + " of " + name;
     String first = Range.describe(writer.indices);
     String second = Range.describe(reader.indices);
     String problem;
@@ -206,13 +207,12 @@ final class Races {
           (place == null
                   ? "several elements may update the same place in " + name
                   : "elements %s and %s both update %s".formatted(first, second, where))
-              + " at the same time; use an atomic, such as Atomics.add(array, index, value), or"
-              + " reduce with a pipeline, such as range(n).map(...).sum()";
+              + " at the same time; use an atomic, such as Atomics.add(array, index, value)";
     } else {
       problem =
           "element %s reads %s, which element %s writes at the same time; write to another array,"
                   .formatted(second, where, first)
-              + " or compute a running total with a scan (Triton.cumsum) or a pipeline";
+              + " or compute a running total with a scan (Triton.cumsum)";
     }
     return new CompileException(pair.store.location.describe("a race: " + problem));
   }

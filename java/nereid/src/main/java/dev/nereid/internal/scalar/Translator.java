@@ -18,22 +18,37 @@ import java.util.function.BiFunction;
 final class Translator {
   private static final int MAX_STEPS = 2_000_000;
 
-  final Emitter ir = new Emitter();
+  final Emitter ir;
   final Inputs inputs = new Inputs();
-  final Members members = new Members(ir);
-  final Joins joins = new Joins(ir);
-  final Heap heap = new Heap(this);
-  final ArrayAccess arrays = new ArrayAccess(this);
-  final LocalArrays localArrays = new LocalArrays(this);
-  final Calls calls = new Calls(this);
+  final Members members;
+  final Joins joins;
+  final Heap heap;
+  final ArrayAccess arrays;
+  final LocalArrays localArrays;
+  final Calls calls;
   final List<Races.Access> accesses = new ArrayList<>();
   final Set<Input> written = new HashSet<>();
 
   private final Map<String, Scalar> parameters = new HashMap<>();
   private int steps;
 
+  /** A function of lanes has no parameters through which the host's values could reach it. */
+  boolean canReadHost;
+
+  Translator(Emitter ir) {
+    this.ir = ir;
+    members = new Members(ir);
+    joins = new Joins(ir);
+    heap = new Heap(this);
+    arrays = new ArrayAccess(this);
+    localArrays = new LocalArrays(this);
+    calls = new Calls(this);
+  }
+
   /** Translates a body, which finds its indices in {@code %index0} and so on. */
   Translator(Object body, Range range) {
+    this(new Emitter("%v", true));
+    canReadHost = true;
     var arguments = new ArrayList<Value>(List.of(new Host(inputs.root(body))));
     for (int axis = 0; axis < range.rank(); axis++) {
       arguments.add(ir.global("%index" + axis, range.indexType(), Scalar.INDEX, axis));

@@ -9,6 +9,7 @@ enum Type {
   I16(16),
   I32(32),
   I64(64),
+  F16(16),
   F32(32),
   F64(64);
 
@@ -39,7 +40,7 @@ enum Type {
   }
 
   boolean isFloat() {
-    return this == F32 || this == F64;
+    return this == F16 || this == F32 || this == F64;
   }
 
   /** Returns an integer as this type holds it: sign-extended, but 0 or 1 for a boolean. */

@@ -130,6 +130,7 @@ final class LaneAssertions {
         use(in.subList(2, in.size()), null);
         use(in.subList(0, 2), mask);
       }
+      case "tt.map_elementwise" -> use(in, null);
       case "tt.atomic_cas", "tt.dot", "tt.histogram", "tt.print", "tt.assert", Op.USE ->
           use(in, null);
       default -> {

@@ -99,6 +99,7 @@ final class PrimitiveCalls {
           arithmetic.compare(
               get(0, CompareKind.class), integer(1, "the sign") != 0, tile(2), tile(3));
       case "fma" -> arithmetic.fma(tile(0), tile(1), tile(2));
+      case "map" -> LaneMaps.map(ir, arguments[0], tiles(arguments[1]));
       case "where" -> arithmetic.where(tile(0), tile(1), tile(2));
       case "require" -> new Checks(ir).require(tile(0), tile(1), get(2, String.class));
       case "cdiv" -> arithmetic.cdiv((Value) arguments[0], (Value) arguments[1]);

@@ -123,6 +123,8 @@ public final class TileModel {
       throw new CompileException(
           evaluation.ir.location.describe(
               "the kernel's statements or objects are nested too deeply for this thread's stack"));
+    } catch (CompileException e) {
+      throw e;
     } catch (RuntimeException e) {
       throw new CompileException(evaluation.ir.location.describe("internal error: " + e), e);
     }

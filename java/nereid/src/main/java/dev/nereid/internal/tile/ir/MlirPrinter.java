@@ -50,7 +50,10 @@ public final class MlirPrinter {
       } else if (!op.isConstant()) {
         text.repeat("  ", depth);
         nameResults(op);
-        if (op.bodies.isEmpty()) {
+        if (op.name.equals("tt.map_elementwise")) {
+          put("\"tt.map_elementwise\"(", names(op.operands), ") <{pack = 1 : i32}> ({\n");
+          put(op.mark, "})", signature(op));
+        } else if (op.bodies.isEmpty()) {
           plain(op);
         } else {
           nested(op, depth);

@@ -36,7 +36,7 @@ public final class Op {
   public final List<Body> bodies = new ArrayList<>(0);
   public final Location location;
 
-  /** A unit attribute that only the {@code tt} text shows, or null. */
+  /** What only the {@code tt} text shows: a unit attribute, the region of a map, or null. */
   public String mark;
 
   /** Keys and values in turn. */
@@ -151,7 +151,8 @@ public final class Op {
               get("isVolatile") != null || "cv".equals(get("cacheModifier"))
                   ? Effect.WRITES
                   : Effect.READS;
-          case "tt.assert", "tt.print", "tt.consume", "scf.while" -> Effect.OBSERVABLE;
+          case "tt.assert", "tt.map_elementwise", "tt.print", "tt.consume", "scf.while" ->
+              Effect.OBSERVABLE;
           default -> mayDivideByZero() ? Effect.OBSERVABLE : Effect.NONE;
         };
     for (Body inner : bodies) {

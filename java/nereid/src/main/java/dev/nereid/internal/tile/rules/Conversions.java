@@ -16,7 +16,7 @@ public final class Conversions {
   }
 
   /** Returns the type of the elements, which must not be pointers. */
-  static Element number(Value x) {
+  public static Element number(Value x) {
     if (x.type.pointer()) {
       throw new Refusal("expected numbers, but got " + x + "; load reads what it points to");
     }

@@ -100,7 +100,7 @@ public final class Shapes {
   }
 
   /** Broadcasts the operands to their common shape, in place. */
-  Value[] together(Value... operands) {
+  public Value[] together(Value... operands) {
     var types = new Type[operands.length];
     for (int i = 0; i < types.length; i++) {
       types[i] = operands[i].type;
