@@ -9,10 +9,11 @@ function(nereid_gtest name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(TRANSFORM test_DEPENDS PREPEND nereid-)
   add_executable(${name}-tests ${sources})
-  # GoogleTest is a shared library, so the program has to share the C++ library with it.
+  # GoogleTest is a shared library, so the program has to share the C++ library with it. Its own
+  # compiler flags would not agree with the precompiled headers.
   target_link_libraries(${name}-tests PRIVATE
     ${LLVM_LIBRARY_DIR}/libstdc++.so ${LLVM_LIBRARY_DIR}/libgcc_s.so.1
-    GTest::gtest_main nereid-options ${test_DEPENDS})
+    $<LINK_ONLY:GTest::gtest_main> nereid-options ${test_DEPENDS})
   target_compile_definitions(${name}-tests PRIVATE NEREID_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   if(test_MLIR)
     target_compile_options(${name}-tests PRIVATE ${NEREID_COLD_LEVEL} -fPIC)

@@ -115,8 +115,30 @@ TEST_P(Launch, SizesMakeNoNewVariantsButOverlapDoes) {
   EXPECT_EQ(nereid_kernel_compilation(saxpy.get(), 1), nullptr);
   device.launch(saxpy, {2}, y, y, 1.0F, 77);
   ASSERT_NE(nereid_kernel_compilation(saxpy.get(), 1), nullptr);
-  EXPECT_STREQ(nereid_kernel_compilation(saxpy.get(), 1)->reason,
-               "a written argument overlaps another");
+  EXPECT_STREQ(
+      nereid_kernel_compilation(saxpy.get(), 1)->reason,
+      "argument 1 (x) overlaps another argument; argument 2 (y) overlaps another argument");
+}
+
+TEST_P(Launch, AProofHoldsOnlyForItsOwnArguments) {
+  Floats y(300);
+  for (int round = 0; round < 2; ++round) {
+    device.launch(saxpy, {2}, ones, y, 1.0F, 299);
+    device.launch(saxpy, {1}, ones, y, 1.0F, 301);
+    EXPECT_FAILURE(device.launch(saxpy, {2}, ones, y, 1.0F, 301), FAULT, "index 300");
+  }
+  if (GetParam() == std::string("cpu"))
+    return;
+  ASSERT_NE(nereid_kernel_compilation(saxpy.get(), 1), nullptr);
+  EXPECT_NE(strstr(nereid_kernel_compilation(saxpy.get(), 1)->reason, "the host cannot prove"),
+            nullptr);
+  EXPECT_EQ(nereid_kernel_compilation(saxpy.get(), 2), nullptr);
+  auto hasChecks = [&](int n) {
+    return device.emit(saxpy, NEREID_STAGE_REPORT, ones, y, 1.0F, n).find("checked at run time") !=
+           std::string::npos;
+  };
+  EXPECT_FALSE(hasChecks(299));
+  EXPECT_TRUE(hasChecks(301));
 }
 
 TEST_P(Launch, ThreadsShareKernelsAndQueuesButNotFaults) {

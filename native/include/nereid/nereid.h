@@ -98,7 +98,7 @@ typedef struct nereid_kernel_options {
   /// For a front end whose users count arguments differently: how messages refer to each parameter,
   /// in place of "argument 1 (x)". The array ends with NULL.
   const char *const *parameter_labels;
-  /// Warps in a GPU program: a power of two up to 32. By default 4.
+  /// The most warps in a GPU program: a power of two up to 32. By default 4.
   uint32_t warps;
   /// Depth of the load pipelines, up to 16. By default the compiler chooses.
   uint32_t stages;

@@ -1,8 +1,8 @@
 #include "Analysis/Polling.h"
 
+#include "Analysis/Loops.h"
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
-
-#include <mlir/IR/Matchers.h>
 
 using namespace mlir;
 
@@ -12,17 +12,8 @@ namespace {
 constexpr uint64_t accessCycles = 512;
 /// The multiplications that one lane's share of the tensor cores does in a cycle.
 constexpr uint64_t productsInCycle = 16;
-
-/// Empty unless the loop is counted, with constant bounds and a positive step.
-std::optional<uint64_t> constantTrips(Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  APInt lower, upper, step;
-  if (!loop || !matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) ||
-      !matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)) ||
-      !matchPattern(loop.getStep(), m_ConstantInt(&step)) || !step.isStrictlyPositive())
-    return std::nullopt;
-  return lower.slt(upper) ? (upper - lower - 1).udiv(step).getZExtValue() + 1 : 0;
-}
+/// How many budgets a loop with few trips may take at worst. It mostly has far fewer than it may.
+constexpr uint64_t leeway = 4;
 
 } // namespace
 
@@ -43,6 +34,9 @@ uint64_t Polling::measure(Operation *op) {
     std::optional<uint64_t> trips = constantTrips(op);
     if (trips && !holdsPolls && *trips <= budget / inside)
       return *trips * inside;
+    if (op->hasAttr(proven::fewTrips) && !holdsPolls &&
+        inside <= leeway * budget / proven::mostTrips)
+      return budget;
     tripCycles[op] = std::min<uint64_t>(inside, budget);
     return 1;
   }

@@ -12,7 +12,7 @@ public:
   /// `lanes` is how many elements of a tile are computed at once. `budget` is in cycles.
   Polling(tt::FuncOp function, unsigned lanes, uint32_t budget);
 
-  /// False for a loop whose constant bounds keep it within the budget.
+  /// False for a loop whose bounds are known to keep it short.
   bool polls(mlir::Operation *loop) const { return tripCycles.contains(loop); }
   /// Of one trip of a loop that polls, without the loops in it that poll. From 1 to the budget.
   uint32_t cyclesOf(mlir::Operation *loop) const { return tripCycles.at(loop); }

@@ -30,7 +30,7 @@ runtime::Kernel::Definition definitionOf(std::string text, const nereid_kernel_o
 }
 
 nereid_bytes *emitStage(const runtime::Kernel &kernel, const Request &request, uint32_t stage,
-                        const runtime::Call *call) {
+                        runtime::Call *call) {
   if (stage > NEREID_STAGE_REPORT)
     fail(Failure::Argument, "there is no stage ", stage);
   if (stage == NEREID_STAGE_REPORT && call == nullptr)

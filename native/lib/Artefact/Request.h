@@ -18,8 +18,8 @@ struct Source {
 struct Variant {
   /// One for each parameter.
   std::vector<ArgumentFacts> arguments;
-  /// Whether an argument that the kernel may write shares memory with another one.
-  bool overlaps = false;
+  /// Whether each of the signature's claims holds. Those past the end do not.
+  std::vector<uint8_t> proven;
 
   bool operator==(const Variant &) const = default;
 };
@@ -37,7 +37,8 @@ struct Request {
   bool checked = true;
   /// The shared memory that the card gives one program. Zero means the target's usual limit.
   unsigned sharedBytesLimit = 0;
-  /// Absent means the variant that the text's hints allow.
+  /// Absent means the variant that the text's hints allow, with every claim assumed. That is only
+  /// for people to read. One with no arguments takes the hints, and assumes no claim.
   std::optional<Variant> variant;
 };
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "Artefact/Claims.h"
 
 namespace nereid {
 
@@ -17,6 +15,8 @@ struct ArgumentFacts {
   bool isOne = false;
   /// A power of two, at most 16, that divides the integer, or the pointer's address in bytes.
   unsigned divisor = 1;
+  /// A pointer that shares memory with another, where the kernel may write one of the two.
+  bool overlaps = false;
 
   bool operator==(const ArgumentFacts &) const = default;
 };
@@ -40,6 +40,7 @@ struct Parameter {
 struct Signature {
   std::string name;
   std::vector<Parameter> parameters;
+  Claims claims;
 };
 
 } // namespace nereid

@@ -155,7 +155,7 @@ Error Backend::optimise(Module &module) const {
 
 std::string Backend::generate(Module &module, CodeGenFileType kind) const {
   if (isNvidia()) {
-    forbidNarrowingStores(*machine, module);
+    forbidMissingInstructions(*machine, module);
     hideComparedBytes(module);
   }
   limitQuadraticPasses(module);

@@ -14,18 +14,23 @@ using namespace llvm;
 
 namespace nereid {
 
-void forbidNarrowingStores(const TargetMachine &machine, const Module &module) {
-  // The setter is meant for a target's constructor, and so is protected.
+void forbidMissingInstructions(const TargetMachine &machine, const Module &module) {
+  // The setters are meant for a target's constructor, and so are protected.
   struct Exposed : TargetLowering {
+    using TargetLowering::setOperationAction;
     using TargetLowering::setTruncStoreAction;
   };
   constexpr auto setAction = &Exposed::setTruncStoreAction;
+  void (TargetLoweringBase::*setOperation)(unsigned, MVT, TargetLowering::LegalizeAction) =
+      &Exposed::setOperationAction;
   for (const Function &function : module) {
     auto *lowering =
         const_cast<TargetLowering *>(machine.getSubtargetImpl(function)->getTargetLowering());
     for (MVT value : MVT::fp_fixedlen_vector_valuetypes())
       for (MVT memory : MVT::fp_fixedlen_vector_valuetypes())
         (lowering->*setAction)(value, memory, TargetLowering::Expand);
+    for (MVT pair : {MVT::v2f16, MVT::v2bf16})
+      (lowering->*setOperation)(ISD::SCALAR_TO_VECTOR, pair, TargetLowering::Expand);
   }
 }
 

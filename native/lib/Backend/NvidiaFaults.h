@@ -5,7 +5,7 @@
 #include <string>
 
 // Ways around faults in the tools that turn LLVM IR into code for an NVIDIA card. Each has a test
-// in tests/lit/gpu/tool-faults.mlir.
+// in tests/lit/gpu/tool-faults.mlir or among the random chains.
 
 namespace llvm {
 class Module;
@@ -15,8 +15,9 @@ class TargetMachine;
 namespace nereid {
 
 /// LLVM 21 believes that NVPTX can narrow two floats to 16 bits as it stores them, and then stores
-/// their low halves. This tells it that no store converts floats.
-void forbidNarrowingStores(const llvm::TargetMachine &machine, const llvm::Module &module);
+/// their low halves. It also believes that it can make a pair of one small float, and then stops.
+/// This tells it that it can do neither.
+void forbidMissingInstructions(const llvm::TargetMachine &machine, const llvm::Module &module);
 
 /// LLVM 21 compares two signed bytes that it takes from words as if they were unsigned. This hides
 /// where one of them comes from, at no cost once the PTX is assembled.

@@ -3,6 +3,7 @@
 #include "Backend/Backend.h"
 #include "Cpu/Cpu.h"
 #include "Gpu/Emit/Entry.h"
+#include "Gpu/Passes/Passes.h"
 #include "Prepare/KernelText.h"
 #include "Prepare/Prepare.h"
 #include "Simulator/Translate.h"
@@ -127,10 +128,15 @@ private:
     artefact.target = request.target;
     if (!request.variant)
       request.variant = hintedVariant(artefact.signature);
+    else if (request.variant->arguments.empty())
+      request.variant->arguments = hintedVariant(artefact.signature).arguments;
+    // Code for the host tests each tile as a whole, which costs it next to nothing.
+    if (backend.isHost())
+      request.variant->proven.clear();
     if (failed(specialise(kernel, *request.variant, request.checked)))
       return mlir::failure();
     if (!backend.isHost())
-      gpuPlan = gpu::Plan::make(kernel, request);
+      gpuPlan = gpu::planKernel(kernel, request);
     return mlir::success(backend.isHost() || gpuPlan);
   }
 
@@ -141,11 +147,12 @@ private:
 
   Error compileHelpers() {
     for (const std::string &helper : gpuPlan ? gpuPlan->helpers : std::vector<std::string>()) {
-      // The compiler wrote their masks.
+      // The compiler wrote their masks. The host proves nothing of their launches.
       Expected<Artefact> compiled = compile({.source = {.text = helper, .fileName = "repack"},
                                              .target = request.target,
                                              .simulated = request.simulated,
-                                             .checked = false});
+                                             .checked = false,
+                                             .variant = Variant()});
       if (!compiled)
         return compiled.takeError();
       artefact.helpers.push_back(std::move(*compiled));

@@ -71,8 +71,9 @@ public:
 
 private:
   bool nothingWrites() {
-    return !program.signature.parameters[*op.getKnownArgument()].mayWrite &&
-           !program.request.variant->overlaps;
+    unsigned argument = *op.getKnownArgument();
+    return !program.signature.parameters[argument].mayWrite &&
+           !program.request.variant->arguments[argument].overlaps;
   }
 
   Buffer memoryOrStaged() {

@@ -10,10 +10,10 @@ struct Span {
   llvm::Value *end;
 };
 
-/// An access as plain rows of memory. Where `holds` is true, the lanes that are not masked off are
-/// those within all `spans`, the element at some coordinates has the offset
-/// `base + sum(strides[d] * coordinate[d])`, and the offsets of those lanes lie from `least` to
-/// `greatest`. All are scalars of the program.
+/// The `Box` of an access while the kernel runs, as plain rows of memory. Where `holds` is true,
+/// the lanes that are not masked off are those within all `spans`, the element at some coordinates
+/// has the offset `base + sum(strides[d] * coordinate[d])`, and the offsets of those lanes lie from
+/// `least` to `greatest`. All are scalars of the program.
 struct Rectangle {
   llvm::Value *holds = nullptr;
   llvm::Value *base = nullptr;

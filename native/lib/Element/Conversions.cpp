@@ -4,6 +4,7 @@
 #include "Element/ElementEmitter.h"
 #include "Element/SmallFloats.h"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include <cmath>
@@ -168,6 +169,18 @@ llvm::Value *ElementEmitter::emitCast(mlir::Operation *op, llvm::Value *value) {
     return builder.CreateBitCast(value, type);
   if (mlir::isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op))
     return builder.CreateIntCast(value, type, mlir::isa<arith::ExtSIOp>(op));
+  // From float32, the hardware saturates as Java does, and gives 0 for NaN.
+  if (flavour == Flavour::Nvidia && mlir::isa<arith::FPToSIOp>(op) && !from.isF64() &&
+      !type->isVectorTy() && !to.isInteger(1) && !to.isInteger(64)) {
+    unsigned width = to.getIntOrFloatBitWidth();
+    auto *convert = llvm::InlineAsm::get(
+        llvm::FunctionType::get(builder.getInt32Ty(), {builder.getFloatTy()}, false),
+        "cvt.rzi.s" + std::to_string(width) + ".f32 $0, $1;", "=r,f", /*hasSideEffects=*/false);
+    llvm::CallInst *whole = builder.CreateCall(convert, {widen(value, from)});
+    whole->setDoesNotAccessMemory();
+    whole->setDoesNotThrow();
+    return builder.CreateTrunc(whole, type);
+  }
   if (mlir::isa<arith::FPToSIOp, arith::FPToUIOp>(op))
     return saturatingCast(x.with(widen(value, from)), to.getIntOrFloatBitWidth(),
                           mlir::isa<arith::FPToSIOp>(op))

@@ -108,8 +108,8 @@ llvm::Value *laneByLane(llvm::IRBuilderBase &builder, Operands in,
   return result;
 }
 
-/// The hardware's quotient is off by up to 2 ulp. One step on the remainder makes exact quotients
-/// exact, and nearly all others correctly rounded, without the branch of an IEEE division.
+/// The hardware's quotient, which is Triton's for float32 tiles, is off by up to 2 ulp. One step on
+/// the remainder lets it round correctly to a small float, without the branch of an IEEE division.
 llvm::Value *quickQuotient(llvm::IRBuilderBase &builder, Operands in) {
   Term a(builder, in[0]);
   Term b(builder, in[1]);
@@ -191,7 +191,11 @@ llvm::Value *ElementEmitter::emitFloat(mlir::Operation *op, Operands in) {
     if (mlir::isa<math::RsqrtOp>(op))
       return approximate(llvm::Intrinsic::nvvm_rsqrt_approx_f, in[0]);
     if (mlir::isa<arith::DivFOp>(op) && mlir::isa<mlir::ShapedType>(op->getResultTypes()[0]))
-      return laneByLane(builder, in, [&](Operands lane) { return quickQuotient(builder, lane); });
+      return laneByLane(builder, in, [&](Operands lane) -> llvm::Value * {
+        return mlir::getElementTypeOrSelf(op->getResult(0)).isF32()
+                   ? builder.CreateIntrinsic(llvm::Intrinsic::nvvm_div_full, lane)
+                   : quickQuotient(builder, lane);
+      });
   }
 
   if (std::optional<Instruction::BinaryOps> instruction = instructionFor(op)) {

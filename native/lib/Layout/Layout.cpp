@@ -1,5 +1,8 @@
 #include "Layout/Layout.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -20,6 +23,18 @@ Layout Layout::blocked(llvm::ArrayRef<uint32_t> order, unsigned vectorBits, unsi
   for (unsigned bit = 0; bit < threadBits; ++bit, ++next)
     layout.threads.append(next < bits ? order[next] : 0);
   return layout;
+}
+
+Layout Layout::without(uint32_t bits) const {
+  Layout fewer{.indexBits = indexBits & ~bits};
+  for (uint32_t column : threads.columns())
+    fewer.threads.append(column & ~bits);
+  return fewer;
+}
+
+bool needsNoExchange(const LinearMap &from, const LinearMap &to) {
+  return llvm::all_of(llvm::seq(from.size()),
+                      [&](unsigned bit) { return from[bit] == 0 || from[bit] == to[bit]; });
 }
 
 unsigned Layout::registerCount() const { return 1U << std::popcount(registerBits()); }

@@ -20,6 +20,9 @@ struct Layout {
   /// lists every index bit, those that move the least far in memory first.
   static Layout blocked(llvm::ArrayRef<uint32_t> order, unsigned vectorBits, unsigned threadBits);
 
+  /// For a tile whose elements do not depend on `bits`: each distinct one once.
+  Layout without(uint32_t bits) const;
+
   uint32_t registerBits() const { return indexBits & ~threads.reach(); }
   unsigned registerCount() const;
   /// The offset of each register, in ascending order.
@@ -29,6 +32,9 @@ struct Layout {
 
   bool operator==(const Layout &) const = default;
 };
+
+/// Whether every thread has already what it needs for the new layout.
+bool needsNoExchange(const LinearMap &from, const LinearMap &to);
 
 /// Every number whose set bits lie within `mask`, in ascending order.
 llvm::SmallVector<uint32_t> subsetsOf(uint32_t mask);

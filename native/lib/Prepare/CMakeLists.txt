@@ -1,1 +1,1 @@
-nereid_stage(prepare MLIR DEPENDS artefact dialect element)
+nereid_stage(prepare MLIR DEPENDS analysis artefact dialect element)

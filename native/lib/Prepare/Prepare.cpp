@@ -2,6 +2,7 @@
 
 #include "Dialect/Places.h"
 #include "Element/ElementEmitter.h"
+#include "Prepare/Claims/Claims.h"
 #include "Prepare/Steps/Steps.h"
 #include "Prepare/Steps/TileBuilder.h"
 
@@ -54,6 +55,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"simplify", simplifyKernel},
       {"narrow-arithmetic", narrowArithmetic},
       {"limit-fusion", limitFusion},
+      {"recognise-selections", recogniseSelections},
       {"trace-arguments", traceArguments},
       {"localise-accesses", localiseAccesses},
       {"mark-acquired-loads", markAcquiredLoads},
@@ -90,8 +92,8 @@ LogicalResult specialise(tt::FuncOp kernel, const Variant &variant, bool checked
   if (variant.arguments.size() != kernel.getNumArguments())
     return kernel.emitError() << "the kernel has " << kernel.getNumArguments()
                               << " parameters, but the variant has " << variant.arguments.size();
+  bool changed = assumeClaims(kernel, variant.proven);
   TileBuilder b(&kernel.getBody().front().front());
-  bool changed = false;
   for (auto [parameter, facts] : llvm::zip(kernel.getArguments(), variant.arguments)) {
     SmallVector<NamedAttribute> promises;
     if (facts.divisor > 1)

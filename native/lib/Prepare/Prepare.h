@@ -32,11 +32,11 @@ std::vector<Note> notePromotions(tt::FuncOp kernel);
 /// Of a prepared kernel that is not yet specialised.
 Signature signatureOf(tt::FuncOp kernel);
 
-/// The variant that the text's hints allow.
+/// The variant that the text's hints allow, for a launch in which every claim holds.
 Variant hintedVariant(const Signature &signature);
 
-/// Makes constants of the arguments that are one, and sets `tt.divisibility` to what the variant
-/// promises. With `checked`, refuses pointers that were made from integers.
+/// Makes constants of the arguments that are one, sets `tt.divisibility` to what the variant
+/// promises, and assumes its claims. With `checked`, refuses pointers that were made from integers.
 mlir::LogicalResult specialise(tt::FuncOp kernel, const Variant &variant, bool checked);
 
 } // namespace nereid

@@ -1,5 +1,6 @@
+#include "Analysis/Loops.h"
+#include "Prepare/Claims/Claims.h"
 #include "Prepare/Prepare.h"
-#include "Prepare/Steps/Steps.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -46,7 +47,7 @@ void addInputs(llvm::SetVector<Value> &values) {
     Operation *op = value.getDefiningOp();
     if (!getElementTypeOrSelf(value).isInteger())
       continue;
-    if (SmallVector<Value, 2> sources = forwardedTo(value); !sources.empty())
+    if (SmallVector<Value, 2> sources = passedInto(value); !sources.empty())
       values.insert_range(sources);
     else if (auto loop = scf::getForInductionVarOwner(value))
       values.insert_range(std::array{loop.getLowerBound(), loop.getStep()});
@@ -62,7 +63,7 @@ bool passesOn(Operation *op) {
 } // namespace
 
 Signature signatureOf(tt::FuncOp kernel) {
-  Signature signature{.name = kernel.getName().str()};
+  Signature signature{.name = kernel.getName().str(), .claims = claimsOf(kernel)};
   for (BlockArgument argument : kernel.getArguments())
     signature.parameters.push_back(declaredParameter(kernel, argument));
 
@@ -122,6 +123,7 @@ Signature signatureOf(tt::FuncOp kernel) {
 
 Variant hintedVariant(const Signature &signature) {
   Variant variant;
+  variant.proven.assign(signature.claims.claims.size(), 1);
   for (const Parameter &parameter : signature.parameters)
     variant.arguments.push_back(parameter.hinted);
   return variant;

@@ -1,2 +1,2 @@
-nereid_stage(runtime HOT DEPENDS service)
+nereid_stage(runtime HOT DEPENDS prover service)
 nereid_sanitize(nereid-runtime)

@@ -67,11 +67,13 @@ Call::Call(Device &device, const Kernel &kernel, std::span<const nereid_argument
     step.block.length(i) = isPointer ? argument.size : 0;
     hasHostMemory |= isOnHost(argument);
   }
+  step.block.slots[launch_block::gridSlot(0)] = 0;
   if (hasHostMemory)
     groupHostMemory();
 }
 
-const Module &Call::module() const {
+const Module &Call::module(const Grid &grid) {
+  std::ranges::copy(grid, &step.block.slots[launch_block::gridSlot(0)]);
   try {
     return kernel.select(*device.backend, step.block);
   } catch (const Failure &failure) {

@@ -16,8 +16,8 @@ class Call {
 public:
   Call(Device &device, const Kernel &kernel, std::span<const nereid_argument> arguments);
 
-  /// Compiles the variant if need be.
-  const Module &module() const;
+  /// Compiles the variant if need be. Ahead of a launch, there is no grid yet.
+  const Module &module(const Grid &grid = {});
 
   /// Appends one for each argument that is a buffer.
   void listAccesses(std::vector<Access> &accesses) const;

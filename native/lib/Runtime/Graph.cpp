@@ -55,7 +55,7 @@ void Graph::add(Call &call, const Grid &grid) {
          call.kernel.signature.name, " buffers");
   if (!hasPrograms(grid))
     return;
-  const Module &module = call.module();
+  const Module &module = call.module(grid);
   std::lock_guard lock(mutex);
   if (wasLaunched)
     fail(Failure::Argument, "a graph that has been launched cannot be added to");

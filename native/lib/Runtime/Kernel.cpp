@@ -13,6 +13,8 @@ namespace {
 
 constexpr unsigned mostWarps = 32;
 constexpr unsigned mostStages = 16;
+/// Of the variants that differ only in which claims hold.
+constexpr unsigned mostSiblings = 4;
 
 constexpr Envelope savedEnvelope{"nereid kernel\n", 1};
 
@@ -43,13 +45,11 @@ std::vector<std::string> labelsFor(const Kernel::Definition &definition,
   return labels;
 }
 
-bool testsAlignment(const Backend &backend) { return backend.kind != Backend::Kind::Cpu; }
-
 } // namespace
 
 Kernel::Kernel(Definition given, Signature found)
     : definition(std::move(given)), signature(std::move(found)),
-      labels(labelsFor(definition, signature)), selector(signature) {}
+      labels(labelsFor(definition, signature)), selector(signature, definition.checked) {}
 
 std::unique_ptr<Kernel> Kernel::create(Definition definition) {
   if (definition.warps > mostWarps || !std::has_single_bit(definition.warps))
@@ -88,17 +88,32 @@ std::string Kernel::save() const {
   return savedEnvelope.seal(encode(SavedKernel{definition, buildId(), encode(code)}));
 }
 
-Kernel::Entry &Kernel::entryFor(const Backend &backend, VariantSelector::Key key) const {
+Kernel::Entry &Kernel::entryFor(const Backend &backend, Block &block) const {
+  VariantSelector::KeyStorage storage;
+  VariantSelector::Key key = selector.select(block, backend.kind != Backend::Kind::Cpu, storage);
+  size_t facts = signature.parameters.size();
   std::lock_guard lock(mutex);
-  for (Entry &entry : entries)
-    if (entry.backend == &backend && entry.key == key)
+  unsigned siblings = 0;
+  Entry *weaker = nullptr;
+  for (Entry &entry : entries) {
+    if (entry.backend != &backend || !entry.key.starts_with(key.substr(0, facts)))
+      continue;
+    if (entry.key == key)
       return entry;
+    ++siblings;
+    if (!weaker && std::ranges::equal(entry.key, key, std::less_equal()))
+      weaker = &entry;
+  }
+  // Sizes must not lead to one compilation after another.
+  if (siblings >= mostSiblings && weaker)
+    return *weaker;
+  if (siblings >= mostSiblings)
+    std::fill(storage.begin() + facts, storage.end(), 0);
   return entries.emplace_back(&backend, std::string(key));
 }
 
-const Module &Kernel::select(Backend &backend, const Block &block) const {
-  VariantSelector::KeyStorage storage;
-  Entry &entry = entryFor(backend, selector.select(block, testsAlignment(backend), storage));
+const Module &Kernel::select(Backend &backend, Block &block) const {
+  Entry &entry = entryFor(backend, block);
   if (const Module *ready = entry.ready)
     return *ready;
 
@@ -107,7 +122,7 @@ const Module &Kernel::select(Backend &backend, const Block &block) const {
     auto start = std::chrono::steady_clock::now();
     bool wasCached = false;
     entry.module =
-        std::make_shared<Module>(backend, artefactFor(request(backend, block), &wasCached), labels);
+        std::make_shared<Module>(backend, artefactFor(requestFor(entry), &wasCached), labels);
     std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
     std::lock_guard lock(mutex);
     entry.reason = reasonFor(entry);
@@ -120,8 +135,8 @@ const Module &Kernel::select(Backend &backend, const Block &block) const {
 std::string Kernel::reasonFor(const Entry &entry) const {
   for (auto other = entries.rbegin(); other != entries.rend(); ++other)
     if (other->backend == entry.backend && other->ready) {
-      Variant earlier = VariantSelector::variantOf(other->key);
-      return describeVariant(VariantSelector::variantOf(entry.key), &earlier, signature, labels);
+      Variant earlier = selector.variantOf(other->key);
+      return describeVariant(selector.variantOf(entry.key), &earlier, signature, labels);
     }
   return "first use";
 }
@@ -134,7 +149,12 @@ Request Kernel::request() const {
           .checked = definition.checked};
 }
 
-Request Kernel::request(const Backend &backend, const Block &block) const {
+Request Kernel::request(const Backend &backend, Block &block) const {
+  return requestFor(entryFor(backend, block));
+}
+
+Request Kernel::requestFor(const Entry &entry) const {
+  const Backend &backend = *entry.backend;
   Request request = this->request();
   if (request.target.empty())
     request.target = backend.target;
@@ -143,9 +163,7 @@ Request Kernel::request(const Backend &backend, const Block &block) const {
          "; its best target is ", backend.target);
   request.simulated = backend.kind == Backend::Kind::Simulator;
   request.sharedBytesLimit = backend.sharedBytesLimit;
-  VariantSelector::KeyStorage storage;
-  request.variant =
-      VariantSelector::variantOf(selector.select(block, testsAlignment(backend), storage));
+  request.variant = selector.variantOf(entry.key);
   return request;
 }
 

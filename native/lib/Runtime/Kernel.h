@@ -32,12 +32,12 @@ public:
   static std::unique_ptr<Kernel> restore(std::string_view saved);
   std::string save() const;
 
-  /// The variant for the arguments in a block. It lives as long as the kernel.
-  const Module &select(Backend &backend, const Block &block) const;
+  /// The variant for the grid and the arguments in a block. It lives as long as the kernel.
+  const Module &select(Backend &backend, Block &block) const;
 
   /// For the kernel's own target, and the variant that the text's hints allow.
   Request request() const;
-  Request request(const Backend &backend, const Block &block) const;
+  Request request(const Backend &backend, Block &block) const;
   std::shared_ptr<const Artefact> artefactFor(const Request &request,
                                               bool *wasCached = nullptr) const;
 
@@ -60,7 +60,8 @@ private:
   };
 
   Kernel(Definition definition, Signature signature);
-  Entry &entryFor(const Backend &backend, VariantSelector::Key key) const;
+  Entry &entryFor(const Backend &backend, Block &block) const;
+  Request requestFor(const Entry &entry) const;
   std::string reasonFor(const Entry &entry) const;
 
   const VariantSelector selector;

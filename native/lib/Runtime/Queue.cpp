@@ -66,7 +66,7 @@ void Queue::launch(Call &call, const Grid &grid) {
   if (!hasPrograms(grid))
     return;
   uint64_t cancellationsAtCall = cancellations;
-  const Module &module = call.module();
+  const Module &module = call.module(grid);
   std::lock_guard lock(mutex);
   admit(cancellationsAtCall);
   submit(call, module, grid);
@@ -77,7 +77,7 @@ void Queue::run(Call &call, const Grid &grid) {
   if (!hasPrograms(grid))
     return;
   uint64_t cancellationsAtCall = cancellations;
-  const Module &module = call.module();
+  const Module &module = call.module(grid);
   std::vector<Access> buffers;
   call.listAccesses(buffers);
   for (const Access &access : buffers)

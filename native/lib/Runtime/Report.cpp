@@ -4,6 +4,12 @@
 
 namespace nereid::runtime {
 
+/// The simulator runs the same variant as a card, but its artefact is code for the host.
+static std::optional<service::ThreadUsage> usageOnCard(const Kernel &kernel, Request request) {
+  request.simulated = false;
+  return service::estimateUsage(request, *kernel.artefactFor(request));
+}
+
 std::string report(const Kernel &kernel, const Request &request, const Program *loaded) {
   std::shared_ptr<const Artefact> artefact = kernel.artefactFor(request);
   std::string text = concat("kernel ", kernel.signature.name, " for ", artefact->target,
@@ -14,19 +20,18 @@ std::string report(const Kernel &kernel, const Request &request, const Program *
   };
   row("variant", request.variant
                      ? describeVariant(*request.variant, nullptr, kernel.signature, kernel.labels)
-                     : "what the text's hints allow");
+                     : "what the text's hints allow, where the host proves all that it may");
   if (artefact->target == "cpu") {
     row("workspace", artefact->sharedBytes, " bytes");
   } else {
     row("threads", artefact->threads, artefact->persistent ? ", in persistent blocks" : "");
     row("shared memory", artefact->sharedBytes, " bytes");
     if (std::optional<service::ThreadUsage> usage =
-            loaded && loaded->usage ? loaded->usage : service::estimateUsage(request, *artefact)) {
+            loaded && loaded->usage ? loaded->usage : usageOnCard(kernel, request)) {
       row("registers", usage->registers, " a thread");
       row("spills", usage->localBytes, " bytes of local memory a thread");
     } else {
-      row("registers", request.simulated ? "not known on the simulator"
-                                         : "known on a card, or with ptxas on the PATH");
+      row("registers", "known on a card, or with ptxas on the PATH");
     }
     if (loaded && loaded->usage)
       row("occupancy", loaded->residentBlocks, " blocks at once");

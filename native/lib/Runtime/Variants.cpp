@@ -8,8 +8,10 @@ namespace nereid::runtime {
 namespace {
 
 constexpr unsigned widestAccess = 16;
-/// In a key, where any other byte is a divisor.
-constexpr char equalsOne = 0;
+/// In a key, beside the divisor.
+constexpr char equalsOne = 32;
+constexpr char overlaps = 64;
+constexpr unsigned mostClaimsNamed = 3;
 
 std::string describeFacts(ArgumentFacts facts, bool isPointer) {
   if (facts.isOne)
@@ -21,7 +23,8 @@ std::string describeFacts(ArgumentFacts facts, bool isPointer) {
 
 } // namespace
 
-VariantSelector::VariantSelector(const Signature &signature) {
+VariantSelector::VariantSelector(const Signature &signature, bool checked)
+    : proofs(signature.claims, checked) {
   const std::vector<Parameter> &parameters = signature.parameters;
   // A divisor matters when it makes whole vectors of some argument's elements.
   unsigned vectorLengths = 0;
@@ -43,26 +46,30 @@ VariantSelector::VariantSelector(const Signature &signature) {
   }
 }
 
-VariantSelector::Key VariantSelector::select(const Block &block, bool testsAlignment,
+VariantSelector::Key VariantSelector::select(Block &block, bool isForGpu,
                                              KeyStorage &storage) const {
   for (unsigned i = 0; i < tests.size(); ++i) {
     uint64_t value = block.value(i);
-    unsigned dividing = testsAlignment ? value ^ (value - 1) : 1;
-    storage[i] =
-        tests[i].isOne && value == 1 ? equalsOne : std::bit_floor(tests[i].divisors & dividing);
+    unsigned dividing = isForGpu ? value ^ (value - 1) : 1;
+    storage[i] = std::bit_floor(tests[i].divisors & dividing) |
+                 (tests[i].isOne && value == 1 ? equalsOne : 0);
   }
-  bool overlaps = false;
-  for (auto [a, b] : conflicts)
-    overlaps |= std::max(block.value(a), block.value(b)) <
-                std::min(block.value(a) + block.length(a), block.value(b) + block.length(b));
-  storage[tests.size()] = overlaps;
-  return {storage.data(), tests.size() + 1};
+  for (auto [a, b] : conflicts) {
+    if (std::max(block.value(a), block.value(b)) <
+        std::min(block.value(a) + block.length(a), block.value(b) + block.length(b))) {
+      storage[a] |= overlaps;
+      storage[b] |= overlaps;
+    }
+  }
+  return {storage.data(),
+          tests.size() + (isForGpu ? proofs.decide(block, &storage[tests.size()]) : 0)};
 }
 
-Variant VariantSelector::variantOf(Key key) {
-  Variant variant{.overlaps = key.back() != 0};
-  for (char byte : key.substr(0, key.size() - 1))
-    variant.arguments.push_back({byte == equalsOne, byte == equalsOne ? 1U : byte});
+Variant VariantSelector::variantOf(Key key) const {
+  Variant variant{.proven = {key.begin() + tests.size(), key.end()}};
+  for (char byte : key.substr(0, tests.size()))
+    variant.arguments.emplace_back((byte & equalsOne) != 0, byte & (equalsOne - 1),
+                                   (byte & overlaps) != 0);
   return variant;
 }
 
@@ -70,12 +77,24 @@ std::string describeVariant(const Variant &variant, const Variant *earlier,
                             const Signature &signature, std::span<const std::string> labels) {
   std::string text;
   auto add = [&text](const std::string &fact) { text += (text.empty() ? "" : "; ") + fact; };
-  for (unsigned i = 0; i < labels.size(); ++i)
-    if (variant.arguments[i] != (earlier ? earlier->arguments[i] : ArgumentFacts{}))
-      add(labels[i] + describeFacts(variant.arguments[i], signature.parameters[i].isPointer));
-  if (!earlier || variant.overlaps != earlier->overlaps)
-    add(variant.overlaps ? "a written argument overlaps another" : "no written argument overlaps");
-  return text;
+  for (unsigned i = 0; i < labels.size(); ++i) {
+    ArgumentFacts now = variant.arguments[i];
+    ArgumentFacts before = earlier ? earlier->arguments[i] : ArgumentFacts{};
+    if (now.isOne != before.isOne || now.divisor != before.divisor)
+      add(labels[i] + describeFacts(now, signature.parameters[i].isPointer));
+    if (now.overlaps != before.overlaps)
+      add(labels[i] +
+          (now.overlaps ? " overlaps another argument" : " overlaps no other argument"));
+  }
+  unsigned named = 0;
+  for (unsigned i = 0; i < variant.proven.size() && named < mostClaimsNamed; ++i) {
+    if (variant.proven[i] == (earlier ? earlier->proven[i] : 1))
+      continue;
+    add(concat(variant.proven[i] != 0 ? "the host can" : "the host cannot", " prove that ",
+               signature.claims.claims[i].text));
+    ++named;
+  }
+  return text.empty() ? "the most general" : text;
 }
 
 } // namespace nereid::runtime

@@ -2,23 +2,25 @@
 
 #include "Artefact/Request.h"
 #include "Prepare/Limits.h"
-#include "Runtime/Backend.h"
+#include "Runtime/Proofs.h"
 
 namespace nereid::runtime {
 
 /// Tests the predicates that select a variant of one kernel.
 class VariantSelector {
 public:
-  /// A `Variant` that is quick to make and compare: a byte for each parameter, and one for overlap.
+  /// A `Variant` that is quick to make and compare: a byte for each parameter, then one for each
+  /// claim.
   using Key = std::string_view;
-  using KeyStorage = std::array<char, limits::parameters + 1>;
+  using KeyStorage = std::array<char, limits::parameters + Claims::limit>;
 
-  explicit VariantSelector(const Signature &signature);
+  VariantSelector(const Signature &signature, bool checked);
 
-  /// Code for the host gains nothing from alignment, so it can do without those variants.
-  Key select(const Block &block, bool testsAlignment, KeyStorage &storage) const;
+  /// Completes the block with the reciprocals that the variant may use. Code for the host gains
+  /// little from alignment and from proofs, so it can do without those variants.
+  Key select(Block &block, bool isForGpu, KeyStorage &storage) const;
 
-  static Variant variantOf(Key key);
+  Variant variantOf(Key key) const;
 
 private:
   struct Tests {
@@ -27,6 +29,7 @@ private:
     uint8_t divisors = 1;
   };
 
+  Proofs proofs;
   std::vector<Tests> tests;
   /// The pointers that must not overlap for the faster variant.
   std::vector<std::pair<uint8_t, uint8_t>> conflicts;

@@ -117,6 +117,10 @@ Value *elect(Builder &builder) {
 
 void fenceAsyncProxy(Builder &builder) { Ptx(builder, "fence.proxy.async.shared::cta").emit(); }
 
+void prefetch(Builder &builder, Value *address, Value *condition) {
+  Ptx(builder, "prefetch.global.L2").address(address).when(condition).emit();
+}
+
 void prefetchTensorMap(Builder &builder, Value *map) {
   Ptx(builder, "prefetch.tensormap").address(map).emit();
 }

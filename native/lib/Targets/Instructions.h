@@ -39,6 +39,8 @@ llvm::Value *elect(Builder &builder);
 /// Orders this thread's accesses to shared memory before those of the copy engine and `wgmma`.
 void fenceAsyncProxy(Builder &builder);
 void prefetchTensorMap(Builder &builder, llvm::Value *map);
+/// Into the L2 cache.
+void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
 void loadBox(Builder &builder, llvm::Value *shared, llvm::Value *map,
              llvm::ArrayRef<llvm::Value *> coordinates, llvm::Value *barrier, bool evictsFirst);
 /// Starts the copy, as a group of its own.

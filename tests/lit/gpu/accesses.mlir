@@ -19,7 +19,7 @@ tt.func public @aligned(%from: !tt.ptr<f32> {tt.divisibility = 16 : i32},
 
 // RUN: %{kernel} any_start --emit report | %{has} SINGLE
 // SINGLE:      Copy.java:1: load: ld.global, 4 bytes
-// SINGLE-NEXT: no faster way: the addresses are not provably contiguous and aligned to 16 bytes
+// SINGLE-NEXT: no faster way: its rows are not provably aligned to 16 bytes, because argument 3 may be no multiple of 4
 tt.func public @any_start(%from: !tt.ptr<f32> {tt.divisibility = 16 : i32},
                           %to: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %start: i32) {
   %i = tt.call @counting(%start) : (i32) -> tensor<1024xi32>
@@ -27,24 +27,13 @@ tt.func public @any_start(%from: !tt.ptr<f32> {tt.divisibility = 16 : i32},
   tt.return
 }
 
-// RUN: %{kernel} any_address --emit report | %{has} SINGLE
+// RUN: %{kernel} any_address --emit report | %{has} ADDRESS
+// ADDRESS:      Copy.java:1: load: ld.global, 4 bytes
+// ADDRESS-NEXT: no faster way: its rows are not provably aligned to 16 bytes, because argument 1 may start anywhere
 tt.func public @any_address(%from: !tt.ptr<f32>, %to: !tt.ptr<f32> {tt.divisibility = 16 : i32},
                             %start: i32 {tt.divisibility = 16 : i32}) {
   %i = tt.call @counting(%start) : (i32) -> tensor<1024xi32>
   tt.call @copy(%from, %i, %to) : (!tt.ptr<f32>, tensor<1024xi32>, !tt.ptr<f32>) -> ()
-  tt.return
-}
-
-// From -16, the remainders by 16 are 0, -15, -14, -13: no run, however aligned the operands are.
-// RUN: %{kernel} remainder --emit report | %{has} SINGLE
-tt.func public @remainder(%from: !tt.ptr<f32> {tt.divisibility = 16 : i32},
-                          %to: !tt.ptr<f32> {tt.divisibility = 16 : i32},
-                          %start: i32 {tt.divisibility = 16 : i32}) {
-  %i = tt.call @counting(%start) : (i32) -> tensor<1024xi32>
-  %modulus = arith.constant dense<16> : tensor<1024xi32>
-  %rest = arith.remsi %i, %modulus : tensor<1024xi32>
-  %j = arith.addi %rest, %modulus : tensor<1024xi32>
-  tt.call @copy(%from, %j, %to) : (!tt.ptr<f32>, tensor<1024xi32>, !tt.ptr<f32>) -> ()
   tt.return
 }
 

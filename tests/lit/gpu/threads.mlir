@@ -50,8 +50,10 @@ tt.func public @polls(%flags: !tt.ptr<i32>, %to: !tt.ptr<i32>) {
   } do {
     scf.yield
   }
-  %one = arith.constant 1 : i32
-  tt.store %to, %one : !tt.ptr<i32>
+  %many = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
+  %tos = tt.splat %to : !tt.ptr<i32> -> tensor<1024x!tt.ptr<i32>>
+  %targets = tt.addptr %tos, %many : tensor<1024x!tt.ptr<i32>>, tensor<1024xi32>
+  tt.store %targets, %many : tensor<1024x!tt.ptr<i32>>
   tt.return
 }
 

@@ -1,6 +1,7 @@
 #include "Analysis/Views.h"
 #include "Gpu/Emit/Lanes.h"
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Plan/Narrowness.h"
 #include "Layout/SharedLayout.h"
 
 using namespace llvm;
@@ -15,7 +16,8 @@ public:
   Vectors(const Context &context, mem::AccessOpInterface access, Value *takesPart)
       : layout{context.plan.threadsOf(access), indexBits(access.getOffset())}, context(context),
         access(access), within(context.plan.coalescing->vector(access, layout.threads)),
-        firsts(subsetsOf(layout.registerBits() & ~within.reach())),
+        firsts(subsetsOf(layout.registerBits() & ~within.reach() &
+                         ~context.plan.coalescing->sharedBits(access))),
         isRagged(!context.plan.coalescing->isMaskedAsOne(access, within.columns())),
         mask(context.values->in(access.getMask(), layout.threads)) {
     for (Value *&element : mask.registers)
@@ -75,7 +77,7 @@ private:
     if (reason.empty() && bytes < chunkBytes && count() > 1)
       reason = context.plan.coalescing->vector(access).size() > within.size()
                    ? "a wider access would need a change of layout"
-                   : "the addresses are not provably contiguous and aligned to 16 bytes";
+                   : whyNarrow(context.plan, access);
     context.note(access,
                  (isa<mem::LoadOp>(access) ? "ld.global, " : "st.global, ") + Twine(bytes) +
                      (bytes == 1 ? " byte" : " bytes"),
@@ -101,9 +103,13 @@ Landing startLoad(const Context &context, mem::LoadOp load) {
   AccessHints hints = hintsOf(context, load);
   // Threads that disagreed about a scalar, or a tile that is polled, could go different ways.
   const LinearMap &threads = context.plan.threadsOf(load);
-  bool onlyOneReads =
-      (indexWidth(load) == 0 && !hints.isReadOnly) || (hints.isVolatile && threads.ignored() != 0);
+  bool onlyOneReads = (indexWidth(load) == 0 && !context.plan.aliasing.readsConstantMemory(load)) ||
+                      (hints.isVolatile && threads.ignored() != 0);
   Value *takesPart = onlyOneReads ? team.owns(threads) : code.getTrue();
+  // Its fault is reported before the others get its value and run on with it.
+  std::optional<FaultBatch> unbatched;
+  if (onlyOneReads)
+    unbatched.emplace(context.launch, false);
   Vectors vectors(context, load, takesPart);
   Held result = context.values->in(load.getOther(), threads);
 
@@ -114,18 +120,22 @@ Landing startLoad(const Context &context, mem::LoadOp load) {
     words.emplace_back(code, team.machine.load(address, go, other, hints));
     append_range(offsets, vectors.offsets(vector));
   });
+  if (load->hasAttr(attribute::pinned))
+    context.launch.pin();
   code.rarely(anyLeft, [&] {
     vectors.moveSingly([&](size_t vector) {
       words[vector].set(code.pack(loadSingly(context, load, vectors.offsets(vector), takesPart)));
     });
   });
 
+  uint32_t shared = context.plan.coalescing->sharedBits(load);
   return [=, &code, &team]() mutable {
     Registers elements;
     for (const Variables &loaded : words)
       append_range(elements, code.unpack(loaded.get(), result.registers.front()->getType()));
     for (auto [offset, value] : zip_equal(offsets, elements))
       result.registers[result.layout.registerOf(offset)] = value;
+    result = result.as(result.layout.without(shared)).as(result.layout);
     return onlyOneReads ? exchangeFromOwners(team, result, result.layout.threads) : result;
   };
 }

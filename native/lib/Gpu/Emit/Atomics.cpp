@@ -2,6 +2,7 @@
 #include "Gpu/Emit/AtomicWriter.h"
 #include "Gpu/Emit/Lanes.h"
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Plan/Narrowness.h"
 
 #include <mlir/IR/Matchers.h>
 
@@ -61,12 +62,12 @@ public:
 private:
   void note(const AtomicWriter &writer, const AtomicForm &form) const {
     unsigned bytes = accessBytes(access) << within.size();
-    StringRef reason;
+    std::string reason;
     if (form.kind == tt::RMWOp::FAdd && !isOneInstruction() &&
         bytes < context.plan.target.floatAddBytes(form.element))
       reason = context.plan.coalescing->vector(access).size() > within.size()
                    ? "a wider access would need a change of layout"
-                   : "the addresses are not provably contiguous and aligned";
+                   : whyNarrow(context.plan, access);
     writer.note(access, bytes, reason);
   }
 
@@ -124,7 +125,7 @@ private:
   const Context &context;
   Code &code;
   mem::AccessOpInterface access;
-  const LinearMap &threads;
+  LinearMap threads;
   LinearMap within;
   Held tile;
   Held mask;

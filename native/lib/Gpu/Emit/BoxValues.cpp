@@ -25,8 +25,8 @@ BoxValues::BoxValues(const Context &context, const Staged &staged)
   Value *length = lengthOf(context, access, *access.getKnownArgument());
   slack = code.CreateSub(code.plus(length, -1), get(box.footprint.last));
   Value *isInside = code.CreateIsNotNeg(code.CreateOr(get(box.footprint.first), slack));
-  isSound = code.both(get(box.holds),
-                      context.plan.checked ? code.either(isEmpty, isInside) : code.getTrue());
+  isSound = code.both(get(box.holds), context.plan.checks(access) ? code.either(isEmpty, isInside)
+                                                                  : code.getTrue());
 }
 
 Value *BoxValues::movesInChunks(bool mayStopWithin) const {

@@ -7,8 +7,10 @@ namespace nereid::gpu {
 void Context::note(mlir::Operation *op, const llvm::Twine &instruction,
                    llvm::StringRef reason) const {
   Place place = placeOf(op->getLoc());
+  bool isChecked = llvm::isa<mem::AccessOpInterface>(op) && plan.checks(op);
   notes.insert({op, Note{place.file.str(), place.line, op->getName().stripDialect().str(),
-                         instruction.str(), reason.str()}});
+                         (instruction + (isChecked ? "; bounds checked at run time" : "")).str(),
+                         reason.str()}});
 }
 
 Context Context::with(Values &inner) const {

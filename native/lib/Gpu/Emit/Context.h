@@ -22,7 +22,7 @@ struct Context {
   void note(mlir::Operation *op, const llvm::Twine &instruction, llvm::StringRef reason = "") const;
   /// For code whose values are its own, and are forgotten with `inner`.
   Context with(Values &inner) const;
-  Values innerValues(Team &innerTeam) const { return {plan, innerTeam, elements, values}; }
+  Values innerValues(Team &innerTeam) const { return {plan, innerTeam, elements, launch, values}; }
   bool isProducer() const { return plan.producer && slice == &plan.producer->slice; }
   bool runs(mlir::Operation *op) const { return slice == nullptr || slice->contains(op); }
   bool needs(mlir::Value value) const { return slice == nullptr || slice->contains(value); }

@@ -64,6 +64,7 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
       carried.bind(context, loop.getRegionIterArgs());
       if (lookahead)
         lookahead->beginTrip();
+      emitPrefetches(inTrip, loop);
       emitBlock(inTrip, *loop.getBody());
       carried.receive(context, loop.getYieldedValues());
       if (lookahead)

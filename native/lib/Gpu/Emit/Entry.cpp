@@ -54,7 +54,7 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
 void runTeam(const Context &outer, Team team) {
   const Plan &plan = outer.plan;
   tt::FuncOp function = plan.function;
-  Values values(plan, team, outer.elements);
+  Values values(plan, team, outer.elements, outer.launch);
   Context context = outer.with(values);
   Polls polls(plan, outer.code);
   context.polls = &polls;
@@ -142,8 +142,6 @@ std::unique_ptr<Module> emit(const Plan &plan, LLVMContext &llvmContext, Artefac
       *module, artefact.entry,
       Launch::blockBytes(function.getNumArguments(), plan.tileSources.size()), artefact.threads);
   code.SetInsertPoint(BasicBlock::Create(llvmContext, "entry", entry));
-  if (plan.registerLimit != 0)
-    entry->addFnAttr("nvvm.maxnreg", std::to_string(plan.registerLimit));
   LineInfo lines(*entry, function.getLoc());
   code.SetCurrentDebugLocation(lines.at(function.getLoc()));
 
@@ -176,7 +174,8 @@ std::unique_ptr<Module> emit(const Plan &plan, LLVMContext &llvmContext, Artefac
   artefact.sites = launch.takeSites();
   artefact.tileSources = plan.tileSources;
   artefact.persistent = plan.isPersistent();
-  append_range(artefact.rereadArguments, plan.rereadArguments);
+  if (auto rereads = function->getAttrOfType<mlir::DenseI32ArrayAttr>(attribute::rereads))
+    append_range(artefact.rereadArguments, rereads.asArrayRef());
   function.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
     if (notes.contains(op))
       artefact.notes.push_back(notes[op]);

@@ -1,5 +1,7 @@
 #include "Gpu/Emit/Lanes.h"
 
+#include "Analysis/Views.h"
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -27,8 +29,11 @@ Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const Linear
     return chosen;
   };
 
+  auto extension = resolveViews(access.getOffset()).source.getDefiningOp<mlir::arith::ExtSIOp>();
+  bool isNarrow = extension && possible.size() == 1;
+
   // Groups at a known distance share one address register.
-  Steps steps = context.plan.coalescing->steps(access);
+  Steps steps = context.plan.coalescing->steps(access.getOffset());
   for (auto [first, argument] : zip_equal(firsts, arguments)) {
     uint32_t anchor = first;
     uint64_t distance = 0;
@@ -44,38 +49,64 @@ Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const Linear
         code.getPtrTy(globalAddressSpace));
     addresses.push_back(code.advance(code.advance(start, code.times(offset, accessBytes(access))),
                                      code.getInt64(distance * accessBytes(access))));
-    offsets.push_back(code.plus(offset, static_cast<int64_t>(distance)));
-    inBounds.push_back(
-        !context.plan.checked
-            ? code.getTrue()
-            : code.CreateICmpULT(offsets.back(), ofArgument(argument, [&](unsigned index) {
-                                   return code.CreateAnd(lengthOf(context, access, index),
-                                                         -uint64_t{groupSize});
-                                 })));
+    if (!context.plan.checks(access)) {
+      inBounds.push_back(code.getTrue());
+      continue;
+    }
+    Value *end = ofArgument(argument, [&](unsigned index) {
+      return code.CreateAnd(lengthOf(context, access, index), -uint64_t{groupSize});
+    });
+    offset = code.plus(offset, static_cast<int64_t>(distance));
+    // Read as unsigned, a negative offset of 32 bits lies beyond 2^31.
+    if (isNarrow) {
+      offset = code.CreateTrunc(offset, code.getInt32Ty());
+      end = code.CreateTrunc(
+          code.CreateBinaryIntrinsic(Intrinsic::umin, end, code.getInt64(uint64_t{1} << 31)),
+          code.getInt32Ty());
+      narrowEnd = end;
+    }
+    offsets.push_back(offset);
+    inBounds.push_back(code.CreateICmpULT(offset, end));
   }
 }
 
 Registers Lanes::admit(ArrayRef<Value *> wanted) const {
   Code &code = context.code;
+  if (offsets.empty())
+    return Registers(wanted);
   Registers admitted;
+  for (auto [isWanted, isInside] : zip_equal(wanted, inBounds))
+    admitted.push_back(code.both(isWanted, isInside));
+
   Value *anyFails = code.getFalse();
   Value *argument = arguments.front();
-  Value *offset = offsets.front();
+  Value *offset = narrowEnd != nullptr ? code.getInt32(0) : offsets.front();
   for (auto [group, isWanted] : enumerate(wanted)) {
-    admitted.push_back(code.both(isWanted, inBounds[group]));
+    if (narrowEnd != nullptr) {
+      // If any group is out of bounds, the farthest is.
+      Value *farthest = code.CreateBinaryIntrinsic(Intrinsic::umax, offset, offsets[group]);
+      offset = code.choose(isWanted, farthest, offset);
+      anyFails = code.either(anyFails, isWanted);
+      continue;
+    }
     Value *fails = code.both(isWanted, code.CreateNot(inBounds[group]));
     anyFails = code.either(anyFails, fails);
     argument = code.choose(fails, arguments[group], argument);
     offset = code.choose(fails, offsets[group], offset);
   }
+  if (narrowEnd != nullptr)
+    anyFails = code.both(anyFails, code.CreateICmpUGE(offset, narrowEnd));
   // If any element of a group is out of bounds, its last one is.
-  context.launch.reportFault(anyFails, op, argument, code.CreateOr(offset, groupSize - 1));
+  context.launch.reportFault(
+      anyFails, op, argument,
+      code.CreateSExt(code.CreateOr(offset, groupSize - 1), code.getInt64Ty()));
   return admitted;
 }
 
 AccessHints hintsOf(const Context &context, mem::LoadOp load) {
+  // The assembler moves a read-only load past anything.
   return {load.getCache(), load.getEvict(), load.getIsVolatile(),
-          context.plan.aliasing.readsConstantMemory(load)};
+          context.plan.aliasing.readsConstantMemory(load) && !load->hasAttr(attribute::pinned)};
 }
 
 Registers zeroIf(Code &code, Value *faults, Registers words) {

@@ -15,7 +15,7 @@ public:
   Registers admit(llvm::ArrayRef<llvm::Value *> wanted) const;
 
   Registers addresses;
-  /// Always true in an unchecked kernel.
+  /// Always true unless the plan checks the access.
   Registers inBounds;
 
 private:
@@ -23,7 +23,10 @@ private:
   mlir::Operation *op;
   unsigned groupSize;
   Registers arguments;
+  /// None unless the plan checks the access.
   Registers offsets;
+  /// Where 32 bits hold the offsets, the first that is out of bounds.
+  llvm::Value *narrowEnd = nullptr;
 };
 
 AccessHints hintsOf(const Context &context, mem::LoadOp load);

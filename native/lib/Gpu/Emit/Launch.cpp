@@ -7,6 +7,8 @@ namespace nereid::gpu {
 using launch_block::TileSourceSlots;
 
 constexpr unsigned slotBytes = 8;
+/// Each fault that waits for its report takes registers.
+constexpr unsigned largestBatch = 6;
 
 unsigned Launch::blockBytes(unsigned arguments, unsigned tileSources) {
   unsigned slots = launch_block::slotCount(arguments);
@@ -40,6 +42,11 @@ Value *Launch::lengthInBytes(unsigned argument) {
   return read(launch_block::lengthSlot(argument) * slotBytes, code.getInt64Ty());
 }
 
+std::pair<Value *, Value *> Launch::reciprocal(unsigned argument) {
+  unsigned offset = launch_block::lengthSlot(argument) * slotBytes;
+  return {read(offset, code.getInt32Ty()), read(offset + 4, code.getInt32Ty())};
+}
+
 Value *Launch::gridSize(unsigned axis) {
   return read(launch_block::gridSlot(axis) * slotBytes, code.getInt32Ty());
 }
@@ -59,6 +66,12 @@ TileSourceValues Launch::tileSource(unsigned number) {
 void Launch::reportFault(Value *condition, mlir::Operation *op, Value *argument, Value *index) {
   if (condition == code.getFalse())
     return;
+  if (batch != nullptr && batch->scope == code.scope()) {
+    batch->faults.push_back({condition, op, argument, index});
+    if (batch->faults.size() == largestBatch)
+      batch->report();
+    return;
+  }
   Registers record = code.pack(index);
   record.push_back(code.CreateOr(code.CreateShl(argument, 16), sites.add(op)));
   record.push_back(read(launch_block::tagSlot * slotBytes, code.getInt32Ty()));
@@ -85,6 +98,34 @@ Value *Launch::poll() {
                             /*isVolatile=*/true);
   });
   return stops;
+}
+
+void Launch::pin() {
+  // No grid is empty, but the assembler cannot know.
+  machine.store(code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
+                                    code.getPtrTy(globalAddressSpace)),
+                code.CreateIsNull(gridSize(0)), gridSize(0), {});
+}
+
+FaultBatch::FaultBatch(Launch &launch, bool collects)
+    : launch(launch), outer(std::exchange(launch.batch, collects ? this : nullptr)),
+      scope(launch.code.scope()) {}
+
+FaultBatch::~FaultBatch() {
+  report();
+  launch.batch = outer;
+}
+
+void FaultBatch::report() {
+  Code &code = launch.code;
+  Value *any = code.getFalse();
+  for (const Fault &fault : faults)
+    any = code.either(any, fault.condition);
+  code.rarely(any, [&] {
+    for (const Fault &fault : faults)
+      launch.reportFault(fault.condition, fault.op, fault.argument, fault.index);
+  });
+  faults.clear();
 }
 
 } // namespace nereid::gpu

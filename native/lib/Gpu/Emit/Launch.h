@@ -14,6 +14,8 @@ struct TileSourceValues {
   llvm::Value *packedWidth;
 };
 
+class FaultBatch;
+
 /// The kernel's side of the launch block.
 class Launch {
 public:
@@ -26,6 +28,8 @@ public:
   /// As an i64.
   llvm::Value *address(unsigned argument);
   llvm::Value *lengthInBytes(unsigned argument);
+  /// The multiplier and the shift, as i32, of the `Reciprocal` that goes with an argument.
+  std::pair<llvm::Value *, llvm::Value *> reciprocal(unsigned argument);
   llvm::Value *gridSize(unsigned axis);
   /// Of a persistent kernel.
   llvm::Value *blockCount();
@@ -36,16 +40,47 @@ public:
                    llvm::Value *index);
   /// Whether the launch is to stop, which it then tells the host. This takes microseconds.
   llvm::Value *poll();
+  /// Keeps the assembler from moving loads past this place.
+  void pin();
   std::vector<FaultSite> takeSites() { return sites.take(); }
 
 private:
+  friend class FaultBatch;
+
   llvm::Value *read(unsigned offset, llvm::Type *type);
 
   Code &code;
   Machine &machine;
   unsigned arguments;
   FaultSites sites;
+  FaultBatch *batch = nullptr;
   llvm::DenseMap<std::pair<unsigned, llvm::Type *>, llvm::Value *> fields;
+};
+
+/// While it lives, it collects the faults of the code's current scope, to report them all behind
+/// one branch. A report between two loads would make the second wait for the first.
+class FaultBatch {
+public:
+  FaultBatch(Launch &launch, bool collects);
+  FaultBatch(const FaultBatch &) = delete;
+  ~FaultBatch();
+
+  void report();
+
+private:
+  friend class Launch;
+
+  struct Fault {
+    llvm::Value *condition;
+    mlir::Operation *op;
+    llvm::Value *argument;
+    llvm::Value *index;
+  };
+
+  Launch &launch;
+  FaultBatch *outer;
+  unsigned scope;
+  llvm::SmallVector<Fault> faults;
 };
 
 } // namespace nereid::gpu

@@ -16,10 +16,12 @@ void emitPure(const Context &context, mlir::Operation *op) {
     if (isTile(result) && !context.plan.isHeld(result))
       continue;
     Layout layout = context.plan.layoutOf(result);
+    Held distinct{.layout = layout.without(context.plan.coalescing->constantBits(result))};
     std::optional<View> view = viewOf(result);
-    context.values->define(result,
-                           view ? context.values->at(view->source, layout.threads, view->offset)
-                                : context.values->compute(op, layout.threads, layout.offsets()));
+    distinct.registers =
+        view ? context.values->at(view->source, layout.threads, view->offset)
+             : context.values->compute(op, layout.threads, distinct.layout.offsets());
+    context.values->define(result, distinct.as(layout).registers);
   }
 }
 
@@ -67,9 +69,13 @@ void emitOperation(const Context &context, mlir::Operation *op) {
 } // namespace
 
 void emitBlock(const Context &context, mlir::Block &block) {
+  // A branch would keep the assembler from overlapping products.
+  FaultBatch faults(context.launch, context.plan.products.empty());
   for (mlir::Operation &op : block.without_terminator()) {
     if (!context.runs(&op))
       continue;
+    if (op.getNumRegions() != 0 || !(isa<mem::LoadOp, mem::StoreOp>(op) || isMemoryEffectFree(&op)))
+      faults.report();
     context.code.SetCurrentDebugLocation(context.lines.at(op.getLoc()));
     if (!context.plan.copied.contains(&op))
       emitOperation(context, &op);

@@ -21,6 +21,8 @@ void emitIf(const Context &context, mlir::scf::IfOp branch);
 Landing startLoad(const Context &context, mem::LoadOp load);
 Landing startSkewedLoad(const Context &context, mem::LoadOp load);
 void emitLoad(const Context &context, mem::LoadOp load);
+/// Starts a trip of a loop, and does nothing unless it has prefetched loads.
+void emitPrefetches(const Context &context, mlir::scf::ForOp loop);
 void emitStore(const Context &context, mem::StoreOp store);
 void emitSkewedStore(const Context &context, mem::StoreOp store);
 void emitSlabStore(const Context &context, const SlabStore &store);

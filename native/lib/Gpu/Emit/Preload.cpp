@@ -17,6 +17,7 @@ std::vector<StartedTrip> startTrips(const Context &context, mlir::scf::ForOp loo
   Values now = context.innerValues(*context.team);
   carried.receive(ahead.with(now), loop.getRegionIterArgs());
 
+  FaultBatch faults(context.launch, true);
   std::vector<StartedTrip> trips;
   while (trips.size() < preload.trips) {
     Values values = context.innerValues(*context.team);

@@ -10,6 +10,11 @@ namespace {
 
 /// More results of other warps than 2^this are spread over lanes, not all read by each thread.
 constexpr unsigned maxWarpBitsInRegisters = 3;
+constexpr unsigned maxBitsInTurn = 5;
+
+uint32_t lowestBits(uint32_t mask, unsigned count) {
+  return LinearMap::spread(mask)((1U << count) - 1);
+}
 
 /// One tile for each operand, all in one layout.
 using Tiles = SmallVector<Held, 2>;
@@ -44,7 +49,8 @@ public:
     return combined;
   }
 
-  /// The elements with `bit` clear and those with it set, each in every thread that had either.
+  /// The elements with `bit` clear and those with it set, each in every thread that had either. It
+  /// is a bit of registers or of lanes.
   std::pair<Tiles, Tiles> halves(const Tiles &tiles, uint32_t bit, bool inOrder) const {
     std::pair<Tiles, Tiles> both;
     for (Held tile : tiles) {
@@ -52,11 +58,9 @@ public:
       Layout half{tile.layout.threads, tile.layout.indexBits & ~bit};
       if (threadBit != 0)
         half.threads.set(countr_zero(threadBit), 0);
-      if (threadBit >= team.target.warpSize())
-        tile = exchange(team, tile, half.threads);
       Held &low = both.first.emplace_back(half);
       Held &high = both.second.emplace_back(half);
-      bool isInLanes = threadBit != 0 && threadBit < team.target.warpSize();
+      bool isInLanes = threadBit != 0;
       Value *isLow = isInLanes && inOrder ? team.lacks(threadBit) : team.code.getTrue();
       for (uint32_t offset : half.offsets()) {
         Value *own = tile.at(offset);
@@ -68,13 +72,49 @@ public:
     return both;
   }
 
+  /// Folds the bit of lane `position`, which then stands for `registerBit`. Two lanes swap halves
+  /// of their registers, so each combines half as many elements as `fold` would.
+  Tiles foldScattering(const Tiles &tiles, unsigned position, uint32_t registerBit) const {
+    Code &code = team.code;
+    Value *isLow = team.lacks(1U << position);
+    Value *ownIsFirst = isCommutative() ? code.getTrue() : isLow;
+    std::pair<Tiles, Tiles> both;
+    for (const Held &tile : tiles) {
+      Layout half{tile.layout.threads, tile.layout.indexBits & ~tile.layout.threads[position]};
+      half.threads.set(position, registerBit);
+      Held &first = both.first.emplace_back(half);
+      Held &second = both.second.emplace_back(half);
+      for (uint32_t offset : half.offsets()) {
+        Value *low = tile.at(offset);
+        Value *high = tile.at(offset | registerBit);
+        Value *own = code.choose(isLow, low, high);
+        Value *other = team.shuffle(code.choose(isLow, high, low), 1U << position);
+        first.registers.push_back(code.choose(ownIsFirst, own, other));
+        second.registers.push_back(code.choose(ownIsFirst, other, own));
+      }
+    }
+    return combine(both.first, both.second);
+  }
+
+  /// Folds register bits one element after another, which keeps few partial results alive.
+  Tiles foldInTurn(const Tiles &tiles, uint32_t bits) const {
+    auto part = [&](uint32_t offset) {
+      return map_to_vector<2>(tiles, [&](const Held &tile) {
+        Layout rest = tile.layout.without(bits);
+        return Held{rest, map_to_vector(rest.offsets(),
+                                        [&](uint32_t own) { return tile.at(own | offset); })};
+      });
+    };
+    Tiles total = part(0);
+    SmallVector<uint32_t> offsets = subsetsOf(bits);
+    for (uint32_t offset : drop_begin(offsets))
+      total = combine(total, part(offset));
+    return total;
+  }
+
   Tiles fold(Tiles tiles, uint32_t bits) const {
     // Threads that hold copies must get equal results, to the bit.
-    bool isCommutative = body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
-                         body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
-                         is_contained(body.front().getOperands(), body.getArgument(0)) &&
-                         is_contained(body.front().getOperands(), body.getArgument(1)) &&
-                         !body.front().use_empty();
+    bool isCommutative = this->isCommutative();
     for (uint32_t bit : bitsOf(bits)) {
       bool isMirrored = isCommutative && (tiles.front().layout.threads.reach() & bit) != 0;
       auto [low, high] = halves(tiles, bit, !isCommutative);
@@ -88,21 +128,27 @@ public:
   }
 
 private:
+  bool isCommutative() const {
+    return body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
+           body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
+           is_contained(body.front().getOperands(), body.getArgument(0)) &&
+           is_contained(body.front().getOperands(), body.getArgument(1)) &&
+           !body.front().use_empty();
+  }
+
   const Context &context;
   Team &team;
   mlir::Block &body;
 };
 
-/// The layout in which no bit of `axis` numbers warps.
-LinearMap withinWarps(LinearMap threads, uint32_t axis, unsigned laneBits) {
+/// Gives the bits of `axis` that number warps in `source` to registers and idle lanes of `threads`.
+LinearMap withinWarps(LinearMap threads, const LinearMap &source, uint32_t axis,
+                      unsigned laneBits) {
   unsigned moved = 0;
-  for (unsigned position = laneBits; position < threads.size(); ++position) {
-    if ((threads[position] & axis) == 0)
-      continue;
+  for (uint32_t bit : source.columns().drop_front(laneBits)) {
     unsigned idleLane = countr_zero(threads.ignored());
-    if (++moved > maxWarpBitsInRegisters && idleLane < laneBits)
-      threads.set(idleLane, threads[position]);
-    threads.set(position, 0);
+    if ((bit & axis) != 0 && ++moved > maxWarpBitsInRegisters && idleLane < laneBits)
+      threads.set(idleLane, bit);
   }
   return threads;
 }
@@ -113,15 +159,33 @@ void emitReduce(const Context &context, tt::ReduceOp reduce) {
   Combiner combiner(context, reduce);
   uint32_t axis = axisMap(reduce.getSrcs().front(), reduce.getAxis()).reach();
   unsigned laneBits = context.plan.target.laneBits;
-  auto foldWithinWarps = [&](const Tiles &tiles) {
-    Layout layout = tiles.front().layout;
-    uint32_t lanes = LinearMap(layout.threads.columns().take_front(laneBits)).reach();
-    return combiner.fold(combiner.fold(tiles, axis & layout.registerBits()), axis & lanes);
+  Tiles tiles = combiner.sources();
+  const Layout source = tiles.front().layout;
+  LinearMap wanted = LinearMap::spread(source.indexBits & ~axis)
+                         .after(context.plan.layoutOf(reduce.getResult().front()).threads);
+  bool crossesWarps =
+      (LinearMap(source.threads.columns().drop_front(laneBits)).reach() & axis) != 0;
+  // A small float would lose too much in a chain, and products leave too few warps to hide one.
+  auto isSmallFloat = [](mlir::Type type) {
+    mlir::Type element = mlir::getElementTypeOrSelf(type);
+    return !element.isInteger() && element.getIntOrFloatBitWidth() < 32;
   };
-  Tiles tiles = foldWithinWarps(combiner.sources());
+  if (context.plan.products.empty() && none_of(reduce->getOperandTypes(), isSmallFloat))
+    tiles = combiner.foldInTurn(tiles, lowestBits(axis & source.registerBits(), maxBitsInTurn));
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
+  for (unsigned position = 0; position < laneBits; ++position) {
+    uint32_t bit = source.threads[position] & axis;
+    uint32_t spare = tiles.front().layout.registerBits();
+    // What goes through shared memory anyway may be scattered in any way.
+    uint32_t scattered = crossesWarps ? bit_floor(spare) : wanted[position] & spare;
+    tiles = bit != 0 && scattered != 0 ? combiner.foldScattering(tiles, position, scattered)
+                                       : combiner.fold(tiles, bit);
+  }
   for (Held &tile : tiles)
-    tile = exchange(*context.team, tile, withinWarps(tile.layout.threads, axis, laneBits));
-  for (auto [result, tile] : zip_equal(reduce.getResults(), foldWithinWarps(tiles)))
+    tile = exchange(*context.team, tile, withinWarps(wanted, source.threads, axis, laneBits));
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.indexBits);
+  for (auto [result, tile] : zip_equal(reduce.getResults(), tiles))
     context.values->define(result, tile.registers);
 }
 
@@ -132,10 +196,26 @@ void emitScan(const Context &context, tt::ScanOp scan) {
   Tiles prefixes = combiner.sources();
   Tiles totals = prefixes;
   const Layout layout = prefixes.front().layout;
-  for (uint32_t bit : bitsOf(axisMap(scan.getSrcs().front(), scan.getAxis()).reach())) {
+  Team &team = *context.team;
+  uint32_t axis = axisMap(scan.getSrcs().front(), scan.getAxis()).reach();
+  uint32_t done = 0;
+  for (uint32_t bit : bitsOf(axis)) {
+    // One exchange serves several bits that number warps.
+    const Layout &now = totals.front().layout;
+    uint32_t inWarps =
+        LinearMap(now.threads.columns().drop_front(team.target.laneBits)).reach() & axis;
+    if ((inWarps & bit) != 0) {
+      LinearMap fewer = now.without(lowestBits(inWarps, maxWarpBitsInRegisters)).threads;
+      for (Held &tile : totals)
+        tile = exchange(team, tile, fewer);
+    }
     auto [earlier, later] = combiner.halves(totals, bit, true);
     if (scan.getReverse())
       std::swap(earlier, later);
+    totals = combiner.combine(earlier, later);
+    done |= bit;
+    for (Held &tile : earlier)
+      tile = exchange(team, tile, layout.without(done).threads);
     Value *threadIsLow = context.team->lacks(layout.threads.inverse()(bit));
     for (auto [place, offset] : enumerate(layout.offsets())) {
       Value *isLow = (offset & bit) != 0 ? code.getFalse() : threadIsLow;
@@ -145,7 +225,6 @@ void emitScan(const Context &context, tt::ScanOp scan) {
       for (auto [tile, element] : zip_equal(prefixes, combiner.combine(earlier, prefixes, offset)))
         tile.registers[place] = code.choose(isLater, element, tile.registers[place]);
     }
-    totals = combiner.combine(earlier, later);
   }
   for (auto [result, tile] : zip_equal(scan.getResults(), prefixes))
     context.values->define(result, tile);

@@ -65,6 +65,8 @@ Landing startSkewedLoad(const Context &context, mem::LoadOp load) {
     low.emplace_back(code, first);
     high.push_back(pairAt(chunkBytes));
   }
+  if (load->hasAttr(attribute::pinned))
+    context.launch.pin();
   for (auto [stretch, words] : zip_equal(stretches, low))
     code.rarely(code.both(context.guard, code.CreateNot(stretch.isWhole)), [&] {
       words.set(code.pack(context.values->at(load.getOther(), threads, stretch.offsets)));

@@ -3,6 +3,7 @@
 #include "Gpu/Emit/EngineCopy.h"
 #include "Gpu/Emit/Lanes.h"
 #include "Gpu/Emit/Operations.h"
+#include "Gpu/Plan/Narrowness.h"
 #include "Layout/SharedLayout.h"
 #include "Targets/Instructions.h"
 
@@ -40,7 +41,7 @@ public:
       engine.emplace(context, tile);
     else
       context.note(access, "st.global through shared memory, " + Twine(tile.copyBytes) + " bytes",
-                   "its rows are not provably contiguous and aligned to 16 bytes");
+                   whyNarrow(context.plan, access));
     uint32_t inRound = data.layout.registerBits() & LinearMap(order).reach();
     for (uint32_t round : subsetsOf(data.layout.registerBits() & ~inRound)) {
       if (engine)

@@ -2,6 +2,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Emit/Lanes.h"
+#include "Gpu/Plan/Narrowness.h"
 #include "Layout/SharedLayout.h"
 #include "Targets/Instructions.h"
 
@@ -83,7 +84,7 @@ void TileCopy::begin() {
                    " bytes",
                !staged.reason.empty() || staged.copyBytes == chunkBytes
                    ? staged.reason
-                   : "its rows are not provably contiguous and aligned to 16 bytes");
+                   : whyNarrow(context.plan, staged.access));
 }
 
 void TileCopy::finish() {

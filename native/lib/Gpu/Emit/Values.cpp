@@ -1,6 +1,8 @@
 #include "Gpu/Emit/Values.h"
 
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
+#include "Gpu/Emit/Division.h"
 
 using namespace llvm;
 
@@ -34,7 +36,14 @@ void Values::define(mlir::Value value, ArrayRef<Value *> registers) {
 }
 
 void Values::define(mlir::Value value, const Held &tile) {
-  define(value, exchange(team, tile, plan.layoutOf(value).threads).registers);
+  Layout layout = plan.layoutOf(value);
+  define(value, converted(value, tile, layout.threads).as(layout).registers);
+}
+
+Held Values::converted(mlir::Value value, const Held &tile, const LinearMap &threads) {
+  uint32_t alike = plan.coalescing->constantBits(value);
+  return exchange(team, tile.as(tile.layout.without(alike)),
+                  Layout{threads}.without(alike).threads);
 }
 
 void Values::place(const Staged &staged, Value *slot) {
@@ -72,8 +81,8 @@ Registers Values::at(mlir::Value value, const LinearMap &threads, ArrayRef<uint3
                 return view->map(offset) ^ view->offset;
               }));
 
-  // A mask is mostly the same for a whole vector, and is then worked out once.
-  uint32_t alike = plan.formulas.contains(value) ? plan.coalescing->constantBits(value) : 0;
+  // What is the same for a whole vector, as masks mostly are, is worked out once.
+  uint32_t alike = plan.coalescing->constantBits(value);
   if (any_of(offsets, [&](uint32_t offset) { return (offset & alike) != 0; }))
     return at(value, threads,
               map_to_vector(offsets, [&](uint32_t offset) { return offset & ~alike; }));
@@ -93,8 +102,8 @@ Registers Values::at(mlir::Value value, const LinearMap &threads, ArrayRef<uint3
   } else if (!missing.empty() && plan.formulas.contains(value)) {
     remember(missing.getArrayRef(), compute(value.getDefiningOp(), threads, missing.getArrayRef()));
   } else if (!missing.empty()) {
-    Held converted = exchange(team, {plan.layoutOf(value), definition(value)}, threads);
-    remember(converted.layout.offsets(), converted.registers);
+    Held tile = converted(value, {plan.layoutOf(value), definition(value)}, threads);
+    remember(tile.layout.offsets(), tile.registers);
   }
   return map_to_vector(offsets, [&](uint32_t offset) { return have[offset].first; });
 }
@@ -130,6 +139,11 @@ Registers Values::elementwise(mlir::Operation *op, ArrayRef<Registers> operands,
   Code &code = team.code;
   size_t count = offsets.size();
   Registers results(count);
+  if (op->hasAttr(proven::natural)) {
+    for (size_t place = 0; place < count; ++place)
+      results[place] = divideNaturals(code, launch, op, operands[0][place], operands[1][place]);
+    return results;
+  }
   if (count % 2 != 0 || !worksOnPairs(op) || team.target.capability < 80) {
     for (size_t place = 0; place < count; ++place)
       results[place] = elements.emit(

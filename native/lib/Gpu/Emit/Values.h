@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Element/ElementEmitter.h"
+#include "Gpu/Emit/Launch.h"
 #include "Gpu/Plan/Plan.h"
 #include "Gpu/Threads/Exchange.h"
 #include "Gpu/Threads/SharedTile.h"
@@ -14,8 +15,9 @@ namespace nereid::gpu {
 class Values {
 public:
   /// Whatever is not defined here is looked up in `outer`.
-  Values(const Plan &plan, Team &team, ElementEmitter &elements, const Values *outer = nullptr)
-      : plan(plan), team(team), elements(elements), outer(outer) {}
+  Values(const Plan &plan, Team &team, ElementEmitter &elements, Launch &launch,
+         const Values *outer = nullptr)
+      : plan(plan), team(team), elements(elements), launch(launch), outer(outer) {}
 
   Team &holders() const { return team; }
 
@@ -41,6 +43,8 @@ private:
   using Known = llvm::DenseMap<uint32_t, std::pair<llvm::Value *, unsigned>>;
 
   const Registers &definition(mlir::Value value) const;
+  /// The distinct elements of a value's `tile`, in another layout.
+  Held converted(mlir::Value value, const Held &tile, const LinearMap &threads);
   Registers join(tt::JoinOp op, const LinearMap &threads, llvm::ArrayRef<uint32_t> offsets);
   Registers elementwise(mlir::Operation *op, llvm::ArrayRef<Registers> operands,
                         llvm::ArrayRef<uint32_t> offsets);
@@ -48,6 +52,7 @@ private:
   const Plan &plan;
   Team &team;
   ElementEmitter &elements;
+  Launch &launch;
   const Values *outer;
   /// For a staged tile, its address.
   llvm::DenseMap<mlir::Value, Registers> definitions;

@@ -9,8 +9,6 @@ using namespace mlir;
 
 namespace nereid::gpu {
 
-constexpr unsigned sectorBytes = 32;
-
 /// Whether a tile is a range plus scalars, so that even where it wraps no two elements are equal.
 static bool isCounting(Value tile) {
   Operation *op = tile.getDefiningOp();
@@ -55,28 +53,33 @@ unsigned accessBytes(mem::AccessOpInterface access) {
   return access.getElementType().getIntOrFloatBitWidth() / 8;
 }
 
-Aliasing::Aliasing(tt::FuncOp function, bool overlaps) : overlaps(overlaps) {
+Aliasing::Aliasing(tt::FuncOp function, const Variant &variant) {
   function.walk([&](mem::AccessOpInterface access) {
     if (!isa<mem::LoadOp>(access))
       written.insert_range(access.getPossibleArguments());
   });
-  this->overlaps |= written.contains(mem::madeFromInteger) || tt::hasUnsafeAssembly(function);
+  bool writesAnywhere = written.contains(mem::madeFromInteger) || tt::hasUnsafeAssembly(function);
+  for (auto [argument, facts] : llvm::enumerate(variant.arguments))
+    if (facts.overlaps || writesAnywhere)
+      overlapping.insert(static_cast<int>(argument));
 }
 
 bool Aliasing::readsConstantMemory(Operation *op) const {
   auto load = dyn_cast<mem::LoadOp>(op);
-  return load && !overlaps && !load.getIsVolatile() &&
+  return load && !load.getIsVolatile() &&
          llvm::none_of(load.getPossibleArguments(), [&](int argument) {
-           return argument == mem::madeFromInteger || written.contains(argument);
+           return argument == mem::madeFromInteger || written.contains(argument) ||
+                  overlapping.contains(argument);
          });
 }
 
 bool Aliasing::mayAlias(mem::AccessOpInterface a, mem::AccessOpInterface b) const {
-  SmallVector<int> others = b.getPossibleArguments();
-  return overlaps || llvm::is_contained(others, mem::madeFromInteger) ||
-         llvm::any_of(a.getPossibleArguments(), [&](int argument) {
-           return argument == mem::madeFromInteger || llvm::is_contained(others, argument);
-         });
+  for (int first : a.getPossibleArguments())
+    for (int second : b.getPossibleArguments())
+      if (first == second || first == mem::madeFromInteger || second == mem::madeFromInteger ||
+          (overlapping.contains(first) && overlapping.contains(second)))
+        return true;
+  return false;
 }
 
 Coalescing::Coalescing(tt::FuncOp function, const Target &target)

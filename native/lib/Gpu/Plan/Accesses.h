@@ -1,6 +1,7 @@
 #pragma once
 
-#include "Analysis/Steps.h"
+#include "Analysis/Address/Steps.h"
+#include "Artefact/Request.h"
 #include "Layout/Layout.h"
 #include "Targets/Target.h"
 
@@ -8,11 +9,13 @@
 
 namespace nereid::gpu {
 
+/// The least that memory moves.
+constexpr unsigned sectorBytes = 32;
+
 /// Which of a kernel's arguments can change under it.
 class Aliasing {
 public:
-  /// `overlaps` says that an argument that may be written shares memory with another.
-  Aliasing(tt::FuncOp function, bool overlaps);
+  Aliasing(tt::FuncOp function, const Variant &variant);
 
   /// Whether it is a load from memory that nothing writes while the kernel runs.
   bool readsConstantMemory(mlir::Operation *op) const;
@@ -20,7 +23,8 @@ public:
 
 private:
   llvm::SmallDenseSet<int> written;
-  bool overlaps;
+  /// The arguments that may share memory with one another.
+  llvm::SmallDenseSet<int> overlapping;
 };
 
 /// How the lanes of each access lie in memory.
@@ -34,10 +38,16 @@ public:
   llvm::SmallVector<uint32_t> vector(mem::AccessOpInterface access, const LinearMap &threads) const;
   /// Whether the mask lets all or none of the elements through that differ only in `bits`.
   bool isMaskedAsOne(mem::AccessOpInterface access, llvm::ArrayRef<uint32_t> bits) const;
-  /// What setting an index bit adds to the offset, where that is proven.
-  Steps steps(mem::AccessOpInterface access) const { return proven.of(access.getOffset()); }
+  /// What setting an index bit adds to a value, where that is proven.
+  Steps steps(mlir::Value value) const { return proven.of(value); }
+  /// The same for most lanes. It serves to estimate costs.
+  Steps likelySteps(mlir::Value value) const { return likely.of(value); }
   /// The index bits that a tile's values provably do not depend on.
   uint32_t constantBits(mlir::Value tile) const { return proven.of(tile).constantBits(); }
+  /// The index bits along which the lanes of a load share one read.
+  uint32_t sharedBits(mem::AccessOpInterface access) const {
+    return llvm::isa<mem::LoadOp>(access) ? constantBits(access->getResult(0)) : 0;
+  }
   /// Whether a warp with this layout uses whole sectors of memory.
   bool suits(mem::AccessOpInterface access, const LinearMap &threads, unsigned laneBits) const;
   /// Every index bit, those that move the least far first.

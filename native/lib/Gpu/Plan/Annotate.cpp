@@ -5,15 +5,11 @@ using namespace mlir;
 namespace nereid::gpu {
 namespace {
 
-Attribute mapAttribute(Builder &builder, const LinearMap &map) {
-  return builder.getDenseI32ArrayAttr(SmallVector<int32_t>(map.columns()));
-}
-
 void annotateBatch(Builder &builder, const Batch &batch, StringRef way, unsigned depth) {
   for (const Staged &load : batch.tiles) {
     load.op()->setAttr("gpu.staged", builder.getStringAttr(way));
     load.op()->setAttr("gpu.stages", builder.getI32IntegerAttr(depth));
-    load.op()->setAttr("gpu.shared", mapAttribute(builder, load.address()));
+    load.op()->setAttr("gpu.shared", attribute::of(builder.getContext(), load.address()));
   }
 }
 
@@ -24,14 +20,6 @@ void annotate(const Plan &plan) {
   Builder builder(function);
   function->setAttr("gpu.target", builder.getStringAttr(plan.target.name));
   function->setAttr("gpu.warps", builder.getI32IntegerAttr(plan.warps));
-  function.walk([&](Operation *op) {
-    if (plan.copied.contains(op))
-      return;
-    if (plan.threads.contains(op))
-      op->setAttr("gpu.threads", mapAttribute(builder, plan.threadsOf(op)));
-    else if (op->getNumResults() == 1 && plan.isHeld(op->getResult(0)))
-      op->setAttr("gpu.threads", mapAttribute(builder, plan.layoutOf(op->getResult(0)).threads));
-  });
   for (const auto &[dot, product] : plan.products) {
     constexpr std::array units = {"fma", "warp", "warp_group"};
     dot->setAttr("gpu.unit", builder.getStringAttr(units.at(static_cast<size_t>(product.unit))));

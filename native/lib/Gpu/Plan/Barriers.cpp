@@ -110,11 +110,8 @@ private:
     if (first->getParentOfType<tt::MapElementwiseOp>() ||
         access->getParentOfType<tt::MapElementwiseOp>())
       return false;
-    // The first thread makes every atomic on a scalar.
-    auto isScalarAtomic = [](mem::AccessOpInterface op) {
-      return isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && !isTile(op.getOffset());
-    };
-    if (isScalarAtomic(first) && isScalarAtomic(access))
+    // The first thread alone touches a single element of memory that can change.
+    if (indexWidth(first.getOffset()) == 0 && indexWidth(access.getOffset()) == 0)
       return true;
     const LinearMap &threads = plan.threadsOf(access);
     auto isPassedOn = [&](Operation *op) {

@@ -5,6 +5,7 @@
 #include "Artefact/Request.h"
 #include "Artefact/TileSource.h"
 #include "Gpu/Plan/Accesses.h"
+#include "Gpu/Plan/Attributes.h"
 #include "Gpu/Plan/Product.h"
 #include "Gpu/Plan/Staging.h"
 #include "Gpu/Plan/Streams.h"
@@ -13,21 +14,23 @@
 
 namespace nereid::gpu {
 
-/// Every decision on how a kernel runs on a GPU. `Emit` only carries them out.
+/// Every decision on how a kernel runs on a GPU: these tables, and the `attribute`s on its
+/// operations. `Emit` only carries them out.
 struct Plan {
-  /// May add operations to `function`. Null after a diagnostic.
-  static std::unique_ptr<Plan> make(tt::FuncOp function, const Request &request);
-
   unsigned threadBits() const { return target.laneBits + llvm::Log2_32(warps); }
   bool usesWarpGroups() const;
   /// Whether its blocks loop over programs.
-  bool isPersistent() const { return producer ? producer->persistent : !rereadArguments.empty(); }
+  bool isPersistent() const {
+    return producer ? producer->persistent : function->hasAttr(attribute::rereads);
+  }
+  /// Whether an access tests its bounds while the kernel runs.
+  bool checks(mlir::Operation *access) const;
   /// Whether a tile lives in registers.
   bool isHeld(mlir::Value value) const;
   /// Of a held tile, or of a scalar, which every thread holds.
   Layout layoutOf(mlir::Value value) const;
   /// In which an access or a reduction works.
-  const LinearMap &threadsOf(mlir::Operation *op) const { return threads.at(op); }
+  LinearMap threadsOf(mlir::Operation *op) const { return attribute::threads(op).value(); }
   /// For a tile of which nothing is known.
   Layout plainLayout(mlir::Value value) const;
   /// The layout in which any tile is cheapest to get.
@@ -62,18 +65,11 @@ struct Plan {
 
   llvm::MapVector<mlir::Operation *, Skewed> skewed;
   llvm::MapVector<mlir::Operation *, Preload> preloads;
-  /// For each thread; 0 leaves it to the assembler.
-  unsigned registerLimit = 0;
-  /// What a program reads in one loop and again in a later one.
-  llvm::SmallSetVector<unsigned, 2> rereadArguments;
 
   std::optional<Polling> polling;
-
-  /// By held tile, access or reduction.
-  llvm::DenseMap<llvm::PointerUnion<mlir::Value, mlir::Operation *>, LinearMap> threads;
 };
 
-// The steps of `Plan::make`, in order.
+// The steps of `planKernel` that fill in these tables, in order.
 
 /// Picks the stores that may go in slabs. `assignLayouts` keeps those that `fitSlabs` can set up.
 void findSlabStores(Plan &plan);
@@ -86,9 +82,7 @@ void planPipelines(Plan &plan, std::vector<Staged> loads);
 void chooseDepths(Plan &plan, unsigned stages);
 /// `assignLayouts` keeps those for which `movesSkewed` holds.
 void findSkewed(Plan &plan);
-void assignLayouts(Plan &plan);
 void planPreloads(Plan &plan);
-void findRereads(Plan &plan);
 void keepProductsInFlight(Plan &plan);
 /// Keeps accesses in source order where different threads may touch one address.
 void insertBarriers(Plan &plan);

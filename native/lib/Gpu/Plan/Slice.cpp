@@ -3,42 +3,6 @@
 using namespace mlir;
 
 namespace nereid::gpu {
-namespace {
-
-Operation *ownerOf(Value value) {
-  return isa<OpResult>(value) ? value.getDefiningOp() : value.getParentBlock()->getParentOp();
-}
-
-} // namespace
-
-SmallVector<Value, 2> passedInto(Value value) {
-  auto result = dyn_cast<OpResult>(value);
-  unsigned number = result ? result.getResultNumber() : cast<BlockArgument>(value).getArgNumber();
-  if (auto loop = dyn_cast<scf::ForOp>(ownerOf(value))) {
-    if (result)
-      return {loop.getRegionIterArg(number)};
-    if (value != loop.getInductionVar())
-      return {loop.getInitArgs()[number - 1], loop.getYieldedValues()[number - 1]};
-  } else if (auto loop = dyn_cast<scf::WhileOp>(ownerOf(value))) {
-    if (result)
-      return {loop.getAfterArguments()[number]};
-    if (value.getParentBlock() == loop.getAfterBody())
-      return {loop.getConditionOp().getArgs()[number]};
-    return {loop.getInits()[number], loop.getYieldedValues()[number]};
-  } else if (auto branch = dyn_cast<scf::IfOp>(ownerOf(value))) {
-    return {branch.thenYield().getOperand(number), branch.elseYield().getOperand(number)};
-  }
-  return {};
-}
-
-Value constantIncrement(scf::ForOp loop, BlockArgument carried) {
-  auto sum = loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp<arith::AddIOp>();
-  for (unsigned side : {0, 1})
-    if (sum && sum->getOperand(side) == carried &&
-        loop.isDefinedOutsideOfLoop(sum->getOperand(1 - side)))
-      return sum->getOperand(1 - side);
-  return nullptr;
-}
 
 bool programsAreEquallyLong(tt::FuncOp function) {
   Slice bounds(function, [](Operation *op) { return !isa<tt::GetProgramIdOp>(op); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Dialect/Dialects.h"
+#include "Analysis/Loops.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -39,11 +39,5 @@ private:
 
 /// A persistent kernel deals its programs out in turn, which is fair only if this holds.
 bool programsAreEquallyLong(tt::FuncOp function);
-
-/// What every trip adds to a carried integer; null unless that is all that happens to it.
-mlir::Value constantIncrement(mlir::scf::ForOp loop, mlir::BlockArgument carried);
-
-/// The values that a loop or branch passes into one of its arguments or results.
-llvm::SmallVector<mlir::Value, 2> passedInto(mlir::Value value);
 
 } // namespace nereid::gpu

@@ -2,7 +2,7 @@
 
 // Loads that feed a `dot` go to shared memory, several trips of their loop before they are needed.
 
-#include "Analysis/Box.h"
+#include "Analysis/Address/Box.h"
 #include "Gpu/Plan/Accesses.h"
 #include "Gpu/Plan/Slice.h"
 

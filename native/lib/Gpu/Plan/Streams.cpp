@@ -13,11 +13,7 @@ constexpr unsigned wideEnoughBytes = 4;
 constexpr unsigned preloadedBytes = 64;
 constexpr unsigned maxPreloadedTrips = 4;
 /// Each preloaded trip is a copy of the loop's body, and a long body hides the wait by itself.
-constexpr unsigned maxBodyInstructions = 400;
-/// With no limit, the assembler saves registers by starting preloads late, for the sake of programs
-/// that a kernel with rereads never runs at once. A kernel with light tiles stays under this one.
-constexpr unsigned ampleRegisters = 128;
-constexpr unsigned lightTileRegisters = 8;
+constexpr unsigned maxBodyInstructions = 256;
 
 bool isShortAndFlat(const Plan &plan, scf::ForOp loop) {
   unsigned instructions = 0;
@@ -27,13 +23,6 @@ bool isShortAndFlat(const Plan &plan, scf::ForOp loop) {
     return isa<LoopLikeOpInterface>(op) ? WalkResult::interrupt() : WalkResult::advance();
   });
   return !walk.wasInterrupted() && instructions <= maxBodyInstructions;
-}
-
-bool hasLightTiles(const Plan &plan) {
-  return llvm::all_of(llvm::make_first_range(plan.threads), [&](auto node) {
-    auto tile = dyn_cast<Value>(node);
-    return !tile || plan.layoutOf(tile).registerCount() <= lightTileRegisters;
-  });
 }
 
 bool isArithmetic(Operation *op) { return op->getNumRegions() == 0 && isMemoryEffectFree(op); }
@@ -53,18 +42,6 @@ void planSurvey(const Plan &plan, scf::ForOp loop, Preload &preload) {
     preload.survey = std::move(larger);
     preload.surveyed.push_back(cast<mem::AccessOpInterface>(access));
   }
-}
-
-Operation *outermost(Operation *op) {
-  return op->getParentOfType<tt::FuncOp>().getBody().findAncestorOpInRegion(*op);
-}
-
-/// Lets the cache drop it first, unless the kernel has its own hint.
-template <typename Access>
-void markStreaming(Access access) {
-  if (access.getCache() == tt::CacheModifier::None &&
-      access.getEvict() == tt::EvictionPolicy::Normal)
-    access.setCache(tt::CacheModifier::CS);
 }
 
 Preload preloadOf(const Plan &plan, scf::ForOp loop) {
@@ -131,27 +108,6 @@ void planPreloads(Plan &plan) {
     if (Preload preload = preloadOf(plan, loop); preload.trips > 1)
       plan.preloads.insert({loop, std::move(preload)});
   });
-}
-
-void findRereads(Plan &plan) {
-  if (!plan.products.empty() || !programsAreEquallyLong(plan.function))
-    return;
-  llvm::SmallMapVector<unsigned, SmallVector<mem::LoadOp>, 4> reads;
-  plan.function.walk([&](mem::LoadOp load) {
-    if (isTile(load) && load.getKnownArgument() && isa<scf::ForOp>(outermost(load)))
-      reads[*load.getKnownArgument()].push_back(load);
-  });
-  for (const auto &[argument, loads] : reads) {
-    Operation *lastLoop = outermost(loads.back());
-    if (outermost(loads.front()) == lastLoop)
-      continue;
-    plan.rereadArguments.insert(argument);
-    markStreaming(loads.back());
-    lastLoop->walk(markStreaming<mem::StoreOp>);
-  }
-  if (!plan.rereadArguments.empty() && !plan.skewed.empty() && !plan.preloads.empty() &&
-      plan.warps <= 8 && hasLightTiles(plan))
-    plan.registerLimit = ampleRegisters;
 }
 
 } // namespace nereid::gpu

@@ -2,7 +2,7 @@
 
 // What brings a kernel with no `dot` near the speed of its memory.
 
-#include "Analysis/Box.h"
+#include "Analysis/Address/Box.h"
 #include "Gpu/Plan/Slice.h"
 
 namespace nereid::gpu {

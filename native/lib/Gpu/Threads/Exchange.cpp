@@ -46,9 +46,8 @@ uint32_t roundBits(const Team &team, const Layout &from, const Layout &to, unsig
 
 } // namespace
 
-bool needsNoExchange(const LinearMap &from, const LinearMap &to) {
-  return all_of(seq(from.size()),
-                [&](unsigned bit) { return from[bit] == 0 || from[bit] == to[bit]; });
+Held Held::as(const Layout &other) const {
+  return {other, map_to_vector(other.offsets(), [&](uint32_t offset) { return at(offset); })};
 }
 
 Held exchange(Team &team, const Held &tile, const LinearMap &threads) {

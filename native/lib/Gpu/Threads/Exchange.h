@@ -11,10 +11,9 @@ struct Held {
   Registers registers;
 
   llvm::Value *at(uint32_t offset) const { return registers[layout.registerOf(offset)]; }
+  /// Drops or repeats registers, for a layout that differs only in bits that change no element.
+  Held as(const Layout &other) const;
 };
-
-/// Whether every thread has already what it needs for the new layout.
-bool needsNoExchange(const LinearMap &from, const LinearMap &to);
 
 /// The same tile in another layout.
 Held exchange(Team &team, const Held &tile, const LinearMap &threads);

@@ -1,3 +1,4 @@
+#include "Analysis/Loops.h"
 #include "Prepare/Steps/Steps.h"
 #include "Prepare/Steps/TileBuilder.h"
 
@@ -20,7 +21,7 @@ std::set<int32_t> originsOf(Value argument) {
     Value value = reached[i];
     if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
       origins.insert(static_cast<int32_t>(constant.getSExtValue()));
-    else if (SmallVector<Value, 2> sources = forwardedTo(value); !sources.empty())
+    else if (SmallVector<Value, 2> sources = passedInto(value); !sources.empty())
       reached.insert_range(sources);
     else
       reached.insert_range(value.getDefiningOp()->getOperands().drop_front(

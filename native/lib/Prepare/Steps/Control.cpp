@@ -141,22 +141,4 @@ LogicalResult inlineCalls(tt::FuncOp kernel) {
   return success();
 }
 
-SmallVector<Value, 2> forwardedTo(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  Operation *owner = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
-  unsigned index = argument ? argument.getArgNumber() : cast<OpResult>(value).getResultNumber();
-  if (auto branch = dyn_cast<scf::IfOp>(owner))
-    return {branch.thenYield().getOperand(index), branch.elseYield().getOperand(index)};
-  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
-    if (argument && argument.getOwner() == loop.getBeforeBody())
-      return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
-    return {loop.getConditionOp().getArgs()[index]};
-  }
-  auto loop = dyn_cast<scf::ForOp>(owner);
-  if (!loop || value == loop.getInductionVar())
-    return {};
-  index -= argument ? 1 : 0;
-  return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
-}
-
 } // namespace nereid

@@ -27,6 +27,8 @@ mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);
 mlir::LogicalResult narrowArithmetic(tt::FuncOp kernel);
 /// Keeps a product from being fused with a sum across a conversion.
 mlir::LogicalResult limitFusion(tt::FuncOp kernel);
+/// Finds the choices that were written as arithmetic on conditions.
+mlir::LogicalResult recogniseSelections(tt::FuncOp kernel);
 /// Works out which parameters each access can reach.
 mlir::LogicalResult traceArguments(tt::FuncOp kernel);
 /// Gives the accesses of local arrays their own operations and checks.
@@ -48,8 +50,5 @@ bool textAllowsFusion(mlir::Operation *op);
 
 /// Whether each element of the one result is an element of the one operand.
 bool onlyMovesElements(mlir::Operation *op);
-
-/// The values that `scf` hands on as `value`; none if it is no result or argument of `scf`.
-llvm::SmallVector<mlir::Value, 2> forwardedTo(mlir::Value value);
 
 } // namespace nereid

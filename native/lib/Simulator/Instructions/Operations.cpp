@@ -72,7 +72,8 @@ bool changesNothing(StringRef name) {
       "lu",      "nc",      "noftz",   "param",
       "relaxed", "release", "row",     "sc",
       "sync",    "sys",     "tile",    "volatile",
-      "wb",      "weak",    "wt",      "mbarrier::complete_tx::bytes"};
+      "wb",      "weak",    "wt",      "mbarrier::complete_tx::bytes",
+      "L2"};
   return is_contained(names, name) || name.starts_with("L1::") || name.starts_with("L2::");
 }
 

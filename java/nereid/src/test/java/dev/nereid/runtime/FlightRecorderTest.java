@@ -43,7 +43,7 @@ class FlightRecorderTest {
         jvm.call(FlightRecorderTest.class, "printEvents"),
         "dev.nereid.Specialise, saxpy, first use",
         "dev.nereid.Compile, saxpy, cpu, first use",
-        "dev.nereid.Compile, saxpy, cpu, a written argument overlaps another",
+        "dev.nereid.Compile, saxpy, cpu, argument 1 (x) overlaps another argument",
         "dev.nereid.Transfer, cpu, 2400",
         "dev.nereid.Launch, saxpy, cpu, 3",
         "dev.nereid.Replay, cpu");

@@ -1,4 +1,4 @@
-#include "Analysis/Demand.h"
+#include "Analysis/Address/Demand.h"
 
 #include "Analysis/Formulas.h"
 #include "Analysis/Views.h"

@@ -1,6 +1,7 @@
-#include "Analysis/Steps.h"
+#include "Analysis/Address/Steps.h"
 
 #include "Analysis/Formulas.h"
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -70,26 +71,104 @@ Steps scaled(Steps tile, int64_t factor) {
   return tile;
 }
 
-/// The aligned run, as far as it stays clear of the sign bit and within `limit` bits.
-uint32_t runWithin(const Steps &tile, unsigned width, unsigned limit = maxZeros) {
-  return LinearMap(ArrayRef(tile.alignedRun()).take_front(std::min(width - 1, limit))).reach();
+/// A value's low `width` bits, where they are zeros but for those that index bits set, one each.
+/// Nothing carries into or out of such a field, so it can be cut at any place.
+struct Field {
+  uint32_t indexBits = 0;
+  unsigned width = 0;
+};
+
+/// The widest one, up to `limit`.
+Field fieldOf(const Steps &tile, unsigned limit) {
+  for (unsigned width = std::min(limit, maxZeros); width > 0; --width) {
+    uint32_t bits = 0;
+    uint64_t filled = 0;
+    for (auto [bit, known] : llvm::enumerate(tile.steps)) {
+      uint64_t step = known.value_or(0);
+      if (std::has_single_bit(step) && step >> width == 0 && (step & filled) == 0) {
+        bits |= 1U << bit;
+        filled |= step;
+      }
+    }
+    if (tile.zerosWithout(bits) >= width)
+      return {bits, width};
+  }
+  return {};
 }
 
-/// Keeps the steps that cause no carry, and so are the same at any width.
-Steps withoutCarries(Steps tile, unsigned width) {
-  uint32_t kept = runWithin(tile, width) | tile.constantBits();
-  tile.zeros = tile.zerosWithout(kept);
+/// Forgets the steps of all other bits.
+Steps keeping(Steps tile, uint32_t bits) {
+  tile.zeros = tile.zerosWithout(bits);
   for (unsigned bit = 0; bit < tile.steps.size(); ++bit)
-    if ((kept >> bit & 1) == 0)
+    if ((bits >> bit & 1) == 0)
       tile.steps[bit].reset();
   return tile;
 }
 
-/// The bits that cannot change `value < limit`: an aligned run lies on one side of an aligned
-/// limit.
-uint32_t constantUnder(const Steps &value, const Steps &limit, unsigned width) {
-  return (runWithin(value, width, limit.zerosWithout(0)) | value.constantBits()) &
-         limit.constantBits();
+/// Keeps the steps that cause no carry, and so are the same at any width.
+Steps withoutCarries(const Steps &tile, unsigned width) {
+  return keeping(tile, fieldOf(tile, width - 1).indexBits | tile.constantBits());
+}
+
+Steps shiftedRight(const Steps &tile, unsigned count, unsigned width) {
+  Steps result = withoutCarries(tile, width);
+  for (std::optional<int64_t> &step : result.steps)
+    if (step)
+      *step >>= count;
+  result.zeros -= std::min(result.zeros, count);
+  return result;
+}
+
+Steps masked(const Steps &tile, uint64_t mask, unsigned width) {
+  Field field = fieldOf(tile, width - 1);
+  Steps result = withoutCarries(tile, width);
+  for (auto [step, whole] : llvm::zip_equal(result.steps, tile.steps)) {
+    if (step)
+      *step &= static_cast<int64_t>(mask);
+    else if (mask >> (whole ? std::max(zerosOf(*whole), field.width) : field.width) == 0)
+      step = 0;
+  }
+  result.zeros = std::max(result.zeros, zerosOf(static_cast<int64_t>(mask)));
+  return result;
+}
+
+/// The bits that keep `value` between two neighbouring multiples of `bound`. They change neither
+/// `value < bound` nor an unsigned `value / bound`.
+uint32_t constantUnder(const Steps &value, const Steps &bound, unsigned width) {
+  return (fieldOf(value, std::min(width - 1, bound.zerosWithout(0))).indexBits |
+          value.constantBits()) &
+         bound.constantBits();
+}
+
+/// Of operands that are not negative. `constant` is the divisor if it is one.
+Steps divided(const Steps &x, const Steps &divisor, std::optional<int64_t> constant,
+              bool isRemainder, unsigned width) {
+  if (constant && *constant > 0 && llvm::isPowerOf2_64(*constant))
+    return isRemainder ? masked(x, *constant - 1, width)
+                       : shiftedRight(x, llvm::Log2_64(*constant), width);
+  uint32_t inside = constantUnder(x, divisor, width);
+  if (!isRemainder)
+    return opaque(x.steps.size(), inside, 0);
+  Steps result = keeping(x, inside);
+  result.zeros = std::min(result.zeros, divisor.zerosWithout(0));
+  return result;
+}
+
+/// What a division does to most neighbours.
+Steps likelyDivided(Steps x, std::optional<int64_t> divisor, bool isRemainder) {
+  for (std::optional<int64_t> &step : x.steps) {
+    if (step && divisor > 0)
+      step = isRemainder ? *step % *divisor : *step / *divisor;
+    else if (step && !isRemainder)
+      step = 0;
+  }
+  x.zeros = isRemainder ? x.zeros : 0;
+  return x;
+}
+
+/// Most elements of a clamped tile are those of the side that moves.
+Steps likelyEither(const Steps &a, const Steps &b) {
+  return combine(a, b, [](int64_t x, int64_t y) { return std::optional(x != 0 ? x : y); });
 }
 
 Steps throughView(const Steps &source, const View &view) {
@@ -213,9 +292,19 @@ Steps StepAnalysis::derive(Value result) const {
       counting.steps.emplace_back(int64_t{1} << bit);
     return counting;
   }
+  // Lanes with one address share one load.
+  if (auto load = dyn_cast<mem::LoadOp>(op); load && !load.getIsVolatile()) {
+    uint32_t constant = ~0U;
+    for (Value operand : op->getOperands())
+      constant &= of(operand).constantBits();
+    return opaque(width, constant, 0);
+  }
   if (!isPointwise(op) || isa<tt::JoinOp>(op))
     return opaque(width, 0, 0);
-  return deriveInteger(op);
+  Steps steps = deriveInteger(op);
+  if (op->hasAttr(proven::multiple))
+    steps.zeros = std::max(steps.zeros, zerosOf(proven::multipleOf));
+  return steps;
 }
 
 Steps StepAnalysis::deriveInteger(Operation *op) const {
@@ -226,6 +315,7 @@ Steps StepAnalysis::deriveInteger(Operation *op) const {
     in.push_back(isTile(operand) ? of(operand) : uniform(width, of(operand).zeros));
     constant &= in.back().constantBits();
   }
+  bool isLikely = mode == Mode::Likely;
   auto operandWidth = [&] {
     return getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth();
   };
@@ -243,22 +333,48 @@ Steps StepAnalysis::deriveInteger(Operation *op) const {
         return by && *by >= 0 && *by < 32 ? scaled(in[0], int64_t{1} << *by)
                                           : opaque(width, constant, in[0].zerosWithout(0));
       })
+      .Case<arith::ShRSIOp, arith::ShRUIOp>([&](auto shift) {
+        std::optional<int64_t> by = constantOf(shift.getRhs());
+        if (!by || *by < 0 || *by >= 32)
+          return opaque(width, constant, 0);
+        return isLikely ? likelyDivided(in[0], int64_t{1} << *by, false)
+                        : shiftedRight(in[0], *by, operandWidth());
+      })
+      .Case([&](arith::AndIOp) {
+        for (unsigned side : {0, 1})
+          if (std::optional<int64_t> mask = constantOf(op->getOperand(side)))
+            return masked(in[1 - side], *mask, operandWidth());
+        return opaque(width, constant, std::max(in[0].zerosWithout(0), in[1].zerosWithout(0)));
+      })
       .Case<arith::ExtSIOp, arith::ExtUIOp>([&](auto) {
-        return mode == Mode::Likely ? in[0] : withoutCarries(in[0], operandWidth());
+        if (!isLikely && !op->hasAttr(proven::noWrap))
+          return withoutCarries(in[0], operandWidth());
+        for (std::optional<int64_t> &step : in[0].steps)
+          if (step)
+            step = llvm::SignExtend64(*step, operandWidth());
+        return in[0];
       })
       .Case([&](arith::TruncIOp) { return in[0]; })
-      .Case<arith::RemSIOp, arith::RemUIOp>([&](auto) {
-        // A negative run does not stay a run, so only the alignment is sure.
+      .Case<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>([&](auto) {
+        bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
+        std::optional<int64_t> divisor = constantOf(op->getOperand(1));
         unsigned zeros = std::min(in[0].zerosWithout(0), in[1].zerosWithout(0));
-        return mode == Mode::Likely ? in[0] : opaque(width, constant, zeros);
+        bool isExact = divisor > 0 && *divisor == int64_t{1} << zeros;
+        if (isLikely && (width != 0 || isRemainder))
+          return likelyDivided(in[0], divisor, isRemainder);
+        if (isExact || isa<arith::DivUIOp, arith::RemUIOp>(op) || op->hasAttr(proven::natural))
+          return divided(in[0], in[1], divisor, isRemainder, operandWidth());
+        // A negative run does not stay a run, so only the alignment is sure.
+        return opaque(width, constant, isRemainder ? zeros : 0);
       })
       .Case<arith::MinSIOp, arith::MaxSIOp>([&](auto) {
-        return opaque(width, constant, std::min(in[0].zerosWithout(0), in[1].zerosWithout(0)));
+        Steps sure =
+            opaque(width, constant, std::min(in[0].zerosWithout(0), in[1].zerosWithout(0)));
+        return isLikely ? likelyEither(in[0], in[1]) : sure;
       })
       .Case([&](arith::SelectOp) {
-        if ((~in[0].constantBits() & indexBits(op->getResult(0))) == 0)
-          return either(in[1], in[2]);
-        return opaque(width, constant, std::min(in[1].zerosWithout(0), in[2].zerosWithout(0)));
+        return isLikely ? likelyEither(in[1], in[2])
+                        : keeping(either(in[1], in[2]), in[0].constantBits());
       })
       .Case([&](arith::CmpIOp compare) {
         using enum arith::CmpIPredicate;

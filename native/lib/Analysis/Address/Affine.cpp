@@ -1,4 +1,4 @@
-#include "Analysis/Affine.h"
+#include "Analysis/Address/Affine.h"
 
 #include "Analysis/Views.h"
 #include "Dialect/Dialects.h"
@@ -133,9 +133,10 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
     return counting(static_cast<int32_t>(range.getStart()), map);
 
   Operation *op = value.getDefiningOp();
-  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ExtSIOp, arith::RemSIOp>(
-          op) ||
-      getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth() < 32)
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ExtSIOp, arith::ExtUIOp,
+                       arith::TruncIOp, arith::RemSIOp>(op) ||
+      getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth() < 32 ||
+      getElementTypeOrSelf(value).getIntOrFloatBitWidth() < 32)
     return std::nullopt;
   SmallVector<Affine, 2> in;
   for (Value operand : op->getOperands()) {
@@ -157,6 +158,17 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
         return std::nullopt;
       })
       .Case([&](arith::ExtSIOp) { return widened(in[0]); })
+      .Case([&](arith::ExtUIOp) {
+        Affine form = widened(in[0]);
+        require(atMost(constant(0), rangeOf(form).first));
+        return form;
+      })
+      .Case([&](arith::TruncIOp) {
+        for (Value &term : llvm::concat<Value>(MutableArrayRef(in[0].base), in[0].strides))
+          term =
+              builder.createOrFold<arith::TruncIOp>(position->getLoc(), builder.getI32Type(), term);
+        return in[0];
+      })
       .Default([&](Operation *) {
         return isUniform(1) ? remainder(op, in[0], in[1].base) : std::nullopt;
       });

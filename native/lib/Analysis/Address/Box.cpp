@@ -1,9 +1,10 @@
-#include "Analysis/Box.h"
+#include "Analysis/Address/Box.h"
 
-#include "Analysis/Demand.h"
+#include "Analysis/Address/Demand.h"
 #include "Analysis/Views.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/IR/Matchers.h>
 
 using namespace mlir;
@@ -17,19 +18,24 @@ public:
   enum class Need : uint8_t {
     /// The extents are the mask.
     Exact,
+    /// The firsts and the extents are.
+    TwoSided,
     /// The extents enclose the mask, so a term that is not understood may be passed over.
     Enclosing,
   };
 
   MaskReader(AffineBuilder &affine, Need need) : affine(affine), need(need) {
-    for (int64_t size : affine.shape())
+    for (int64_t size : affine.shape()) {
+      firsts.push_back(affine.constant(0));
       limits.push_back(affine.constant(size));
+    }
   }
 
   bool read(Value mask, const LinearMap &map) {
     return readTerm(mask, map) || need == Need::Enclosing;
   }
 
+  Value first(unsigned axis) const { return firsts[axis]; }
   Value extent(unsigned axis) { return affine.greatest(limits[axis], affine.constant(0)); }
 
 private:
@@ -75,22 +81,28 @@ private:
   }
 
   void readLess(const Affine &low, const Affine &high) {
-    unsigned axes = low.plainAxes | low.wrappedAxes;
+    unsigned axes = low.plainAxes | low.wrappedAxes | high.plainAxes | high.wrappedAxes;
     unsigned axis = llvm::countr_zero(axes);
     Value room = affine.subtract(high.base, low.base);
-    if ((high.plainAxes | high.wrappedAxes) == 0 && axes == 0) {
+    std::optional<int64_t> slope =
+        llvm::has_single_bit(axes)
+            ? getConstantIntValue(affine.subtract(high.strides[axis], low.strides[axis]))
+            : std::nullopt;
+    if (axes == 0) {
       limits[0] = affine.choose(affine.less(low.base, high.base), limits[0], affine.constant(0));
-    } else if ((high.plainAxes | high.wrappedAxes) == 0 && llvm::has_single_bit(axes) &&
-               matchPattern(low.strides[axis], m_One())) {
+    } else if (slope == -1) {
       limits[axis] = affine.least(limits[axis], room);
-    } else if (need == Need::Exact) {
-      // A lower bound or a diagonal: a box only where it masks nothing off.
+    } else if (slope == 1 && need == Need::TwoSided) {
+      firsts[axis] = affine.greatest(firsts[axis], affine.subtract(affine.constant(1), room));
+    } else if (need != Need::Enclosing) {
+      // A diagonal, for one: a box only where it masks nothing off.
       affine.require(affine.less(affine.rangeOf(low).last, affine.rangeOf(high).first));
     }
   }
 
   AffineBuilder &affine;
   Need need;
+  SmallVector<Value, 2> firsts;
   SmallVector<Value, 2> limits;
 };
 
@@ -114,16 +126,17 @@ Value demandedExtent(Operation *load, unsigned axis, AffineBuilder &here) {
 
 SmallVector<Value> Box::scalars() const {
   SmallVector<Value> all = {holds, base, footprint.first, footprint.last};
-  for (ArrayRef<Value> group : {strides, extents, demanded})
+  for (ArrayRef<Value> group : {strides, firsts, extents, demanded})
     llvm::append_range(all, group);
   return all;
 }
 
-std::optional<Box> describeBox(mem::AccessOpInterface access) {
+std::optional<Box> describeBox(mem::AccessOpInterface access, Mover mover) {
   AffineBuilder affine(access.getOffset(), access);
   LinearMap identity = LinearMap::shift(indexWidth(access.getOffset()));
   std::optional<Affine> offsets = affine.formOf(access.getOffset(), identity);
-  MaskReader mask(affine, MaskReader::Need::Exact);
+  MaskReader mask(affine,
+                  mover == Mover::Loops ? MaskReader::Need::TwoSided : MaskReader::Need::Exact);
   if (!offsets || !mask.read(access.getMask(), identity))
     return std::nullopt;
 
@@ -132,9 +145,10 @@ std::optional<Box> describeBox(mem::AccessOpInterface access) {
   SmallVector<Span, 2> spans;
   for (auto [axis, size] : llvm::enumerate(affine.shape())) {
     Value extent = mask.extent(axis);
-    Value demanded =
-        isa<mem::LoadOp>(access) ? demandedExtent(access, axis, affine) : affine.constant(size);
-    Span span{affine.constant(0), affine.subtract(extent, affine.constant(1))};
+    Value demanded = isa<mem::LoadOp>(access) && mover == Mover::CopyEngine
+                         ? demandedExtent(access, axis, affine)
+                         : affine.constant(size);
+    Span span{mask.first(axis), affine.subtract(extent, affine.constant(1))};
     if ((form.wrappedAxes >> axis & 1) != 0) {
       // Lanes past the wrap need not be loaded if nobody looks at them, but they are still checked.
       Value exact = affine.beforeWrap(axis);
@@ -145,6 +159,7 @@ std::optional<Box> describeBox(mem::AccessOpInterface access) {
               affine.choose(wraps, whole.last, span.last)};
       extent = affine.least(extent, exact);
     }
+    box.firsts.push_back(mask.first(axis));
     box.extents.push_back(extent);
     box.demanded.push_back(demanded);
     spans.push_back(span);

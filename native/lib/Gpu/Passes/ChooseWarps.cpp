@@ -1,0 +1,38 @@
+// Each warp repeats a program's scalar work and adds a step to its reductions, and takes a place
+// that another program could have. So a warp should have enough elements to be worth that.
+
+#include "Analysis/Views.h"
+#include "Gpu/Passes/Passes.h"
+
+using namespace mlir;
+
+namespace nereid::gpu {
+
+/// In a thread; and the same where the kernel has a reduction or a scan.
+constexpr uint64_t fewestElements = 2;
+constexpr uint64_t fewestCombined = 8;
+/// A program with fewer warps cannot keep a processor busy by itself.
+constexpr uint64_t schedulers = 4;
+
+unsigned chooseWarps(tt::FuncOp function, const Target &target, unsigned asked) {
+  uint64_t elements = 1;
+  bool combines = false;
+  bool takesAll = false;
+  function.walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      elements = std::max<uint64_t>(elements, indexBits(operand) + 1);
+    combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
+    // A product has its own rules, and assembly may count on the threads that it has asked for.
+    takesAll |= isa<tt::DotOp, tt::InlineAsmOp>(op);
+    // An element with control flow of its own is work enough for a thread.
+    takesAll |= isa<tt::MapElementwiseOp>(op) ||
+                (isa<LoopLikeOpInterface>(op) && op->getParentOfType<tt::ReduceOp>());
+  });
+  uint64_t inLane = elements / target.warpSize();
+  uint64_t warps = inLane / fewestElements;
+  if (combines)
+    warps = std::min(warps, std::max(inLane / fewestCombined, schedulers));
+  return takesAll ? asked : std::clamp<uint64_t>(warps, 1, asked);
+}
+
+} // namespace nereid::gpu

@@ -1,0 +1,2 @@
+nereid_stage(prover HOT DEPENDS artefact)
+nereid_sanitize(nereid-prover)

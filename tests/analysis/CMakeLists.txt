@@ -1,0 +1,1 @@
+nereid_gtest(analysis MLIR DEPENDS prepare prover)

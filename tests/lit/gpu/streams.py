@@ -1,0 +1,128 @@
+"""Prints a small kernel with no dot: streams.py NAME SIZE..."""
+
+import sys
+
+
+class Kernel:
+    """Writes `tt` on tiles of one shape. Values are their names."""
+
+    def __init__(self, *shape: int) -> None:
+        self.shape = shape
+        self.lines: list[str] = []
+
+    def tile(self, element: str, shape: list[int] | None = None) -> str:
+        return f"tensor<{'x'.join(map(str, shape or self.shape))}x{element}>"
+
+    def let(self, text: str) -> str:
+        self.lines.append(f"%v{len(self.lines)} = {text}")
+        return f"%v{len(self.lines) - 1}"
+
+    def spread(self, value: str | int) -> str:
+        if isinstance(value, int):
+            return self.let(f"arith.constant dense<{value}> : {self.tile('i32')}")
+        scalar = value in ("%n", "%pid", "%i")
+        return self.let(f"tt.splat {value} : i32 -> {self.tile('i32')}") if scalar else value
+
+    def apply(self, name: str, a: str, b: str | int) -> str:
+        return self.let(f"arith.{name} {self.spread(a)}, {self.spread(b)} : {self.tile('i32')}")
+
+    def index(self, axis: int = 0) -> str:
+        size = self.shape[axis]
+        line = self.tile("i32", [size])
+        value = self.let(f"tt.make_range {{start = 0 : i32, end = {size} : i32}} : {line}")
+        if len(self.shape) == 1:
+            return value
+        thin = self.tile("i32", [size, 1] if axis == 0 else [1, size])
+        value = self.let(f"tt.expand_dims {value} {{axis = {1 - axis} : i32}} : {line} -> {thin}")
+        return self.let(f"tt.broadcast {value} : {thin} -> {self.tile('i32')}")
+
+    def linear(self, a: str, factor: str | int, b: str) -> str:
+        return self.apply("addi", self.apply("muli", a, factor), b)
+
+    def flat(self) -> str:
+        return self.linear("%pid", self.shape[0], self.index())
+
+    def place(self, argument: str, offset: str) -> tuple[str, str]:
+        pointer = "!tt.ptr<i32>" if argument == "%keys" else "!tt.ptr<f32>"
+        tile = self.tile(pointer)
+        start = self.let(f"tt.splat {argument} : {pointer} -> {tile}")
+        return self.let(f"tt.addptr {start}, {offset} : {tile}, {self.tile('i32')}"), tile
+
+    def load(self, argument: str, offset: str) -> str:
+        place, tile = self.place(argument, offset)
+        return self.let(f"tt.load {place} : {tile}")
+
+    def store(self, offset: str, value: str) -> None:
+        place, tile = self.place("%to", offset)
+        self.lines.append(f"tt.store {place}, {value} : {tile}")
+
+    def total(self, value: str, axis: int, result: str) -> str:
+        body = "^bb0(%a: f32, %b: f32): %c = arith.addf %a, %b : f32 tt.reduce.return %c : f32"
+        kind = f"({self.tile('f32')}) -> {result}"
+        return self.let(f'"tt.reduce"({value}) <{{axis = {axis} : i32}}> ({{ {body} }}) : {kind}')
+
+    def begin_loop(self) -> None:
+        first, step = (self.let(f"arith.constant {value} : i32") for value in (0, 1))
+        self.lines.append(f"scf.for %i = {first} to %n step {step} : i32 {{")
+
+    def end_loop(self) -> None:
+        self.lines.append("}")
+
+
+def flattened(k: Kernel) -> None:
+    i = k.flat()
+    offset = k.linear(k.apply("divsi", i, "%n"), 4096, k.apply("remsi", i, "%n"))
+    k.store(i, k.load("%from", offset))
+
+
+def channels(k: Kernel) -> None:
+    k.store(k.flat(), k.load("%from", k.apply("divsi", k.flat(), 3136)))
+
+
+def table(k: Kernel) -> None:
+    angle = k.load("%from", k.apply("remsi", k.flat(), 32))
+    sine = k.let(f"math.sin {angle} : {k.tile('f32')}")
+    k.store(k.flat(), k.let(f"arith.mulf {sine}, {k.load('%to', k.flat())} : {k.tile('f32')}"))
+
+
+def gather(k: Kernel) -> None:
+    k.store(k.flat(), k.load("%from", k.load("%keys", k.flat())))
+
+
+def strided(k: Kernel) -> None:
+    k.store(k.flat(), k.load("%from", k.apply("muli", k.flat(), "%n")))
+
+
+def transpose(k: Kernel) -> None:
+    row, column = k.index(0), k.index(1)
+    k.store(k.linear(column, "%n", row), k.load("%from", k.linear(row, "%n", column)))
+
+
+def row_sums(k: Kernel) -> None:
+    rows = k.shape[0]
+    sums = k.total(
+        k.load("%from", k.linear(k.index(0), "%n", k.index(1))), 1, k.tile("f32", [rows])
+    )
+    k.shape = (rows,)
+    k.store(k.index(), sums)
+
+
+def rows(k: Kernel) -> None:
+    k.begin_loop()
+    offset = k.linear("%i", k.shape[0], k.index())
+    total = k.total(k.load("%from", offset), 0, "f32")
+    k.store(offset, k.let(f"tt.splat {total} : f32 -> {k.tile('f32')}"))
+    k.end_loop()
+
+
+def twice(k: Kernel) -> None:
+    rows(k)
+    rows(k)
+
+
+kernel = Kernel(*map(int, sys.argv[2:]))
+globals()[sys.argv[1]](kernel)
+aligned = "{tt.divisibility = 16 : i32}"
+print(f"tt.func public @stream(%from: !tt.ptr<f32> {aligned}, %to: !tt.ptr<f32> {aligned},")
+print(f"    %keys: !tt.ptr<i32> {aligned}, %n: i32 {aligned}) {{")
+print("%pid = tt.get_program_id x : i32", *kernel.lines, "tt.return }", sep="\n")
