@@ -83,6 +83,22 @@ TEST_P(Elements, AMaskKeepsAnAccessFromFailing) {
   EXPECT_EQ(out, expected);
 }
 
+TEST_P(Elements, ATestOfTheRangeHoldsForEachElement) {
+  Kernel kernel = each(R"(
+    %inside = arith.cmpi slt, %i, %n : i32
+    scf.if %inside {
+      tt.store %own, %x : !tt.ptr<i32>
+    })");
+  for (int n : {-1, 0, 31, 32, 33, 127, 128}) {
+    out.assign(128, 0);
+    launch(kernel, n);
+    for (int i = 0; i < 128; ++i)
+      EXPECT_EQ(out[i], i < n ? 1 : 0) << n;
+  }
+  out.resize(63);
+  EXPECT_FAILURE(launch(kernel, 64), FAULT, "index 63 of", "in element 63");
+}
+
 TEST_P(Elements, AFaultEndsTheLoopsOfOtherElements) {
   // The simulator runs the first thread first, and to its end.
   in[0] = 0;

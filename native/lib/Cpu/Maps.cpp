@@ -110,7 +110,11 @@ private:
 
   void emit(mlir::Operation *op) {
     TypeSwitch<mlir::Operation *>(op)
-        .Case([&](mlir::scf::IfOp branch) { emitBranch(branch); })
+        .Case([&](mlir::scf::IfOp branch) {
+          bool isGuard = branch->getParentOp() == gang.map && branch.getNumResults() == 0 &&
+                         Census(branch, gang.divergence).operations <= shortBody;
+          isGuard ? emitGuard(branch) : emitBranch(branch);
+        })
         .Case([&](mlir::scf::ForOp loop) { emitCounted(loop); })
         .Case([&](mlir::scf::WhileOp loop) { emitTested(loop); })
         .Case([&](mem::AccessOpInterface access) { emitGangAccess(gang, access); })
@@ -143,6 +147,31 @@ private:
       for (Value *&operand : in)
         operand = gang.spread(operand);
     bind(op->getResults(), Cursor(program, nullptr, Log2_32(gang.lanes)).apply(op, in));
+  }
+
+  /// A scalar that is true only if the condition holds in every lane; false if that takes vectors.
+  Value *holdsInAll(mlir::Value condition, unsigned depth = 4) const {
+    if (!gang.divergence.varies(condition))
+      return gang.get(condition);
+    if (auto both = condition.getDefiningOp<mlir::arith::AndIOp>(); both && depth > 0) {
+      Value *left = holdsInAll(both.getLhs(), depth - 1);
+      return builder.CreateAnd(left, holdsInAll(both.getRhs(), depth - 1));
+    }
+    auto test = condition.getDefiningOp<mlir::arith::CmpIOp>();
+    if (!test || test.getPredicate() != mlir::arith::CmpIPredicate::slt ||
+        !gang.divergence.counts(test.getLhs()) || gang.divergence.varies(test.getRhs()))
+      return builder.getFalse();
+    Value *last = builder.CreateBinaryIntrinsic(Intrinsic::sadd_sat, gang.firsts.at(test.getLhs()),
+                                                builder.getInt32(gang.lanes - 1));
+    return builder.CreateICmpSLT(last, gang.get(test.getRhs()));
+  }
+
+  /// A short body gets a copy without masks, for the gangs that its test of the range lets in
+  /// whole.
+  void emitGuard(mlir::scf::IfOp branch) {
+    program.when(
+        holdsInAll(branch.getCondition()), [&] { run(*branch.thenBlock()); },
+        [&] { emitBranch(branch); });
   }
 
   void emitBranch(mlir::scf::IfOp branch) {
