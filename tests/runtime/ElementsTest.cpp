@@ -184,6 +184,23 @@ TEST_P(Elements, APointerMayChooseAmongLocalArraysAndParameters) {
   EXPECT_FAILURE(launch(kernel, 100), FAULT, "local array, whose length is 3, in element 8");
 }
 
+TEST(ElementProofs, SpareTheChecksOfALaunchThatIsInBounds) {
+  Device device("sim:sm_80");
+  Kernel kernel = each(R"(
+    %inside = arith.cmpi slt, %i, %n : i32
+    scf.if %inside {
+      tt.store %own, %x : !tt.ptr<i32>
+    })");
+  Integers in(128), out(100);
+  // A fault's record is the only vector that this kernel stores.
+  auto reports = [&](int n) {
+    return device.emit(kernel, NEREID_STAGE_ASM, in, out, n).find("st.global.v4") !=
+           std::string::npos;
+  };
+  EXPECT_FALSE(reports(100));
+  EXPECT_TRUE(reports(101));
+}
+
 TEST(LocalArrays, AreRefusedWhereTheyCannotBeKept) {
   EXPECT_FAILURE(each("%a = tt.local_array 5000 : !tt.ptr<i32>"), COMPILE, "16384 bytes");
   EXPECT_FAILURE(each("", "%a = tt.local_array 5 : !tt.ptr<i32>"), COMPILE, "of a map");

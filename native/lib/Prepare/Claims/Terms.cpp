@@ -170,6 +170,8 @@ Terms::Id Terms::ofArgument(BlockArgument argument, const View &element) {
   Operation *owner = argument.getOwner()->getParentOp();
   if (isa<tt::FuncOp>(owner))
     return make(Kind::Argument, width, 0, 0, 0, argument.getArgNumber());
+  if (isa<tt::MapElementwiseOp>(owner))
+    return of(owner->getOperand(argument.getArgNumber()));
   auto loop = dyn_cast<scf::ForOp>(owner);
   if (!loop)
     return unknown(width);
