@@ -17,8 +17,6 @@ import dev.nereid.TiledView;
 
 /** Flash attention: each program takes a tile of queries past the keys, with a running softmax. */
 final class AttentionKernels {
-  private static final int FEW_KEYS = 16;
-
   private AttentionKernels() {}
 
   /**
@@ -132,36 +130,16 @@ final class AttentionKernels {
             fold(running, where(seen, scores, Float.NEGATIVE_INFINITY), factors, valueTiles, at);
       }
     }
-    Tensor result = running.values.mul(div(1f, running.weight).expand(1));
-    // A hidden key has weight 0, and that times an infinite value is NaN. The product cannot leave
-    // it out, so a tile with a NaN is computed again.
-    boolean hasNaN = CAUSAL && Float.isNaN(result.sum().floatValue());
-    result = result.to(out.elementType());
-    if (hasNaN) {
-      for (int row = 0; row < Math.min(BM, queries - tile * BM); row++) {
-        long at = tile * BM + row;
-        Tensor alone =
-            attendAlone(
-                q.offset(head * qHead + at * qRow).shaped(D).strided(qColumn).tiled(BD).load(0),
-                k.offset(shared * kHead)
-                    .shaped(seenByFirst + row, D)
-                    .strided(kRow, kColumn)
-                    .tiled(FEW_KEYS, BD),
-                v.offset(shared * vHead)
-                    .shaped(seenByFirst + row, D)
-                    .strided(vRow, vColumn)
-                    .tiled(FEW_KEYS, BD),
-                seenByFirst + row,
-                scale);
-        result =
-            where(arange(0, BM).eq(row).expand(1), alone.to(out.elementType()).expand(0), result);
-      }
+    Tensor share = div(1f, running.weight);
+    if (CAUSAL) {
+      // A NaN anywhere in a row fills the row, which is how AttentionRepair finds it.
+      share = share.add(running.values.sum(1).mul(0f));
     }
     out.offset(head * outHead)
         .shaped(queries, D)
         .strided(outRow, outColumn)
         .tiled(BM, BD)
-        .store(result, tile, 0);
+        .store(running.values.mul(share.expand(1)).to(out.elementType()), tile, 0);
   }
 
   @CodeReflection
@@ -179,26 +157,5 @@ final class AttentionKernels {
         weight,
         highest,
         peak);
-  }
-
-  /** Attends with one query, which loads nothing of the keys and values that it cannot see. */
-  @CodeReflection
-  private static Tensor attendAlone(
-      Tensor query, TiledView keys, TiledView values, int seen, float scale) {
-    Tensor total = zeros(float.class, query.size(0));
-    float weight = 0;
-    float peak = -Float.MAX_VALUE;
-    for (int at = 0; at < cdiv(seen, FEW_KEYS); at++) {
-      Tensor products = keys.load(at, 0).to(float.class).mul(query.to(float.class)).sum(1);
-      Tensor scores =
-          where(arange(0, FEW_KEYS).add(at * FEW_KEYS).lt(seen), products, Float.NEGATIVE_INFINITY);
-      Tensor higher = scores.max().maximum(peak);
-      Tensor weights = scores.sub(higher).mul(scale).exp2();
-      float fade = higher.neg().add(peak).mul(scale).exp2().floatValue();
-      total = total.mul(fade).add(values.load(at, 0).to(float.class).mul(weights.expand(1)).sum(0));
-      weight = weight * fade + weights.sum().floatValue();
-      peak = higher.floatValue();
-    }
-    return total.div(weight);
   }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 /** Plans attention. */
 public final class Attentions {
   private static final Kernel ATTENTION = Kernel.of(AttentionKernels.class, "attention");
+  private static final Kernel REPAIR = Kernel.of(AttentionRepair.class, "repairRows");
   private static final int WIDEST_HEAD = 256;
 
   private Attentions() {}
@@ -44,16 +45,23 @@ public final class Attentions {
     int paddedWidth = Tiling.covering(width, 16);
     Tiling tiling = planning.adjust(tiling(planning.chip, q, paddedWidth));
     int programs = check.count((long) heads * Math.ceilDiv(queries, tiling.rows()), "tiles");
-    Launch launch = tiling.launch(ATTENTION, Grid.of(programs));
+    Launch common = tiling.launch(ATTENTION, Grid.of(programs));
     for (Matrix each : List.of(q, k, v, out)) {
-      launch = launch.pass(each.data(), each.batchStride(), each.rowStride(), each.columnStride());
+      common = common.pass(each.data(), each.batchStride(), each.rowStride(), each.columnStride());
     }
-    return List.of(
-        launch
-            .pass(queries, keys, heads / k.batches(), (float) (1 / Math.log(2) / Math.sqrt(width)))
-            .pass(width, tiling.rows(), tiling.columns(), paddedWidth)
-            // A lone query sees every key.
-            .pass(causal && queries > 1, causal || keys % tiling.columns() != 0));
+    float scale = (float) (1 / Math.log(2) / Math.sqrt(width));
+    common = common.pass(queries, keys, heads / k.batches(), scale, width);
+    // A lone query sees every key.
+    boolean hidesKeys = causal && queries > 1;
+    Launch attend =
+        common
+            .pass(tiling.rows(), tiling.columns(), paddedWidth)
+            .pass(hidesKeys, causal || keys % tiling.columns() != 0);
+    if (!hidesKeys) {
+      return List.of(attend);
+    }
+    Grid rows = Grid.of(heads * Math.ceilDiv(queries, AttentionRepair.ROWS));
+    return List.of(attend, Launch.of(REPAIR, rows).pass(common.arguments()).pass(paddedWidth));
   }
 
   /** Tiles of keys and values are as large as the shared memory of the kind of chip allows. */
