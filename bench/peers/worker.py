@@ -51,6 +51,8 @@ def answer(message: dict[str, Any], card: Reply) -> Reply:
         return card
     elif task == "gpt2":
         module = "model_tasks"
+    elif task.startswith("each-"):
+        module = "each_tasks"
     else:
         module = "host_tasks" if task in HOST_TASKS else "device_tasks"
     request = Request(

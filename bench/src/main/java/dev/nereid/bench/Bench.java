@@ -16,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -104,7 +105,7 @@ public final class Bench implements Callable<Integer> {
     List<Row> rows = chooseRows();
     if (list) {
       rows.forEach(
-          row -> System.out.printf("%-19s %s, with %s%n", row.name(), row.problem(), row.tries()));
+          row -> System.out.printf("%-22s %s, with %s%n", row.name(), row.problem(), row.tries()));
       return 0;
     }
     try (var scratch = Scratch.create();
@@ -117,14 +118,23 @@ public final class Bench implements Callable<Integer> {
         report.begin(row);
         for (Contender contender : contenders(row)) {
           Worker worker = JavaWorker.runs(contender.who()) ? java : peer;
-          report.add(
-              contender,
-              known.computeIfAbsent(request(row, contender), each -> worker.ask(each, limit(row))));
+          Function<Request, Reply> ask =
+              contender.who().equals(JavaWorker.STREAM)
+                  ? request -> askFreshJvm(request, limit(row), scratch)
+                  : request -> worker.ask(request, limit(row));
+          report.add(contender, known.computeIfAbsent(request(row, contender), ask));
         }
         report.end(row);
         report.write(out);
       }
       return report.conclude() && java.start().status() == Status.OK ? 0 : 1;
+    }
+  }
+
+  /** The JIT stops inlining a stream's lambda once it has seen several, which slows the stream. */
+  private static Reply askFreshJvm(Request request, Duration limit, Scratch scratch) {
+    try (var fresh = new Worker(JavaWorker.command("cpu", "", scratch.folder()))) {
+      return fresh.ask(request, limit);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.nereid.bench;
 import com.google.gson.GsonBuilder;
 import dev.nereid.bench.Row.Contender;
 import dev.nereid.bench.Row.Goal;
+import dev.nereid.bench.nereid.JavaWorker;
 import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Reply.Status;
@@ -21,7 +22,7 @@ import java.util.Optional;
 final class Report {
   private static final int FORMAT = 1;
   private static final int NOTE_WIDTH = 400;
-  private static final String RATIO_LINE = "%-19s %-20s %9s %9s %6s %5s %5s  %s%n";
+  private static final String RATIO_LINE = "%-29s %-20s %9s %9s %6s %5s %5s  %s%n";
 
   record Measurement(String who, Values settings, Reply reply) {}
 
@@ -125,14 +126,37 @@ final class Report {
           "The sweep's %d shapes: worst %.2f, median %.2f, best %.2f; its losses are above.%n",
           sweep.size(), sweep.getFirst(), Reply.median(sweep), sweep.getLast());
     }
+    printMeanOfLoops(Row.CUDA_C, 0.95, 1.2);
+    printMeanOfLoops(JavaWorker.STREAM, 1.3, 3);
     return printTroubles();
+  }
+
+  private void printMeanOfLoops(String peer, double floor, double aim) {
+    var logarithms =
+        results.stream()
+            .flatMap(result -> result.ratios.stream())
+            .filter(ratio -> ratio.goal.subject().equals(Row.NEREID))
+            .filter(ratio -> ratio.goal.against().equals(peer))
+            .mapToDouble(ratio -> Math.log(ratio.speed))
+            .summaryStatistics();
+    if (logarithms.getCount() > 1) {
+      out.printf(
+          "Geometric mean of %d loops against %s: %.3f (floor %.2f, aim %.2f).%n",
+          logarithms.getCount(), peer, Math.exp(logarithms.getAverage()), floor, aim);
+    }
   }
 
   private void print(String name, Ratio ratio) {
     Goal goal = ratio.goal;
+    String variant =
+        switch (goal.subject()) {
+          case Row.UNCHECKED -> " unch.";
+          case JavaWorker.ON_ARRAYS -> " arrays";
+          default -> "";
+        };
     out.printf(
         RATIO_LINE,
-        name + (goal.subject().equals(Row.UNCHECKED) ? " unch." : ""),
+        name + variant,
         goal.against(),
         digits(ratio.subjectMillis),
         digits(ratio.againstMillis),

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 record Row(String name, Problem problem, List<Values> tries, List<Goal> goals) {
   static final String NEREID = "Nereid";
   static final String UNCHECKED = "Nereid unchecked";
+  static final String CUDA_C = "CUDA C";
 
   /** The speed of {@code subject} over that of {@code against}; a target of 0 is none. */
   record Goal(String subject, String against, double floor, double aim) {}

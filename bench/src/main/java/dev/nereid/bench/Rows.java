@@ -1,7 +1,10 @@
 package dev.nereid.bench;
 
+import static dev.nereid.bench.Row.CUDA_C;
 import static dev.nereid.bench.Row.NEREID;
 import static dev.nereid.bench.Row.UNCHECKED;
+import static dev.nereid.bench.nereid.JavaWorker.ON_ARRAYS;
+import static dev.nereid.bench.nereid.JavaWorker.STREAM;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +33,7 @@ final class Rows {
             readyMade(),
             hostCosts(),
             cpu(),
+            loops(),
             models(),
             sweep(seed))
         .flatMap(List::stream)
@@ -160,6 +164,41 @@ final class Rows {
             .against("Java loop", 3.0, 8.0),
         Row.of("cpu-add", "add", "N=67108864 type=f32 on=cpu", 0, "BLOCK=4096")
             .against("Java loop", 0.9, 0));
+  }
+
+  /** A loop for {@code forEach}, with its sizes on a GPU and on the CPU. */
+  private record Loop(String task, String onGpu, String onCpu, double tolerance) {
+    Row gpuRow() {
+      return Row.of(task, task, onGpu, tolerance, "")
+          .against(CUDA_C, 0.75, 0.95)
+          .goal(ON_ARRAYS, CUDA_C, 0, 0);
+    }
+
+    Row cpuRow() {
+      return Row.of("cpu-" + task, task, onCpu + " on=cpu", tolerance, "")
+          .against(STREAM, 0.8, 1.0)
+          .goal(ON_ARRAYS, STREAM, 0, 0);
+    }
+  }
+
+  private static List<Row> loops() {
+    List<Loop> loops =
+        List.of(
+            new Loop("each-saxpy", "N=67108864", "N=33554432", 0),
+            new Loop("each-black-scholes", "N=16777216", "N=4194304", 1e-13),
+            new Loop("each-monte-carlo", "N=1048576 steps=252", "N=16384 steps=252", 1e-8),
+            new Loop("each-mandelbrot", "N=4096 limit=1000", "N=1024 limit=1000", 0),
+            // NumPy's reference adds in float64.
+            new Loop("each-n-body", "N=65536", "N=8192", 1e-4),
+            new Loop("each-stencil", "N=4096", "N=4096", 0),
+            new Loop("each-blur", "rows=4320 N=7680", "rows=2160 N=3840", 0),
+            new Loop("each-spmv", "N=1048576", "N=262144", 1e-14),
+            new Loop("each-histogram", "N=67108864 bins=100000", "N=8388608 bins=100000", 0));
+    var rows = new ArrayList<Row>();
+    loops.forEach(loop -> rows.add(loop.gpuRow()));
+    rows.add(Row.of("each-launch", "launch", "", 0, "").goal("Nereid forEach", NEREID, 0.8, 1.0));
+    loops.forEach(loop -> rows.add(loop.cpuRow()));
+    return rows;
   }
 
   private static List<Row> readyMade() {

@@ -14,6 +14,7 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -68,9 +69,29 @@ class BenchTest {
   }
 
   @Test
+  void everyLoopAgreesWithTheJvmOverBuffersAndArraysAndInAStream() throws IOException {
+    Path json = folder.resolve("out.json");
+    var words = new ArrayList<>(List.of("cpu-each-saxpy", "cpu-each-blur", "--out=" + json));
+    ROWS.stream()
+        .filter(row -> row.name().equals(row.problem().task()))
+        .map(Row::name)
+        .filter(name -> name.startsWith("each-"))
+        .forEach(words::add);
+    words.addAll(List.of("--tiny", "--quick", "--device=cpu", "--no-peers"));
+    assertEquals(0, Bench.execute(words.toArray(String[]::new)));
+    var rows =
+        JsonParser.parseString(Files.readString(json)).getAsJsonObject().getAsJsonArray("rows");
+    assertEquals(11, rows.size());
+    assertEquals(2, rows.get(0).getAsJsonObject().getAsJsonArray("ratios").size());
+    assertEquals(2, rows.get(1).getAsJsonObject().getAsJsonArray("ratios").size());
+  }
+
+  @Test
   void everyTaskRunsAtATinySizeAndAbsentPeersAreReported() throws IOException {
     Path json = folder.resolve("out.json");
-    String rows = "matmul-odd linear-1 attention-causal layer-norm log-* ready-* cpu-* upload gpt2";
+    String rows =
+        "matmul-odd linear-1 attention-causal layer-norm log-* ready-* cpu-matmul cpu-softmax"
+            + " cpu-add upload gpt2";
     String options = " --tiny --quick --device=cpu --python=absent";
     Stream<String> words =
         Stream.concat(Stream.of((rows + options).split(" ")), Stream.of("--out=" + json));

@@ -23,6 +23,12 @@ import java.util.stream.IntStream;
 
 /** The process that runs the contenders written in Java. */
 public final class JavaWorker {
+  /** A loop's body in a parallel {@code IntStream}. */
+  public static final String STREAM = "parallel stream";
+
+  /** {@code forEach} over the host's arrays, with whatever copies that takes. */
+  public static final String ON_ARRAYS = "Nereid on arrays";
+
   private static final Gson JSON = new Gson();
 
   private final Device device;
@@ -31,6 +37,7 @@ public final class JavaWorker {
   private final Stopwatch stopwatch;
   private final Device cpu = Device.open("cpu");
   private Workload workload;
+  private LoopWorkload loop;
 
   private JavaWorker(Device device, String dump, Path scratch) {
     this.scratch = scratch;
@@ -40,8 +47,10 @@ public final class JavaWorker {
   }
 
   public static boolean runs(String who) {
-    return List.of("Nereid", "Nereid unchecked", "Nereid prepared", "Nereid lambda", "Java loop")
-        .contains(who);
+    return who.equals("Nereid")
+        || List.of("Nereid unchecked", "Nereid prepared", "Nereid lambda", "Nereid forEach")
+            .contains(who)
+        || List.of(ON_ARRAYS, STREAM, "Java loop").contains(who);
   }
 
   /** An empty name means the best device, and an empty folder no dump. */
@@ -116,8 +125,16 @@ public final class JavaWorker {
       case "start" -> FreshProcesses.start(device, request);
       case "gpt2" -> Decoding.measure(device, cpu, request, scratch);
       case "upload" -> upload(request);
+      case String task when task.startsWith("each-") -> measureLoop(request);
       default -> measure(request, workloadOf(request.problem()));
     };
+  }
+
+  private Reply measureLoop(Request request) {
+    if (loop == null || !loop.problem.equals(request.problem())) {
+      loop = new LoopWorkload(request.problem());
+    }
+    return loop.measure(request, deviceOf(request.problem()), stopwatch);
   }
 
   private Reply measure(Request request, Workload current) throws IOException {

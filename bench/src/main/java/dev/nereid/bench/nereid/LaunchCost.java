@@ -55,6 +55,7 @@ public class LaunchCost {
         switch (request.who()) {
           case "Nereid prepared" -> "prepared";
           case "Nereid lambda" -> "lambda";
+          case "Nereid forEach" -> "forEach";
           default -> "launch";
         };
     var options =
@@ -90,6 +91,14 @@ public class LaunchCost {
   @Benchmark
   public void lambda() {
     device.launch(Grid.of(1), () -> VectorAdd.vectorAdd(Ptr.of(a), Ptr.of(b), Ptr.of(sum), N, N));
+  }
+
+  @Benchmark
+  public void forEach() {
+    Buffer x = a;
+    Buffer y = b;
+    Buffer out = sum;
+    device.forEach(N, i -> out.setFloat(i, x.getFloat(i) + y.getFloat(i)));
   }
 
   @Benchmark
