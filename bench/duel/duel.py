@@ -1,6 +1,6 @@
 """Runs public Triton programs, and times each kernel as Triton and as Nereid compile it.
 
-NEREID_LIBRARY names libnereid.so. docs/benchmark.md has the method.
+NEREID_LIBRARY names libnereid.so. docs/contributors/benchmark.md has the method.
 """
 
 import argparse

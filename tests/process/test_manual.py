@@ -25,7 +25,7 @@ int main() {
 
 
 def blocks(language: str, pages: str = "*.md") -> list[str]:
-    text = "".join(page.read_text() for page in sorted((PROJECT / "docs").glob(pages)))
+    text = "".join(page.read_text() for page in sorted((PROJECT / "docs").rglob(pages)))
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
 
 

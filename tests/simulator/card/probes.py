@@ -1,7 +1,8 @@
 """The probes whose results on a real card the simulator must reproduce.
 
 A probe is a few lines of PTX over seeded registers, shared memory and global memory. Its text is
-what the record keeps, so the replay needs nothing of this file. docs/simulator.md has the format.
+what the record keeps, so the replay needs nothing of this file.
+docs/contributors/simulator.md has the format.
 """
 
 from collections.abc import Iterator, Sequence

@@ -33,7 +33,7 @@ class ManualTest {
 
   static List<Page> pages() throws IOException {
     var pages = new ArrayList<>(List.of(Page.read(Project.ROOT.resolve("README.md"))));
-    try (Stream<Path> files = Files.list(Project.ROOT.resolve("docs"))) {
+    try (Stream<Path> files = Files.walk(Project.ROOT.resolve("docs"))) {
       for (Path file : files.filter(each -> each.toString().endsWith(".md")).sorted().toList()) {
         pages.add(Page.read(file));
       }
@@ -55,7 +55,7 @@ class ManualTest {
           faults.add(page + " links to " + link);
         }
       }
-      if (page != pages.getFirst() && !pages.getFirst().text().contains("(docs/" + page + ")")) {
+      if (page != pages.getFirst() && !pages.getFirst().text().contains("(" + page + ")")) {
         faults.add("the README lacks " + page);
       }
     }

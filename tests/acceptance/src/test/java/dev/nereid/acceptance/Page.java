@@ -135,6 +135,6 @@ record Page(Path file, String text) {
 
   @Override
   public String toString() {
-    return file.getFileName().toString();
+    return Project.ROOT.relativize(file).toString();
   }
 }
