@@ -39,8 +39,8 @@ final class Search {
   /** What the search allocated. */
   private final List<DeviceMemory> owned = new ArrayList<>();
 
-  /** Each argument that a candidate may write, and a copy of what it held. */
-  private final Map<DeviceMemory, DeviceMemory> originals = new IdentityHashMap<>();
+  /** Each argument that a candidate may write, and the copy that it is given instead. */
+  private final Map<DeviceMemory, DeviceMemory> standIns = new IdentityHashMap<>();
 
   private Duration best;
   private boolean allRefusedByCompiler = true;
@@ -149,10 +149,10 @@ final class Search {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
     allRefusedByCompiler = false;
-    List<DeviceMemory> written = saveWritten(candidate, arguments);
+    List<DeviceMemory> written = copyWritten(candidate, arguments);
+    Object[] harmless = candidate.complete(withStandIns(arguments));
     try (Graph launch =
-        queue.prepare(
-            candidate.configure(kernel), grids.apply(candidate), candidate.complete(arguments))) {
+        queue.prepare(candidate.configure(kernel), grids.apply(candidate), harmless)) {
       Duration time = medianTime(launch, queue, written);
       best = best == null || time.compareTo(best) < 0 ? time : best;
       return new Tuner.Trial(candidate, Optional.of(time), "");
@@ -161,18 +161,29 @@ final class Search {
     }
   }
 
-  private List<DeviceMemory> saveWritten(Candidate candidate, Object[] arguments) {
+  private List<DeviceMemory> copyWritten(Candidate candidate, Object[] arguments) {
     var written = new ArrayList<DeviceMemory>();
     try (Call call = call(candidate, arguments)) {
       for (int i = 0; i < kernel.parameters().size(); i++) {
         if (call.argument(i) instanceof DeviceMemory memory
             && session.backend().mayWrite(call, i)) {
           written.add(memory);
-          originals.computeIfAbsent(memory, _ -> own(memory.duplicate()));
+          standIns.computeIfAbsent(memory, _ -> own(memory.duplicate()));
         }
       }
     }
     return written;
+  }
+
+  private Object[] withStandIns(Object[] arguments) {
+    Object[] leaves = kernel.flatten(arguments).clone();
+    for (int i = 0; i < leaves.length; i++) {
+      if (kernel.accept(i, leaves[i]) instanceof DeviceMemory memory
+          && standIns.containsKey(memory)) {
+        leaves[i] = Ptr.of(new Buffer(standIns.get(memory)));
+      }
+    }
+    return kernel.assemble(leaves, arguments.length);
   }
 
   private Duration medianTime(Graph launch, Queue queue, List<DeviceMemory> written) {
@@ -204,7 +215,7 @@ final class Search {
         queue.synchronize();
       } finally {
         for (DeviceMemory memory : written) {
-          memory.restore(originals.get(memory));
+          standIns.get(memory).restore(memory);
         }
       }
     }

@@ -17,8 +17,8 @@ import java.util.function.Function;
 
 /**
  * Runs a kernel in the fastest of several ways. The first launch with each key times the
- * candidates, and the winner is remembered, also on disk. A search restores whatever the kernel
- * writes, so in-place and atomic kernels are safe. A tuner is thread-safe.
+ * candidates, and the winner is remembered, also on disk. A search writes only to copies of the
+ * arguments, so in-place and atomic kernels are safe. A tuner is thread-safe.
  *
  * {@snippet :
  * Tuner tuned = Tuner.of(saxpy, Candidate.of(256), Candidate.of(2048).withWarps(8)).keyedBy(3);

@@ -53,6 +53,18 @@ class TunerTest {
   }
 
   @OnDevices
+  void aSearchUndoesNoWriteThatIsMadeMeanwhile(Device device) {
+    Buffer y = device.upload(filled(N, 1));
+    Function<Candidate, Grid> writing =
+        candidate -> {
+          y.copyFrom(filled(N, 7));
+          return GRID.apply(candidate);
+        };
+    Tuner.of(KERNEL, Candidate.of(256), Candidate.of(512)).measure(device, writing, y, y, 2f, N);
+    assertArrayEquals(filled(N, 7), contents(y));
+  }
+
+  @OnDevices
   void candidatesThatDoNotFitAreSkippedWithAReason(Device device) {
     Kernel count = Kernel.of(TunerTest.class, "count");
     Tuner tuner = Tuner.of(count, Candidate.of(3), Candidate.of(8), Candidate.of(4));
