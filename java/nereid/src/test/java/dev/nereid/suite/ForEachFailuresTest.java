@@ -3,9 +3,12 @@ package dev.nereid.suite;
 import static dev.nereid.suite.Faults.assertFault;
 import static dev.nereid.suite.Faults.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.junit.OnDevices;
+import java.util.Arrays;
 import java.util.HashMap;
 
 /** Bodies of {@code forEach} that fail as Java would, or that are refused. */
@@ -101,6 +104,20 @@ class ForEachFailuresTest {
     assertRefused(() -> device.forEach(600, i -> y[i] = (i > 0 ? y[i - 1] : 0) + x[i]), "scan");
     assertRefused(() -> shift(device, 300, y, y, 100), "race");
     assertArrayEquals(new int[600], y);
+  }
+
+  @OnDevices
+  void slicesThatOverlapAreOneArray(Device device) {
+    try (Buffer all = device.allocate(int.class, 1000)) {
+      Buffer low = all.slice(0, 600);
+      Buffer high = all.slice(400, 600);
+      assertRefused(() -> device.forEach(600, i -> high.setInt(i, low.getInt(i) + 1)), "race");
+      assertRefused(() -> device.forEach(600, i -> low.setInt(i, high.getInt(i) + 1)), "race");
+      device.forEach(400, i -> high.setInt(i, low.getInt(i) + 1));
+      int[] result = new int[1000];
+      all.copyTo(result);
+      assertEquals(400, Arrays.stream(result).sum());
+    }
   }
 
   @OnDevices

@@ -1,6 +1,8 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.Buffer;
 import dev.nereid.CompileException;
+import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.tile.ir.Location;
 import java.util.ArrayDeque;
@@ -11,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -60,7 +63,8 @@ final class Races {
             store.indices.stream().filter(x -> x.operation.equals(Scalar.INDEX)).distinct().count()
                 == rank;
         // Elements that all store the same value do not mind which comes first.
-        if (!isUpdate || !isOwn && !isUniform(store.stored)) {
+        boolean mayBeShifted = store.array != load.array && store.array.type == Buffer.class;
+        if (!isUpdate || (!isOwn || mayBeShifted) && !isUniform(store.stored)) {
           groups
               .computeIfAbsent(List.of(store.array, load.array), _ -> new Group())
               .pairs
@@ -131,18 +135,31 @@ final class Races {
   /** Throws if it finds a race in a launch whose inputs have these values. */
   void check(Object[] values, Range range) {
     for (var entry : groups.entrySet()) {
-      if (values[entry.getKey().get(0).number] != values[entry.getKey().get(1).number]) {
+      OptionalLong shift =
+          shift(values[entry.getKey().get(0).number], values[entry.getKey().get(1).number]);
+      if (shift.isEmpty()) {
         continue;
       }
-      var numbers = new ArrayList<Object>(List.of(range));
+      var numbers = new ArrayList<Object>(List.of(range, shift));
       leaves.forEach(leaf -> numbers.add(valueOf(leaf, values)));
       Group group = entry.getValue();
       if (!numbers.equals(group.passed)) {
-        List<Element> elements = sample(values, range);
-        group.pairs.forEach(pair -> check(pair, elements));
+        List<Element> elements = sample(values, range, shift.getAsLong());
+        group.pairs.forEach(pair -> check(pair, elements, shift.getAsLong()));
         group.passed = numbers;
       }
     }
+  }
+
+  /** Returns how many elements after the start of one array another starts, if they overlap. */
+  private static OptionalLong shift(Object written, Object read) {
+    if (written instanceof Buffer first && read instanceof Buffer second) {
+      OptionalLong bytes = first.overlap(second);
+      return bytes.isEmpty()
+          ? bytes
+          : OptionalLong.of(bytes.getAsLong() / ElementType.of(first.element()).bytes());
+    }
+    return written == read ? OptionalLong.of(0) : OptionalLong.empty();
   }
 
   private static long valueOf(Scalar leaf, Object[] values) {
@@ -152,8 +169,8 @@ final class Races {
   }
 
   /** Elements collide at small distances, and at those that the indices' own numbers give. */
-  private List<Element> sample(Object[] values, Range range) {
-    var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L));
+  private List<Element> sample(Object[] values, Range range, long shift) {
+    var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L, Math.abs(shift)));
     for (Scalar leaf : leaves) {
       long distance = Math.abs(valueOf(leaf, values));
       distances.addAll(List.of(distance, distance + 1));
@@ -179,7 +196,7 @@ final class Races {
         .toList();
   }
 
-  private static void check(Pair pair, List<Element> elements) {
+  private static void check(Pair pair, List<Element> elements, long shift) {
     List<Element> writers = elements.stream().filter(x -> x.mayReach(pair.store)).toList();
     boolean isScattered =
         pair.isUpdate && pair.store.indices.stream().noneMatch(x -> isOwn(x, new HashMap<>()));
@@ -188,21 +205,26 @@ final class Races {
       for (Element reader : elements) {
         if (reader == writer || !reader.mayReach(pair.load)) {
           continue;
-        } else if (place == null ? isScattered : place.equals(reader.place(pair.load))) {
-          throw refusal(pair, writer, reader, place);
+        }
+        List<Long> read = reader.place(pair.load);
+        if (read != null) {
+          read.set(0, read.getFirst() + shift);
+        }
+        if (place == null ? isScattered : place.equals(read)) {
+          throw refusal(pair.store, pair.isUpdate && shift == 0, writer, reader, place);
         }
       }
     }
   }
 
   private static CompileException refusal(
-      Pair pair, Element writer, Element reader, List<Long> place) {
-    String name = pair.store.array.name;
+      Access store, boolean isUpdate, Element writer, Element reader, List<Long> place) {
+    String name = store.array.name;
     String where = place == null ? null : place.toString().replace(", ", "][") + " of " + name;
     String first = Range.describe(writer.indices);
     String second = Range.describe(reader.indices);
     String problem;
-    if (pair.isUpdate) {
+    if (isUpdate) {
       problem =
           (place == null
                   ? "several elements may update the same place in " + name
@@ -214,7 +236,7 @@ final class Races {
                   .formatted(second, where, first)
               + " or compute a running total with a scan (Triton.cumsum)";
     }
-    return new CompileException(pair.store.location.describe("a race: " + problem));
+    return new CompileException(store.location.describe("a race: " + problem));
   }
 
   /** Computes what one element does in the first turn of each loop, as far as no data decides. */
