@@ -4,6 +4,7 @@
 #include "Dialect/Dialects.h"
 #include "Element/ElementEmitter.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
 using namespace mlir;
@@ -11,13 +12,29 @@ using namespace mlir;
 namespace nereid {
 
 /// Formulas are evaluated by recursion, and again for each layout; long ones are better kept.
-constexpr unsigned maxFormulaDepth = 48;
+constexpr unsigned maxFormulaDepth = 12;
+/// An address gains more from being one: it can be a box, and be worked out for later trips.
+constexpr unsigned maxAddressDepth = 48;
+
+/// The tiles that say where accesses go.
+static llvm::SetVector<Value> addressesIn(Operation *function) {
+  llvm::SetVector<Value> tiles;
+  function->walk([&](mem::AccessOpInterface access) {
+    tiles.insert_range(std::array{access.getArgument(), access.getOffset(), access.getMask()});
+  });
+  for (size_t next = 0; next < tiles.size(); ++next)
+    if (Operation *op = tiles[next].getDefiningOp();
+        op != nullptr && isTile(tiles[next]) && (isPointwise(op) || viewOf(tiles[next])))
+      tiles.insert_range(op->getOperands());
+  return tiles;
+}
 
 bool isPointwise(Operation *op) {
   return isa<tt::JoinOp>(op) || (!isa<arith::ConstantOp>(op) && ElementEmitter::isElementwise(op));
 }
 
 Formulas::Formulas(Operation *function) {
+  llvm::SetVector<Value> addresses = addressesIn(function);
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op->getNumResults() == 0 || !isTile(op->getResult(0)))
       return;
@@ -30,7 +47,8 @@ Formulas::Formulas(Operation *function) {
         return;
       depth = std::max(depth, depths.lookup(operand) + (isView ? 0 : 1));
     }
-    if (depth <= maxFormulaDepth)
+    if (isView ||
+        depth <= (addresses.contains(op->getResult(0)) ? maxAddressDepth : maxFormulaDepth))
       for (Value result : op->getResults())
         depths[result] = depth;
   });

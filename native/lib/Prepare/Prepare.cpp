@@ -53,6 +53,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"split-pointers", splitPointers},
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},
+      {"unroll-short-whiles", unrollShortWhiles},
       {"narrow-arithmetic", narrowArithmetic},
       {"limit-fusion", limitFusion},
       {"recognise-selections", recogniseSelections},

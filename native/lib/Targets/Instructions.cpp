@@ -117,6 +117,8 @@ Value *elect(Builder &builder) {
 
 void fenceAsyncProxy(Builder &builder) { Ptx(builder, "fence.proxy.async.shared::cta").emit(); }
 
+void exitIf(Builder &builder, Value *condition) { Ptx(builder, "exit").when(condition).emit(); }
+
 void prefetch(Builder &builder, Value *address, Value *condition) {
   Ptx(builder, "prefetch.global.L2").address(address).when(condition).emit();
 }

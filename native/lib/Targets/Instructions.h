@@ -39,6 +39,7 @@ llvm::Value *elect(Builder &builder);
 /// Orders this thread's accesses to shared memory before those of the copy engine and `wgmma`.
 void fenceAsyncProxy(Builder &builder);
 void prefetchTensorMap(Builder &builder, llvm::Value *map);
+void exitIf(Builder &builder, llvm::Value *condition);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
 void loadBox(Builder &builder, llvm::Value *shared, llvm::Value *map,

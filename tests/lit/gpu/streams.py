@@ -93,6 +93,31 @@ def strided(k: Kernel) -> None:
     k.store(k.flat(), k.load("%from", k.apply("muli", k.flat(), "%n")))
 
 
+def search(k: Kernel) -> None:
+    """Doubles a loaded index three times, in a loop that only constants control."""
+    tile = k.tile("i32")
+    first = k.apply("andi", k.load("%keys", k.flat()), 7)
+    zero, one, three = (k.let(f"arith.constant {value} : i32") for value in (0, 1, 3))
+    state = f"({tile}, i32)"
+    last = k.let(f"""scf.while (%x = {first}, %j = {zero}) : {state} -> {state} {{
+        %more = arith.cmpi slt, %j, {three} : i32
+        scf.condition(%more) %x, %j : {tile}, i32
+      }} do {{ ^bb0(%y: {tile}, %k: i32):
+        %double = arith.addi %y, %y : {tile}
+        %next = arith.addi %k, {one} : i32
+        scf.yield %double, %next : {tile}, i32
+      }}""")
+    k.lines[-1] = k.lines[-1].replace(last, last + ":2", 1)
+    k.store(k.flat(), k.load("%from", last + "#0"))
+
+
+def noise(k: Kernel) -> None:
+    bits = k.flat()
+    for _ in range(10):
+        bits = k.apply("xori", k.apply("muli", bits, 69069), k.apply("shrui", bits, 7))
+    k.store(k.flat(), k.let(f"arith.sitofp {bits} : {k.tile('i32')} to {k.tile('f32')}"))
+
+
 def transpose(k: Kernel) -> None:
     row, column = k.index(0), k.index(1)
     k.store(k.linear(column, "%n", row), k.load("%from", k.linear(row, "%n", column)))

@@ -122,6 +122,8 @@ Landing startLoad(const Context &context, mem::LoadOp load) {
   });
   if (load->hasAttr(attribute::pinned))
     context.launch.pin();
+  if (load->hasAttr(attribute::endsBurst))
+    context.launch.fence();
   code.rarely(anyLeft, [&] {
     vectors.moveSingly([&](size_t vector) {
       words[vector].set(code.pack(loadSingly(context, load, vectors.offsets(vector), takesPart)));

@@ -1,5 +1,7 @@
 #include "Gpu/Emit/Launch.h"
 
+#include "Targets/Instructions.h"
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -8,7 +10,7 @@ using launch_block::TileSourceSlots;
 
 constexpr unsigned slotBytes = 8;
 /// Each fault that waits for its report takes registers.
-constexpr unsigned largestBatch = 6;
+constexpr unsigned largestBatch = 8;
 
 unsigned Launch::blockBytes(unsigned arguments, unsigned tileSources) {
   unsigned slots = launch_block::slotCount(arguments);
@@ -106,6 +108,8 @@ void Launch::pin() {
                                     code.getPtrTy(globalAddressSpace)),
                 code.CreateIsNull(gridSize(0)), gridSize(0), {});
 }
+
+void Launch::fence() { ptx::exitIf(code, code.CreateIsNull(gridSize(0))); }
 
 FaultBatch::FaultBatch(Launch &launch, bool collects)
     : launch(launch), outer(std::exchange(launch.batch, collects ? this : nullptr)),

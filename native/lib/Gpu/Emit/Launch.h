@@ -42,6 +42,8 @@ public:
   llvm::Value *poll();
   /// Keeps the assembler from moving loads past this place.
   void pin();
+  /// Keeps it from moving anything past this place.
+  void fence();
   std::vector<FaultSite> takeSites() { return sites.take(); }
 
 private:

@@ -25,6 +25,14 @@ void emitPure(const Context &context, mlir::Operation *op) {
   }
 }
 
+/// Whether it is sure to end, and to let its thread go on, whatever a failed load has given.
+bool faultsCanWaitFor(mlir::Operation *op) {
+  if (isa<tt::ReduceOp, tt::ScanOp>(op))
+    return all_of(op->getRegion(0).front().without_terminator(),
+                  [](mlir::Operation &inner) { return faultsCanWaitFor(&inner); });
+  return isa<mem::LoadOp, mem::StoreOp>(op) || isArithmetic(op);
+}
+
 void emitOperation(const Context &context, mlir::Operation *op) {
   if (context.element != nullptr && emitInElement(context, op))
     return;
@@ -74,7 +82,7 @@ void emitBlock(const Context &context, mlir::Block &block) {
   for (mlir::Operation &op : block.without_terminator()) {
     if (!context.runs(&op))
       continue;
-    if (op.getNumRegions() != 0 || !(isa<mem::LoadOp, mem::StoreOp>(op) || isMemoryEffectFree(&op)))
+    if (!faultsCanWaitFor(&op))
       faults.report();
     context.code.SetCurrentDebugLocation(context.lines.at(op.getLoc()));
     if (!context.plan.copied.contains(&op))

@@ -53,7 +53,7 @@ public:
   /// is a bit of registers or of lanes.
   std::pair<Tiles, Tiles> halves(const Tiles &tiles, uint32_t bit, bool inOrder) const {
     std::pair<Tiles, Tiles> both;
-    for (Held tile : tiles) {
+    for (const Held &tile : tiles) {
       uint32_t threadBit = tile.layout.threads.inverse()(bit);
       Layout half{tile.layout.threads, tile.layout.indexBits & ~bit};
       if (threadBit != 0)

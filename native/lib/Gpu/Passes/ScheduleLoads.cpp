@@ -15,13 +15,30 @@ namespace nereid::gpu {
 /// Whether any trip can work out where the load of a later one lies.
 static bool isForeseeable(const Plan &plan, scf::ForOp loop, mem::LoadOp load) {
   Slice address(loop, [&](Operation *op) {
-    return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+    return isArithmetic(op) &&
            llvm::none_of(op->getResults(), [&](Value result) { return plan.isHeld(result); });
   });
   return address.add({load.getArgument(), load.getOffset(), load.getMask()}) &&
          address.canSkipAhead(loop) && llvm::none_of(loop.getRegionIterArgs(), [&](Value carried) {
            return address.contains(carried) && isTile(carried);
          });
+}
+
+/// Loads that take many registers together tempt the assembler to use the first before it starts
+/// the last.
+static void markBursts(const Plan &plan, Block &block) {
+  constexpr unsigned manyRegisters = 32;
+  unsigned registers = 0;
+  Operation *last = nullptr;
+  for (Operation &op : block) {
+    if (auto load = dyn_cast<mem::LoadOp>(op); op.hasAttr(attribute::pinned)) {
+      registers += registersLoaded(plan, load);
+      last = &op;
+    } else if (!load && (!isArithmetic(&op) || op.hasTrait<OpTrait::IsTerminator>())) {
+      if (std::exchange(registers, 0) >= manyRegisters)
+        last->setAttr(attribute::endsBurst, UnitAttr::get(op.getContext()));
+    }
+  }
 }
 
 void scheduleLoads(const Plan &plan) {
@@ -39,6 +56,7 @@ void scheduleLoads(const Plan &plan) {
         isForeseeable(plan, loop, load))
       load->setAttr(attribute::prefetched, mark);
   });
+  plan.function->walk([&](Block *block) { markBursts(plan, *block); });
 }
 
 } // namespace nereid::gpu

@@ -12,6 +12,8 @@ namespace nereid::gpu::attribute {
 
 /// On a load: it starts where it stands, and the assembler may not put it off.
 constexpr llvm::StringLiteral pinned = "gpu.pinned";
+/// On the last of many pinned loads: all have started before anything after it does.
+constexpr llvm::StringLiteral endsBurst = "gpu.ends_burst";
 /// On a load in a loop: earlier trips ask the cache for its data.
 constexpr llvm::StringLiteral prefetched = "gpu.prefetched";
 /// On the function: the arguments that a program reads in one loop and again in a later one.

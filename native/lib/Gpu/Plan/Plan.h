@@ -87,6 +87,10 @@ void keepProductsInFlight(Plan &plan);
 /// Keeps accesses in source order where different threads may touch one address.
 void insertBarriers(Plan &plan);
 
+/// Whether it has neither regions nor effects.
+bool isArithmetic(mlir::Operation *op);
+/// What a thread holds for a load that is under way.
+unsigned registersLoaded(const Plan &plan, mem::LoadOp load);
 bool movesSkewed(const Plan &plan, mlir::Operation *access, const LinearMap &threads);
 bool fitSlabs(Plan &plan, SlabStore &store, const LinearMap &threads);
 /// What neither rings, slabs nor the operands of products need.

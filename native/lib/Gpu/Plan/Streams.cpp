@@ -9,8 +9,11 @@ namespace {
 
 /// Threads that move this much at once fill the bus as they are.
 constexpr unsigned wideEnoughBytes = 4;
+/// Finding the ends of a row pays only in a loop, or for 2^this elements in a thread.
+constexpr unsigned fewestSkewedBits = 5;
 /// What a thread has under way, at the price of as many registers.
 constexpr unsigned preloadedBytes = 64;
+constexpr unsigned registerBytes = 4;
 constexpr unsigned maxPreloadedTrips = 4;
 /// Each preloaded trip is a copy of the loop's body, and a long body hides the wait by itself.
 constexpr unsigned maxBodyInstructions = 256;
@@ -24,8 +27,6 @@ bool isShortAndFlat(const Plan &plan, scf::ForOp loop) {
   });
   return !walk.wasInterrupted() && instructions <= maxBodyInstructions;
 }
-
-bool isArithmetic(Operation *op) { return op->getNumRegions() == 0 && isMemoryEffectFree(op); }
 
 bool runsEarly(const Plan &plan, Operation *op) {
   if (isa<mem::LoadOp>(op))
@@ -59,7 +60,7 @@ Preload preloadOf(const Plan &plan, scf::ForOp loop) {
       continue;
     preload.lookahead = std::move(larger);
     preload.loads.push_back(load);
-    bytes += plan.layoutOf(load).registerCount() * accessBytes(load);
+    bytes += registersLoaded(plan, load) * registerBytes;
   }
   preload.trips =
       bytes == 0 ? 1 : std::min(llvm::bit_floor(preloadedBytes / bytes), maxPreloadedTrips);
@@ -68,6 +69,19 @@ Preload preloadOf(const Plan &plan, scf::ForOp loop) {
 }
 
 } // namespace
+
+bool isArithmetic(Operation *op) { return op->getNumRegions() == 0 && isMemoryEffectFree(op); }
+
+unsigned registersLoaded(const Plan &plan, mem::LoadOp load) {
+  constexpr unsigned addressRegisters = 2;
+  const auto *skewed = plan.skewed.find(load);
+  size_t vectorBits = skewed != plan.skewed.end()
+                          ? skewed->second.vector.size()
+                          : plan.coalescing->vector(load, plan.threadsOf(load)).size();
+  Layout layout = plan.layoutOf(load).without(plan.coalescing->sharedBits(load));
+  return std::max(layout.registerCount() >> vectorBits, 1U) *
+         std::max((accessBytes(load) << vectorBits) / registerBytes, addressRegisters);
+}
 
 void findSkewed(Plan &plan) {
   if (!plan.products.empty() || plan.target.isAmd())
@@ -85,6 +99,9 @@ void findSkewed(Plan &plan) {
     LinearMap along = axisMap(tile, last);
     if (last > 1 || along.size() < vectorBits + plan.target.laneBits ||
         indexWidth(tile) < vectorBits + plan.threadBits())
+      return;
+    if (indexWidth(tile) < fewestSkewedBits + plan.threadBits() &&
+        !access->getParentOfType<LoopLikeOpInterface>())
       return;
     if (std::optional<Box> box = describeBox(access); box && isOneInteger(box->strides[last]))
       plan.skewed[access] = {*box, LinearMap(along.columns().take_front(vectorBits)),

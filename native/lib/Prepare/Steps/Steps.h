@@ -23,6 +23,8 @@ mlir::LogicalResult admitLocalArrays(tt::FuncOp kernel);
 mlir::LogicalResult splitPointers(tt::FuncOp kernel);
 mlir::LogicalResult unwrapRankZero(tt::FuncOp kernel);
 mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);
+/// Unrolls each `while` that constants end after a few trips, as they do a binary search.
+mlir::LogicalResult unrollShortWhiles(tt::FuncOp kernel);
 /// Computes in a narrow type what is widened and narrowed again, where no bit can differ.
 mlir::LogicalResult narrowArithmetic(tt::FuncOp kernel);
 /// Keeps a product from being fused with a sum across a conversion.
