@@ -97,6 +97,12 @@ TEST_F(Address, RunsSurviveFlattenedIndexing) {
   EXPECT_EQ(steps({4, 0, {16, 48, -16}}).alignedRun().size(), 0U);
 }
 
+TEST_F(Address, AShortThatWrapsKeepsNoSteps) {
+  Tile narrow = resize(add(flat(), b), 16, /*isSigned=*/true);
+  store(apply("muli", narrow, a), always);
+  EXPECT_FALSE(steps({1, 0, {1, INT16_MAX}}).steps.front());
+}
+
 TEST_F(Address, AQuotientIsConstantOverRuns) {
   store(apply("divsi", flat(), constant(3136)), always);
   EXPECT_EQ(steps({1000, 0, {}}).constantBits(), 31U);

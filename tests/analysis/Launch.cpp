@@ -25,7 +25,8 @@ void Kernel::specialiseFor(const Launch &launch) {
   for (auto [index, value] : llvm::enumerate(launch.scalars)) {
     block.at(launch_block::valueSlot(index + 1)) = static_cast<int64_t>(value);
     variant.arguments.push_back(
-        {.divisor = 1U << std::countr_zero(static_cast<uint32_t>(value) | 16)});
+        {.isOne = value == 1,
+         .divisor = 1U << std::countr_zero(static_cast<uint32_t>(value) | 16)});
   }
   Claims claims = signatureOf(function).claims;
   prover::Prover prover(claims.terms, block.data());

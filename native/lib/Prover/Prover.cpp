@@ -77,12 +77,8 @@ Prover::Derived Prover::derive(uint32_t id) {
   case Kind::Trip:
     return trip(id);
   case Kind::Add:
-  case Kind::Subtract: {
-    int sign = term.kind == Kind::Add ? 1 : -1;
-    return linear(term, forms[term.a].plus(forms[term.b], sign),
-                  overCorners(known.plainRangeOf(forms[term.a]), known.plainRangeOf(forms[term.b]),
-                              [&](Wide a, Wide b) { return a + sign * b; }));
-  }
+  case Kind::Subtract:
+    return sum(term);
   case Kind::Multiply:
     return product(term);
   case Kind::Quotient:
@@ -103,11 +99,18 @@ Prover::Derived Prover::derive(uint32_t id) {
   }
 }
 
-Prover::Derived Prover::linear(const Term &term, const std::optional<LinearForm> &form,
-                               Range otherwise) {
+Prover::Derived Prover::sum(const Term &term) {
+  int sign = term.kind == Kind::Add ? 1 : -1;
+  if (std::optional<LinearForm> form = forms[term.a].plus(forms[term.b], sign))
+    return linear(term, form);
+  return {.range = overCorners(rangeOf(term.a), rangeOf(term.b),
+                               [&](Wide a, Wide b) { return a + sign * b; })};
+}
+
+Prover::Derived Prover::linear(const Term &term, const std::optional<LinearForm> &form) {
   Range all = allOf(term);
   if (!form)
-    return {.range = otherwise};
+    return {.range = all};
   if (form->isConstant())
     return {.form = wrapped(term, form->constant)};
   bool fits = known.plainRangeOf(*form).isWithin(all) ||
@@ -120,8 +123,7 @@ Prover::Derived Prover::product(const Term &term) {
   const LinearForm &b = forms[term.b];
   if (a.isConstant() || b.isConstant())
     return linear(term,
-                  LinearForm().plus(a.isConstant() ? b : a, (a.isConstant() ? a : b).constant),
-                  allOf(term));
+                  LinearForm().plus(a.isConstant() ? b : a, (a.isConstant() ? a : b).constant));
   return {.range = overCorners(rangeOf(term.a), rangeOf(term.b), std::multiplies())};
 }
 

@@ -33,7 +33,9 @@ private:
   };
 
   Derived derive(uint32_t id);
-  Derived linear(const Term &term, const std::optional<LinearForm> &form, Range otherwise);
+  /// The form, unless it may wrap.
+  Derived linear(const Term &term, const std::optional<LinearForm> &form);
+  Derived sum(const Term &term);
   Derived product(const Term &term);
   Derived trip(uint32_t id);
   Derived quotient(uint32_t id);

@@ -347,7 +347,8 @@ Steps StepAnalysis::deriveInteger(Operation *op) const {
         return opaque(width, constant, std::max(in[0].zerosWithout(0), in[1].zerosWithout(0)));
       })
       .Case<arith::ExtSIOp, arith::ExtUIOp>([&](auto) {
-        if (!isLikely && !op->hasAttr(proven::noWrap))
+        // A later fold may have given the marked operation a narrower operand.
+        if (!isLikely && !(op->hasAttr(proven::noWrap) && operandWidth() == 32))
           return withoutCarries(in[0], operandWidth());
         for (std::optional<int64_t> &step : in[0].steps)
           if (step)
