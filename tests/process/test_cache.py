@@ -71,11 +71,16 @@ class Cache(CommandCase):
         self.assert_saxpy_works(NEREID_CACHE="", XDG_CACHE_HOME="", HOME="")
 
     def test_a_full_disk_leaves_no_partial_entry(self) -> None:
-        process = self.start("run", "-", *RUN_SAXPY[2:], *SAXPY_ARGUMENTS)
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
+        arguments = ("run", "-", *RUN_SAXPY[2:], *SAXPY_ARGUMENTS)
+        self.finish(self.start(*arguments), stdin=SAXPY.encode())
+        signature, code = sorted(entry.stat().st_size for entry in self.entries())
+        self.nereid("cache", "clear")
+        (self.folder / "out/y.npy").unlink()
+        process = self.start(*arguments)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (code - 1, code - 1))
         self.finish(process, stdin=SAXPY.encode())
         self.assertEqual((self.folder / "out/y.npy").read_bytes(), npy([12, 24, 36]))
-        self.assertEqual(len(self.entries()), 1, "only the signature is small enough")
+        self.assertEqual([entry.stat().st_size for entry in self.entries()], [signature])
 
     def test_the_oldest_entries_make_way(self) -> None:
         for digit in "0123456789abcdef":
