@@ -205,6 +205,11 @@ public final class Buffer implements AutoCloseable {
   }
 
   private HostMemory host(Object other) {
+    if (other instanceof DeviceArray array) {
+      throw new LaunchException(
+          "this copy takes host memory or a Buffer, not the array %s; use Device.copy"
+              .formatted(array));
+    }
     return other instanceof View view ? view.memory : HostMemory.carrying(other, memory.element());
   }
 

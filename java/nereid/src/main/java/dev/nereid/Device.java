@@ -355,6 +355,28 @@ public final class Device implements AutoCloseable {
   }
 
   /**
+   * Allocates a row-major array of zeros on the device.
+   *
+   * @param element a primitive class other than {@code char}, or a small float's class
+   * @param shape the size of each axis
+   * @return the array
+   * @throws NereidException if the device is out of memory; it stays usable
+   */
+  public DeviceArray allocateArray(Class<?> element, int... shape) {
+    return DeviceArray.allocate(session, element, shape);
+  }
+
+  /**
+   * Copies one array into another in the device's own queue, as {@link Queue#copy} describes.
+   *
+   * @param source an array of this device
+   * @param destination one of the same element type and shape, which may overlap the source
+   */
+  public void copy(DeviceArray source, DeviceArray destination) {
+    queue.copy(source, destination);
+  }
+
+  /**
    * Allocates zeroed host memory that a GPU copies directly, with no staging. On other devices it
    * is ordinary memory.
    *

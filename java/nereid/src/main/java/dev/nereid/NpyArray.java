@@ -154,16 +154,27 @@ public final class NpyArray {
   }
 
   /**
-   * Writes a file with a single axis, as {@link #write(Path, Object, long...)} does.
+   * Writes a file, as {@link #write(Path, Object, long...)} does. A {@link DeviceArray} keeps its
+   * shape, and anything else gets a single axis.
    *
    * @param file the file
-   * @param elements a primitive array, an NIO buffer or a {@link View}
+   * @param elements a primitive array, an NIO buffer, a {@link View} or a {@link DeviceArray}
    */
   public static void write(Path file, Object elements) {
-    write(file, elements, memoryOf(elements).length());
+    if (elements instanceof DeviceArray array) {
+      write(file, array, Arrays.stream(array.shape()).asLongStream().toArray());
+    } else {
+      write(file, elements, memoryOf(elements).length());
+    }
   }
 
   private static HostMemory memoryOf(Object elements) {
+    if (elements instanceof DeviceArray array) {
+      ElementType type = ElementType.of(array.element());
+      MemorySegment copy = Arena.ofAuto().allocate(array.length() * type.bytes(), 64);
+      array.copyTo(copy);
+      return HostMemory.of(copy, type);
+    }
     return elements instanceof View view ? view.memory : HostMemory.ofArray(elements);
   }
 
@@ -172,7 +183,8 @@ public final class NpyArray {
    * permissions.
    *
    * @param file the file
-   * @param elements a primitive array, an NIO buffer or a {@link View}, in row-major order
+   * @param elements a primitive array, an NIO buffer, a {@link View} or a {@link DeviceArray}, in
+   *     row-major order
    * @param shape the size of each axis. An empty array is the shape of a single value; any other
    *     number of elements then gets a single axis
    */
@@ -249,6 +261,24 @@ public final class NpyArray {
       }
     }
     return View.of(segment, header.element().javaClass());
+  }
+
+  /**
+   * Copies the elements of {@link #view} to a device.
+   *
+   * @param device the device
+   * @return a new array with the file's shape
+   * @throws NereidException if an axis has more than 2^31 - 1 elements, or the view is refused
+   */
+  public DeviceArray upload(Device device) {
+    if (device == null) {
+      throw new LaunchException("the device is null");
+    } else if (header.shape().stream().anyMatch(size -> size > Integer.MAX_VALUE)) {
+      throw new NereidException(
+          "an axis of " + file + " has more than 2^31 - 1 elements; upload its view() as a buffer");
+    }
+    int[] shape = header.shape().stream().mapToInt(Long::intValue).toArray();
+    return DeviceArray.of(device.upload(view()), shape);
   }
 
   /**

@@ -130,6 +130,29 @@ public final class Queue implements AutoCloseable {
     run(Range.ofLongs(n), body);
   }
 
+  /**
+   * Sets every element of an array. Like a launch, it may return at once, and a graph can record
+   * it.
+   *
+   * @param array an array of this device
+   * @param value one that Java would assign to the element type; for small floats, one of their
+   *     class
+   */
+  public void fill(DeviceArray array, Object value) {
+    ArrayCopies.fill(this, array, value);
+  }
+
+  /**
+   * Copies one array into another, whatever their strides. Like a launch, it may return at once,
+   * and a graph can record it.
+   *
+   * @param source an array of this device
+   * @param destination one of the same element type and shape, which may overlap the source
+   */
+  public void copy(DeviceArray source, DeviceArray destination) {
+    ArrayCopies.copy(this, source, destination);
+  }
+
   private void run(Range range, Object body) {
     session.checkOpen();
     var call = new ForEach(range, body);

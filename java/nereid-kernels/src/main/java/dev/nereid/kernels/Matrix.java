@@ -1,6 +1,7 @@
 package dev.nereid.kernels;
 
 import dev.nereid.Buffer;
+import dev.nereid.DeviceArray;
 import dev.nereid.NereidException;
 import dev.nereid.View;
 
@@ -57,6 +58,45 @@ public final class Matrix {
    */
   public static Matrix of(Object data, int rows, int columns) {
     return batched(data, 1, rows, columns);
+  }
+
+  /**
+   * Returns an array's own shape and strides as a matrix. A single axis is one row, and the axes
+   * before the last two are the batch.
+   *
+   * @param array an array whose batch axes {@link DeviceArray#reshape} can merge
+   * @return the vector, matrix or batch
+   */
+  public static Matrix of(DeviceArray array) {
+    if (array == null) {
+      throw new NereidException("the array is null");
+    }
+    int rank = array.rank();
+    long batches = 1;
+    for (int axis = 0; axis < rank - 2; axis++) {
+      batches *= array.size(axis);
+    }
+    int rows = rank < 2 ? 1 : array.size(-2);
+    int columns = rank < 1 ? 1 : array.size(-1);
+    DeviceArray batch = array.reshape(narrow(batches, array), rows, columns);
+    long batchStride = batch.stride(0);
+    // A single row may have any stride. This one spaces the rows of a batch evenly.
+    long rowStride = rows == 1 ? Math.min(batchStride, Integer.MAX_VALUE) : batch.stride(1);
+    return strided(
+        batch.buffer(),
+        batch.size(0),
+        rows,
+        columns,
+        batchStride,
+        narrow(rowStride, array),
+        narrow(batch.stride(2), array));
+  }
+
+  private static int narrow(long number, DeviceArray array) {
+    if (number > Integer.MAX_VALUE) {
+      throw new NereidException(array + " has a batch or a stride of more than 2^31 - 1");
+    }
+    return (int) number;
   }
 
   /**

@@ -10,7 +10,7 @@ import java.lang.reflect.Method;
 /** Runs a kernel by calling its method once for each program, on the calling thread. */
 public final class Interpreter {
   private static final String LANGUAGE =
-      "dev\\.nereid\\.(Primitives|Triton|Tensor|Ptr|TiledView"
+      "dev\\.nereid\\.(Primitives|Triton|Tensor|Ptr|TiledView|DeviceArray|Layout"
           + "|(Grid|Shape|Arithmetic|Logic|Math|Reduction|Memory)Ops"
           + "|Exponents|Indices|Philox|Reductions|Reordering|Rounding|Sorting)";
 

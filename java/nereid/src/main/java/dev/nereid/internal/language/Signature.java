@@ -2,6 +2,7 @@ package dev.nereid.internal.language;
 
 import dev.nereid.CompileException;
 import dev.nereid.Constant;
+import dev.nereid.DeviceArray;
 import dev.nereid.LaunchException;
 import dev.nereid.type.TypeElement;
 import java.lang.reflect.Field;
@@ -14,7 +15,8 @@ import java.util.List;
 
 /**
  * A kernel's parameters, with each record taken apart into its components. The compiled kernel sees
- * only the leaves: {@code (Matrix a, int n)} becomes {@code (Ptr a.data, int a.rows, int n)}.
+ * only the leaves: {@code (Matrix a, int n)} becomes {@code (Ptr a.data, int a.rows, int n)}. A
+ * {@link DeviceArray} comes apart as an {@link ArrayArgument}.
  */
 public final class Signature {
   /**
@@ -27,6 +29,11 @@ public final class Signature {
    */
   public record Part(
       int position, String name, Class<?> type, boolean isConstant, Field field, List<Part> parts) {
+    /** Returns the class whose components are the parts. */
+    public Class<?> carrier() {
+      return type == DeviceArray.class ? ArrayArgument.class : type;
+    }
+
     /** Names it in messages. */
     public String label() {
       return "argument " + (position + 1) + (name.isEmpty() ? "" : " (" + name + ")");
@@ -51,7 +58,7 @@ public final class Signature {
 
   /** A record that contains itself stays a leaf, of a type that no launch accepts. */
   private Part divide(Part whole, List<Class<?>> around) {
-    Class<?> type = whole.type;
+    Class<?> type = whole.carrier();
     if (!type.isRecord() || TypeElement.class.isAssignableFrom(type) || around.contains(type)) {
       leaves.add(whole);
       return whole;
@@ -67,7 +74,7 @@ public final class Signature {
       parts.add(divide(part, around));
     }
     around.removeLast();
-    return new Part(whole.position, whole.name, type, whole.isConstant, whole.field, parts);
+    return new Part(whole.position, whole.name, whole.type, whole.isConstant, whole.field, parts);
   }
 
   private static Field fieldOf(RecordComponent component) {
@@ -120,9 +127,19 @@ public final class Signature {
                   part.type.getSimpleName(),
                   value == null ? null : "of type " + value.getClass().getSimpleName()));
     }
+    Object record = value instanceof DeviceArray array ? argumentOf(part, array) : value;
     for (Part component : part.parts) {
-      flatten(component, read(component.field, value), values);
+      flatten(component, read(component.field, record), values);
     }
+  }
+
+  private ArrayArgument argumentOf(Part part, DeviceArray array) {
+    if (array.rank() > ArrayArgument.MAX_RANK) {
+      throw new LaunchException(
+          "%s of kernel %s is %s, but a kernel takes at most %d axes; merge some with reshape"
+              .formatted(part.label(), kernel, array, ArrayArgument.MAX_RANK));
+    }
+    return ArrayArgument.of(array);
   }
 
   /** Undoes {@link #flatten}, for so many arguments. */
@@ -146,7 +163,7 @@ public final class Signature {
     }
     Object copy;
     try {
-      var constructor = record.type.getDeclaredConstructor(types);
+      var constructor = record.carrier().getDeclaredConstructor(types);
       constructor.trySetAccessible();
       copy = constructor.newInstance(components);
     } catch (ReflectiveOperationException e) {
@@ -160,7 +177,7 @@ public final class Signature {
                 .formatted(record.parts.get(i).label(), record.type.getSimpleName()));
       }
     }
-    return copy;
+    return copy instanceof ArrayArgument array ? array.toArray() : copy;
   }
 
   private static Object read(Field field, Object record) {

@@ -85,6 +85,18 @@ public final class DeviceMemory extends Elements {
     return new DeviceMemory(session, allocation, this, element(), start, count * element().bytes());
   }
 
+  /** Returns the same bytes as elements of another type, which must divide and align them. */
+  public DeviceMemory as(ElementType type) {
+    acquire(session, "the buffer");
+    release();
+    return new DeviceMemory(session, allocation, this, type, offset(), bytes());
+  }
+
+  /** Returns the opening of the device that holds the elements. */
+  public Session session() {
+    return session;
+  }
+
   /** Tells whether the two share a byte. Their offsets then have the same origin. */
   public boolean overlaps(DeviceMemory other) {
     return allocation == other.allocation && rangeMeets(other);
@@ -185,6 +197,16 @@ public final class DeviceMemory extends Elements {
               + this
               + " and "
               + other);
+    }
+  }
+
+  /** Waits as a copy into the elements, or out of them, does before it starts. */
+  public void await(boolean forWriting) {
+    acquire(session, "the buffer");
+    try {
+      awaitQueues(forWriting);
+    } finally {
+      release();
     }
   }
 

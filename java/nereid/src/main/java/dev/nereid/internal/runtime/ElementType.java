@@ -78,6 +78,16 @@ public enum ElementType {
     };
   }
 
+  /** Returns a value as this type if Java would assign such a constant, and otherwise null. */
+  public Object assign(Object value) {
+    if (value instanceof Integer number && this == BYTE && number == number.byteValue()) {
+      return number.byteValue();
+    } else if (value instanceof Integer number && this == SHORT && number == number.shortValue()) {
+      return number.shortValue();
+    }
+    return widen(value);
+  }
+
   /** Orders the boxed numbers as Java widens them; anything else comes last. */
   private static int rank(Object value) {
     if (value instanceof Integer) {

@@ -53,7 +53,7 @@ final class ArrayAccess {
   }
 
   /** Returns a number that only constants and captured numbers decide, or else null. */
-  private Long fix(Scalar x) {
+  Long fix(Scalar x) {
     if (x.isConstant()) {
       return x.payload;
     } else if (x.operation.equals(Scalar.PARAMETER)) {
@@ -144,7 +144,7 @@ final class ArrayAccess {
     return row.length();
   }
 
-  private void checkIndex(Scalar index, Scalar length) {
+  void checkIndex(Scalar index, Scalar length) {
     Scalar below = ir.compare("slt", index, length);
     in.require(ir.and(ir.compare("sge", index, ir.constant(0)), below), OUT_OF_BOUNDS);
   }

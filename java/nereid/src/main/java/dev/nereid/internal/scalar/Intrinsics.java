@@ -2,6 +2,7 @@ package dev.nereid.internal.scalar;
 
 import dev.nereid.Atomics;
 import dev.nereid.Buffer;
+import dev.nereid.DeviceArray;
 import dev.nereid.SpecialFunctions;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Value.Host;
@@ -22,10 +23,12 @@ final class Intrinsics {
 
   private final Translator in;
   private final Emitter ir;
+  private final DeviceArrays deviceArrays;
 
   Intrinsics(Translator in) {
     this.in = in;
     this.ir = in.ir;
+    this.deviceArrays = new DeviceArrays(in);
   }
 
   static boolean takesMemory(Class<?> owner) {
@@ -38,6 +41,12 @@ final class Intrinsics {
     if (owner == Buffer.class && name.startsWith("set")) {
       Memory memory = elements(arguments.getFirst(), type, 1);
       in.arrays.store(state, memory, index(arguments.get(1)), arguments.get(2));
+      return true;
+    } else if (owner == DeviceArray.class && name.startsWith("set")) {
+      Host buffer = deviceArrays.buffer(arguments.getFirst());
+      Memory memory = elements(buffer, type, type.parameterCount() - 1);
+      Scalar offset = deviceArrays.offset(arguments.subList(0, arguments.size() - 1), state);
+      in.arrays.store(state, memory, offset, arguments.getLast());
       return true;
     } else if (owner == System.class && name.equals("arraycopy")) {
       in.arrays.copyRange(state, arguments);
@@ -56,6 +65,11 @@ final class Intrinsics {
       return atomic(name, type, arguments);
     } else if (owner == Buffer.class) {
       return ofBuffer(name, type, arguments, state);
+    } else if (owner == DeviceArray.class && name.startsWith("get")) {
+      Memory memory = elements(deviceArrays.buffer(arguments.getFirst()), type, -1);
+      return in.arrays.load(state, memory, deviceArrays.offset(arguments, state));
+    } else if (owner == DeviceArray.class) {
+      return deviceArrays.describe(name, arguments, state);
     } else if (owner == Enum.class && name.equals("ordinal")) {
       return ir.constant(((Enum<?>) ((Known) arguments.getFirst()).object()).ordinal());
     } else if (owner == Object.class && name.equals("getClass")) {

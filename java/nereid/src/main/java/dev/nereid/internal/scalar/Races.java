@@ -42,6 +42,22 @@ final class Races {
   /** A store and a load that may be of one array. */
   private record Pair(Access store, Access load, boolean isUpdate) {}
 
+  /** The bytes from the start of a written array to that of a read one, and of their elements. */
+  private record Shift(long bytes, int written, int read) {
+    static final Shift NONE = new Shift(0, 1, 1);
+
+    /** Tells whether two places share a byte. Only the first index can be shifted. */
+    boolean meet(List<Long> store, List<Long> load) {
+      if (load == null || load.size() != store.size()) {
+        return false;
+      }
+      long gap = bytes + load.getFirst() * read - store.getFirst() * written;
+      return -read < gap
+          && gap < written
+          && store.subList(1, store.size()).equals(load.subList(1, load.size()));
+    }
+  }
+
   /** The stores and loads of two inputs, and the last numbers for which they were found apart. */
   private static final class Group {
     final List<Pair> pairs = new ArrayList<>();
@@ -135,31 +151,34 @@ final class Races {
   /** Throws if it finds a race in a launch whose inputs have these values. */
   void check(Object[] values, Range range) {
     for (var entry : groups.entrySet()) {
-      OptionalLong shift =
+      Shift shift =
           shift(values[entry.getKey().get(0).number], values[entry.getKey().get(1).number]);
-      if (shift.isEmpty()) {
+      if (shift == null) {
         continue;
       }
       var numbers = new ArrayList<Object>(List.of(range, shift));
       leaves.forEach(leaf -> numbers.add(valueOf(leaf, values)));
       Group group = entry.getValue();
       if (!numbers.equals(group.passed)) {
-        List<Element> elements = sample(values, range, shift.getAsLong());
-        group.pairs.forEach(pair -> check(pair, elements, shift.getAsLong()));
+        List<Element> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
+        group.pairs.forEach(pair -> check(pair, elements, shift));
         group.passed = numbers;
       }
     }
   }
 
-  /** Returns how many elements after the start of one array another starts, if they overlap. */
-  private static OptionalLong shift(Object written, Object read) {
+  /** Returns how two arrays overlap, or null if they do not. */
+  private static Shift shift(Object written, Object read) {
     if (written instanceof Buffer first && read instanceof Buffer second) {
       OptionalLong bytes = first.overlap(second);
       return bytes.isEmpty()
-          ? bytes
-          : OptionalLong.of(bytes.getAsLong() / ElementType.of(first.element()).bytes());
+          ? null
+          : new Shift(
+              bytes.getAsLong(),
+              ElementType.of(first.element()).bytes(),
+              ElementType.of(second.element()).bytes());
     }
-    return written == read ? OptionalLong.of(0) : OptionalLong.empty();
+    return written == read ? Shift.NONE : null;
   }
 
   private static long valueOf(Scalar leaf, Object[] values) {
@@ -170,10 +189,12 @@ final class Races {
 
   /** Elements collide at small distances, and at those that the indices' own numbers give. */
   private List<Element> sample(Object[] values, Range range, long shift) {
-    var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L, Math.abs(shift)));
+    var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L, shift));
     for (Scalar leaf : leaves) {
       long distance = Math.abs(valueOf(leaf, values));
       distances.addAll(List.of(distance, distance + 1));
+      // The number may be a stride, which makes the shift so many rows.
+      distances.add(distance == 0 ? 0 : shift / distance);
     }
     var places = new LinkedHashSet<List<Long>>();
     for (int axis = 0; axis < range.rank(); axis++) {
@@ -196,7 +217,7 @@ final class Races {
         .toList();
   }
 
-  private static void check(Pair pair, List<Element> elements, long shift) {
+  private static void check(Pair pair, List<Element> elements, Shift shift) {
     List<Element> writers = elements.stream().filter(x -> x.mayReach(pair.store)).toList();
     boolean isScattered =
         pair.isUpdate && pair.store.indices.stream().noneMatch(x -> isOwn(x, new HashMap<>()));
@@ -206,12 +227,8 @@ final class Races {
         if (reader == writer || !reader.mayReach(pair.load)) {
           continue;
         }
-        List<Long> read = reader.place(pair.load);
-        if (read != null) {
-          read.set(0, read.getFirst() + shift);
-        }
-        if (place == null ? isScattered : place.equals(read)) {
-          throw refusal(pair.store, pair.isUpdate && shift == 0, writer, reader, place);
+        if (place == null ? isScattered : shift.meet(place, reader.place(pair.load))) {
+          throw refusal(pair.store, pair.isUpdate && shift.bytes == 0, writer, reader, place);
         }
       }
     }

@@ -2,6 +2,7 @@ package dev.nereid.internal.tile;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.CompileException;
+import dev.nereid.DeviceArray;
 import dev.nereid.Ptr;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
@@ -175,12 +176,18 @@ public final class TileModel {
       }
       return leaf;
     }
-    List<Field> fields = Classes.instanceFields(part.type());
+    List<Field> fields = Classes.instanceFields(part.carrier());
     var parts = new Object[fields.size()];
     for (Part component : part.parts()) {
       parts[fields.indexOf(component.field())] = argument(evaluation, component, rest);
     }
-    return new Aggregate(part.type(), parts, null, null);
+    var record = new Aggregate(part.carrier(), parts, null, null);
+    if (part.type() != DeviceArray.class) {
+      return record;
+    }
+    String descriptor = MethodType.methodType(part.type(), part.carrier()).descriptorString();
+    MethodCode factory = Classes.method(DeviceArray.class, "inKernel", descriptor);
+    return evaluation.calls.inline(null, factory, new Object[] {record});
   }
 
   private String describe(Part part) {

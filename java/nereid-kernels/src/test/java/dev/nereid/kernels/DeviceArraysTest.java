@@ -1,0 +1,41 @@
+package dev.nereid.kernels;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.nereid.Device;
+import dev.nereid.DeviceArray;
+import dev.nereid.LaunchException;
+import dev.nereid.junit.OnDevices;
+
+/** Views of a {@link DeviceArray} as operands. */
+class DeviceArraysTest {
+  private static float[] floats(DeviceArray array) {
+    float[] host = new float[(int) array.length()];
+    array.copyTo(host);
+    return host;
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void multipliesViews(Device device) {
+    DeviceArray a = DeviceArray.of(device.upload(new float[] {1, 2, 3, 4, 5, 6}), 2, 3);
+    DeviceArray c = device.allocateArray(float.class, 2, 3);
+    Kernels.on(device)
+        .matmul(
+            Matrix.of(a),
+            Matrix.of(a.transposed()),
+            Matrix.of(c.slice(1, 1, 2)),
+            MatmulOptions.NONE.withBias(Matrix.of(a.select(1, 0))));
+    assertArrayEquals(new float[] {0, 15, 36, 0, 33, 81}, floats(c));
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void theLeadingAxesAreTheBatch(Device device) {
+    DeviceArray whole = device.allocateArray(float.class, 2, 2, 1, 3);
+    Matrix x = Matrix.of(whole.slice(-1, 1, 2));
+    Kernels.on(device).softmax(x, x);
+    assertArrayEquals(
+        new float[] {0, .5f, .5f, 0, .5f, .5f, 0, .5f, .5f, 0, .5f, .5f}, floats(whole), 1e-6f);
+    assertThrows(LaunchException.class, () -> Matrix.of(whole.transposed(0, 1)));
+  }
+}
