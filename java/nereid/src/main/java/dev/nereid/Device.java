@@ -201,6 +201,15 @@ public final class Device implements AutoCloseable {
   }
 
   /**
+   * Returns the algorithms over whole arrays, such as searching and sorting.
+   *
+   * @return algorithms that run in the device's own queue
+   */
+  public Algorithms algorithms() {
+    return queue.algorithms();
+  }
+
+  /**
    * Checks and compiles one launch, to be made any number of times at the least cost.
    *
    * @param kernel the kernel

@@ -247,7 +247,7 @@ public final class Kernel implements Serializable {
     return unwrapped;
   }
 
-  private static Object unwrap(Object given) {
+  static Object unwrap(Object given) {
     Object argument =
         given instanceof Ptr pointer && pointer.memory != null ? pointer.memory : given;
     if (argument instanceof Buffer buffer) {

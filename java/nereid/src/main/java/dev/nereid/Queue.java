@@ -1,5 +1,7 @@
 package dev.nereid;
 
+import dev.nereid.internal.algorithms.Site;
+import dev.nereid.internal.algorithms.Spares;
 import dev.nereid.internal.lambda.KernelLambda.Invocation;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Backends;
@@ -17,6 +19,7 @@ import java.lang.ref.Reference;
 public final class Queue implements AutoCloseable {
   final Session session;
   private final Backend.Stream stream;
+  private final Spares spares = new Spares();
 
   Queue(Session session, Backend.Stream stream) {
     this.session = session;
@@ -153,6 +156,19 @@ public final class Queue implements AutoCloseable {
     ArrayCopies.copy(this, source, destination);
   }
 
+  /**
+   * Returns the algorithms over whole arrays, such as searching and sorting.
+   *
+   * @return algorithms that run in this queue
+   */
+  public Algorithms algorithms() {
+    return new Algorithms(site());
+  }
+
+  private Site site() {
+    return new Site(this, session, Buffer::new, Kernel::unwrap, spares);
+  }
+
   private void run(Range range, Object body) {
     session.checkOpen();
     var call = new ForEach(range, body);
@@ -282,6 +298,7 @@ public final class Queue implements AutoCloseable {
    */
   @Override
   public void close() {
+    spares.clear();
     if (stream != session.stream()) {
       stream.drainAndClose();
     } else if (session.isOpen()) {

@@ -29,12 +29,16 @@ public final class DeviceMemory extends Elements {
 
   /** Allocates zeroed elements. */
   public static DeviceMemory allocate(Session session, ElementType element, long length) {
+    long bytes = bytesOf(element, length);
+    session.checkOpen();
+    return own(session, session.backend().allocate(bytes), element, bytes);
+  }
+
+  private static long bytesOf(ElementType element, long length) {
     if (length < 0 || length > Long.MAX_VALUE / element.bytes()) {
       throw new LaunchException("a buffer cannot have " + length + " elements");
     }
-    session.checkOpen();
-    long bytes = length * element.bytes();
-    return own(session, session.backend().allocate(bytes), element, bytes);
+    return length * element.bytes();
   }
 
   private static DeviceMemory own(
@@ -44,9 +48,15 @@ public final class DeviceMemory extends Elements {
     return memory;
   }
 
-  private static DeviceMemory reserve(Session session, Elements like) {
+  /** Allocates elements that may hold anything. */
+  public static DeviceMemory reserve(Session session, ElementType element, long length) {
+    long bytes = bytesOf(element, length);
     session.checkOpen();
-    return own(session, session.backend().reserve(like.bytes()), like.element(), like.bytes());
+    return own(session, session.backend().reserve(bytes), element, bytes);
+  }
+
+  private static DeviceMemory reserve(Session session, Elements like) {
+    return reserve(session, like.element(), like.length());
   }
 
   /** Allocates a copy of these elements. */
@@ -100,6 +110,12 @@ public final class DeviceMemory extends Elements {
   /** Tells whether the two share a byte. Their offsets then have the same origin. */
   public boolean overlaps(DeviceMemory other) {
     return allocation == other.allocation && rangeMeets(other);
+  }
+
+  /** Refuses memory that is closed or another device's, under the given label. */
+  public void checkUsable(Session user, String label) {
+    acquire(user, label);
+    release();
   }
 
   /** Keeps the memory until {@link #release}, or refuses it under the given label. */

@@ -43,7 +43,7 @@ public final class HostMemory extends Elements {
   }
 
   /** Returns the element type of a primitive array or an NIO buffer, or null for anything else. */
-  static ElementType elementOf(Object array) {
+  public static ElementType elementOf(Object array) {
     if (array instanceof Buffer buffer) {
       return NioBuffers.elementOf(buffer);
     }
@@ -103,7 +103,7 @@ public final class HostMemory extends Elements {
   }
 
   /** Names what a user passed, for a message. */
-  static String describe(Object value) {
+  public static String describe(Object value) {
     if (value == null || value instanceof Elements) {
       return String.valueOf(value);
     } else if (value instanceof MemorySegment) {
