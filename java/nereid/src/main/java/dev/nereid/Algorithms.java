@@ -7,9 +7,10 @@ import dev.nereid.internal.algorithms.Workspace;
 /**
  * Algorithms over whole arrays, from {@link Device#algorithms} or {@link Queue#algorithms}.
  *
- * <p>Each argument that holds data is a primitive array, a {@link View} or device memory, and the
- * caller passes the memory for the results. A call with host memory returns when the results are in
- * it. A call with device memory alone may return at once, as {@link Queue#launch} does.
+ * <p>Each argument that holds data is a primitive array, a {@link View}, a {@link Buffer} or a
+ * row-major {@link DeviceArray}, and the caller passes the memory for the results. A call with host
+ * memory returns when the results are in it. A call with device memory alone may return at once, as
+ * {@link Queue#launch} does.
  *
  * <p>Each method states the scratch memory that it takes on the device. Host memory needs room
  * there too. If there is too little, the call throws a {@link NereidException} and changes nothing.

@@ -166,7 +166,12 @@ public final class Queue implements AutoCloseable {
   }
 
   private Site site() {
-    return new Site(this, session, Buffer::new, Kernel::unwrap, spares);
+    return new Site(this, session, Buffer::new, Queue::unwrap, spares);
+  }
+
+  private static Object unwrap(Object data) {
+    return Kernel.unwrap(
+        data instanceof DeviceArray array && array.layout.isRowMajor() ? array.buffer() : data);
   }
 
   private void run(Range range, Object body) {

@@ -11,7 +11,8 @@ import java.util.function.UnaryOperator;
  * The queue in which algorithms run, with what they need of its package's private parts.
  *
  * @param wrap makes a buffer of device memory
- * @param unwrap gives the {@code Elements} of a buffer or a view, and anything else as it is
+ * @param unwrap gives the {@code Elements} of a buffer, a view or a row-major array, and anything
+ *     else as it is
  */
 public record Site(
     Queue queue,

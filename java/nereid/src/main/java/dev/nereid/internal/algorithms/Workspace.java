@@ -6,6 +6,7 @@ import static dev.nereid.Triton.store;
 
 import dev.nereid.Buffer;
 import dev.nereid.CodeReflection;
+import dev.nereid.DeviceArray;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.LaunchException;
@@ -82,11 +83,15 @@ public final class Workspace implements AutoCloseable {
     if (memory != null && HostMemory.elementOf(memory) != null) {
       memory = HostMemory.ofArray(memory);
     }
-    if (!(memory instanceof Elements elements)) {
+    if (memory instanceof DeviceArray) {
+      throw refuse(name + " must be row-major with no gaps; copy it into a new array first");
+    } else if (!(memory instanceof Elements)) {
       throw refuse(
           "%s must be an array, a View or device memory, but is %s"
               .formatted(name, HostMemory.describe(memory)));
-    } else if (!List.of(allowed).contains(elements.element().javaClass())) {
+    }
+    Elements elements = (Elements) memory;
+    if (!List.of(allowed).contains(elements.element().javaClass())) {
       var names = List.of(allowed).stream().map(Class::getSimpleName).toList();
       throw refuse(
           "%s must hold %s, but holds %s"
