@@ -50,7 +50,7 @@ cp -r "$build"/dist/bin/* "$build/native/bin/shared-stream" "$root"/bundle/bin/*
 cp "$build"/programs/*.jar "$home/lib"
 cp "$build"/test-programs/*.jar "$home/tests"
 cp "$build"/native/bench/{bare-launch,libir-launcher.so} "$home/bench"
-cp "$root"/bench/peers/*.py "$home/peers"
+cp "$root"/bench/peers/*.{py,cu} "$home/peers"
 cp "$root"/bench/duel/{*.py,requirements.txt} "$home/duel"
 cp "$root"/{LICENSE,THIRD_PARTY_NOTICES.md} "$home"
 archive nereid-bundle | xz -0 | cat "$runtime" "$library" - >"$work/bundle"

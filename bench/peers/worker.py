@@ -15,6 +15,8 @@ from typing import Any
 from protocol import Contenders, Reply, Request
 
 HOST_TASKS = ("launch", "compile", "start", "upload")
+# The algorithms' tasks are named FAMILY-NAME. A family has FAMILY_tasks.py and cub_FAMILY.cu.
+FAMILIES = ("array", "sort")
 
 
 def card_peers() -> Reply:
@@ -34,13 +36,17 @@ def card_peers() -> Reply:
 
 @lru_cache(maxsize=1)
 def contenders(module: str, task: str, text: str) -> Contenders:
-    if module == "device_tasks":
+    if module.removesuffix("_tasks") in ("device", *FAMILIES):
         # Several workers share the card.
         import_module("torch").cuda.empty_cache()
     pairs = (pair.split("=") for pair in text.split())
     sizes = {name: int(value) if value.isdigit() else value for name, value in pairs}
     prepared: Contenders = getattr(import_module(module), task.replace("-", "_"))(sizes)
     return prepared
+
+
+def family_of(task: str) -> str:
+    return task.partition("-")[0]
 
 
 def answer(message: dict[str, Any], card: Reply) -> Reply:
@@ -53,6 +59,8 @@ def answer(message: dict[str, Any], card: Reply) -> Reply:
         module = "model_tasks"
     elif task.startswith("each-"):
         module = "each_tasks"
+    elif family_of(task) in FAMILIES:
+        module = f"{family_of(task)}_tasks"
     else:
         module = "host_tasks" if task in HOST_TASKS else "device_tasks"
     request = Request(
@@ -73,7 +81,10 @@ def answer(message: dict[str, Any], card: Reply) -> Reply:
 
 
 def compile_all(messages: list[dict[str, Any]], card: Reply) -> Reply:
-    """Runs Triton's kernels once. A failure shows again when the kernel is timed."""
+    """Builds CUB's libraries and runs Triton's kernels once. A failure shows again when timed."""
+    families = {family_of(message["problem"]["task"]) for message in messages} & set(FAMILIES)
+    if families and card.status == "OK":
+        import_module("cub").build_all(families)
     for message in messages:
         if message["who"].startswith("Triton") and message["problem"]["task"] not in HOST_TASKS:
             answer(message, card)

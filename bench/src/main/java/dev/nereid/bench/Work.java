@@ -19,7 +19,7 @@ record Work(double amount, String unit) {
       case "cross-entropy", "upload" -> bytes(arrayBytes(problem));
       case "gpt2" -> new Work(problem.size("tokens"), "tokens/s");
       case "launch", "compile", "start" -> new Work(0, "");
-      case String task when task.startsWith("each-") -> new Work(0, "");
+      case String task when task.startsWith("each-") || problem.isAlgorithm() -> new Work(0, "");
       default -> bytes(2 * arrayBytes(problem));
     };
   }

@@ -126,6 +126,8 @@ public final class JavaWorker {
       case "gpt2" -> Decoding.measure(device, cpu, request, scratch);
       case "upload" -> upload(request);
       case String task when task.startsWith("each-") -> measureLoop(request);
+      case String _ when request.problem().isAlgorithm() ->
+          ArrayWorkload.measure(request, deviceOf(request.problem()), stopwatch);
       default -> measure(request, workloadOf(request.problem()));
     };
   }

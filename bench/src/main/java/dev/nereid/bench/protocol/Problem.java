@@ -10,6 +10,11 @@ public record Problem(String task, Values sizes, double tolerance) {
     return sizes.number(name);
   }
 
+  /** Tells whether the task is of a family of algorithms over whole arrays. */
+  public boolean isAlgorithm() {
+    return task.startsWith("array-") || task.startsWith("sort-");
+  }
+
   @Override
   public String toString() {
     return task + " " + sizes;
