@@ -3,6 +3,7 @@
 #include "Artefact/LaunchBlock.h"
 #include "Cpu/Arrangement.h"
 #include "Cpu/Cursor.h"
+#include "Dialect/Extensions.h"
 #include "Element/PrintFormat.h"
 
 #include <ctime>
@@ -116,6 +117,48 @@ void emitHistogram(Program &program, tt::HistogramOp op) {
   program.buffers[op] = counts;
 }
 
+void emitCountingSort(Program &program, tt::CountingSortOp op) {
+  IRBuilder<> &builder = program.builder;
+  Type *word = builder.getInt32Ty();
+  uint64_t size = uint64_t{1} << indexBits(op.getDigits());
+  uint64_t digitCount = uint64_t{1} << op.getWidth();
+  auto at = [&](Type *type, Value *data, Value *index) {
+    return builder.CreateGEP(type, data, index);
+  };
+  // It holds the digits at first, and then each element's position.
+  Value *positions = stored(program, nullptr, op.getDigits()).data;
+  Value *next = program.allocate(nullptr, digitCount * sizeof(uint32_t));
+  auto takePlace = [&](Value *index) {
+    Value *digit = builder.CreateLoad(word, at(word, positions, index));
+    Value *counter = at(word, next, builder.CreateAnd(digit, digitCount - 1));
+    Value *place = builder.CreateLoad(word, counter);
+    builder.CreateStore(builder.CreateAdd(place, builder.getInt32(1)), counter);
+    return place;
+  };
+  program.repeat(digitCount, 1, [&](Value *digit) {
+    builder.CreateStore(builder.getInt32(0), at(word, next, digit));
+  });
+  program.repeat(size, 1, takePlace);
+  program.repeat(digitCount, 1, {builder.getInt32(0)}, [&](Value *digit, const Values &start) {
+    Value *count = builder.CreateLoad(word, at(word, next, digit));
+    builder.CreateStore(start.front(), at(word, next, digit));
+    return Values{builder.CreateAdd(start.front(), count)};
+  });
+  program.repeat(size, 1, [&](Value *index) {
+    builder.CreateStore(takePlace(index), at(word, positions, index));
+  });
+  for (auto [source, result] : zip_equal(op.getSrcs(), op.getResults())) {
+    Type *type = program.storedType(source);
+    Value *from = stored(program, nullptr, source).data;
+    Value *to = program.allocate(result, result);
+    program.repeat(size, 1, [&](Value *index) {
+      builder.CreateStore(builder.CreateLoad(type, at(type, from, index)),
+                          at(type, to, builder.CreateLoad(word, at(word, positions, index))));
+    });
+    program.buffers[result] = Buffer{to};
+  }
+}
+
 Value *readClock(Program &program) {
   IRBuilder<> &builder = program.builder;
   Type *word = builder.getInt64Ty();
@@ -170,6 +213,7 @@ void emitOperation(Program &program, mlir::Operation *op) {
       .Case([&](tt::MapElementwiseOp map) { emitMap(program, map); })
       .Case([&](tt::GatherOp gather) { emitGather(program, gather); })
       .Case([&](tt::HistogramOp histogram) { emitHistogram(program, histogram); })
+      .Case([&](tt::CountingSortOp sort) { emitCountingSort(program, sort); })
       .Case([&](tt::AssertOp assertion) { emitAssert(program, assertion); })
       .Case([&](tt::PrintOp print) { emitPrint(program, print); })
       // A program is one thread.

@@ -8,7 +8,7 @@ function(generate output input)
   target_sources(nereid-dialect PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${output})
 endfunction()
 
-foreach(name Tt Mem Foreign)
+foreach(name Tt Mem Foreign Extension)
   generate(${name}Ops.h.inc ${name}Ops.td -gen-op-decls)
   generate(${name}Ops.cpp.inc ${name}Ops.td -gen-op-defs)
 endforeach()

@@ -1,3 +1,4 @@
+#include "Dialect/Extensions.h"
 #include "Dialect/Foreign.h"
 #include "Dialect/Syntax.h"
 
@@ -5,6 +6,8 @@
 #include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/IR/DialectImplementation.h>
 
+#define GET_OP_CLASSES
+#include "Dialect/ExtensionOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "Dialect/ForeignOps.cpp.inc"
 
@@ -67,6 +70,7 @@ void registerDialects(DialectRegistry &registry) {
     addTo<foreign::MaxFOp, foreign::MinFOp>(dialect);
   });
   registry.addExtension(+[](MLIRContext *, tt::TtDialect *dialect) {
+    addTo<tt::CountingSortOp, tt::MaskedAtomicCASOp>(dialect);
     addTo<foreign::ViewOp, foreign::PureExternOp, foreign::ImpureExternOp,
           foreign::DescriptorLoadOp, foreign::DescriptorStoreOp, foreign::DescriptorGatherOp,
           foreign::DescriptorScatterOp>(dialect);

@@ -1,6 +1,6 @@
 // What the types in TableGen cannot say about each `tt` operation.
 
-#include "Dialect/Dialects.h"
+#include "Dialect/Extensions.h"
 
 using namespace mlir;
 
@@ -238,6 +238,14 @@ LogicalResult HistogramOp::verify() {
   return success();
 }
 
+LogicalResult CountingSortOp::verify() {
+  if (getDigits().getType().getRank() != 1)
+    return emitOpError("needs tiles of rank 1");
+  if (!llvm::equal(getSrcs().getTypes(), getResultTypes()))
+    return emitOpError("needs one result of the same type for each source");
+  return success();
+}
+
 LogicalResult DotOp::verify() {
   RankedTensorType a = getA().getType();
   RankedTensorType b = getB().getType();
@@ -363,6 +371,10 @@ LogicalResult AtomicRMWOp::verify() {
 }
 
 LogicalResult AtomicCASOp::verify() { return verifyAccess(*this, getPtr(), getVal(), {}); }
+
+LogicalResult MaskedAtomicCASOp::verify() {
+  return verifyAccess(*this, getPtr(), getVal(), getMask());
+}
 
 LogicalResult AtomicLoadOp::verify() {
   if (failed(verifyOrder(*this, getSem(), MemSemantic::Acquire)))

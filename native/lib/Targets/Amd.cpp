@@ -101,6 +101,13 @@ public:
     return builder.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute, {lane, word});
   }
 
+  Value *differingLanes(Value *word, unsigned bit) override {
+    Value *isSet = builder.CreateIsNotNull(builder.CreateAnd(word, 1U << bit));
+    Value *lanes =
+        builder.CreateIntrinsic(Intrinsic::amdgcn_ballot, {builder.getInt64Ty()}, {isSet});
+    return builder.CreateSelect(isSet, builder.CreateNot(lanes), lanes);
+  }
+
   Value *uniform(Value *word) override {
     return builder.CreateUnaryIntrinsic(Intrinsic::amdgcn_readfirstlane, word);
   }

@@ -54,6 +54,8 @@ public:
   virtual void warpBarrier() = 0;
   /// The i32 of the lane whose number differs by `laneMask`.
   virtual llvm::Value *shuffleXor(llvm::Value *word, unsigned laneMask) = 0;
+  /// A bit for each lane of the warp, set if that `bit` of its i32 differs from this lane's.
+  virtual llvm::Value *differingLanes(llvm::Value *word, unsigned bit) = 0;
   /// An i32 that is the same in all lanes, in a form that lets the assembler see so.
   virtual llvm::Value *uniform(llvm::Value *word) = 0;
 

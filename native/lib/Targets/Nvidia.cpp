@@ -76,6 +76,22 @@ public:
         {builder.getInt32(~0U), word, builder.getInt32(laneMask), builder.getInt32(31)});
   }
 
+  Value *differingLanes(Value *word, unsigned bit) override {
+    // In this form, which LLVM would change, the assembler tests several bits in one instruction.
+    Value *isSet = builder.CreateIsNotNull(Ptx(builder, "and.b32")
+                                               .result(word->getType())
+                                               .operand(word)
+                                               .literal(Twine(1U << bit))
+                                               .emitPure()
+                                               .front());
+    Value *lanes = ptx::ballot(builder, isSet);
+    return Ptx(builder, "not.b32")
+        .updates(lanes, false)
+        .literal("$0, $0")
+        .when(isSet)
+        .emitPure()[0];
+  }
+
   Value *uniform(Value *word) override { return ptx::readLane(builder, word, builder.getInt32(0)); }
 
   Value *opaque(Value *word) override {

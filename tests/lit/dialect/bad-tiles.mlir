@@ -73,6 +73,12 @@ tt.func @k(%x: tensor<4x4xi32>) {
   tt.return
 }
 // -----
+tt.func @k(%d: tensor<4xi32>, %x: tensor<4xf32>) {
+  // CHECK: :[[#@LINE+1]]:{{.*}} needs one result of the same type for each source
+  %0 = tt.counting_sort %d, %x {width = 2 : i32} : (tensor<4xi32>, tensor<4xf32>) -> tensor<4xi32>
+  tt.return
+}
+// -----
 tt.func @k(%x: f32) {
   // CHECK: :[[#@LINE+1]]:{{.*}} needs two pointers or two numbers of one width
   %0 = tt.bitcast %x : f32 -> i64

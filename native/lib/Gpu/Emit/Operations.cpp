@@ -60,6 +60,7 @@ void emitOperation(const Context &context, mlir::Operation *op) {
       .Case([&](tt::MapElementwiseOp map) { emitMap(context, map); })
       .Case([&](tt::GatherOp gather) { emitGather(context, gather); })
       .Case([&](tt::HistogramOp histogram) { emitHistogram(context, histogram); })
+      .Case([&](tt::CountingSortOp sort) { emitCountingSort(context, sort); })
       .Case([&](tt::InlineAsmOp assembly) { emitInlineAssembly(context, assembly); })
       .Case([&](mem::ClockOp clock) { emitClock(context, clock); })
       .Case([&](tt::AssertOp check) { emitAssert(context, check); })

@@ -2,6 +2,7 @@
 
 // The code of one thread for each kind of operation.
 
+#include "Dialect/Extensions.h"
 #include "Gpu/Emit/Context.h"
 
 namespace nereid::gpu {
@@ -36,6 +37,7 @@ void emitMap(const Context &context, tt::MapElementwiseOp map);
 bool emitInElement(const Context &context, mlir::Operation *op);
 void emitGather(const Context &context, tt::GatherOp gather);
 void emitHistogram(const Context &context, tt::HistogramOp histogram);
+void emitCountingSort(const Context &context, tt::CountingSortOp sort);
 
 void emitInlineAssembly(const Context &context, tt::InlineAsmOp op);
 void emitClock(const Context &context, mem::ClockOp op);

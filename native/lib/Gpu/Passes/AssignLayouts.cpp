@@ -3,6 +3,7 @@
 // preference is tried in turn, and the cheapest stays.
 
 #include "Analysis/Views.h"
+#include "Dialect/Extensions.h"
 #include "Gpu/Passes/LayoutCosts.h"
 #include "Gpu/Passes/Passes.h"
 
@@ -19,7 +20,16 @@ constexpr unsigned maxOperandRegisters = 256;
 constexpr unsigned mostTrials = 12;
 
 bool worksInLayout(Operation *op) {
-  return isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp>(op);
+  return isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp, tt::CountingSortOp>(op);
+}
+
+/// Each warp holds one run of the tile, and its lanes hold neighbours.
+LinearMap inRunsOfWarps(Value tile, unsigned laneBits, unsigned threadBits) {
+  unsigned registerBits = std::max(indexWidth(tile), threadBits) - threadBits;
+  LinearMap threads;
+  for (unsigned bit = 0; bit < threadBits; ++bit)
+    threads.append((1U << (bit < laneBits ? bit : bit + registerBits)) & indexBits(tile));
+  return threads;
 }
 
 class Flood {
@@ -29,6 +39,10 @@ public:
   void run() {
     plan.function.walk<WalkOrder::PreOrder>([&](Operation *op) { connect(op); });
 
+    plan.function.walk([&](tt::CountingSortOp sort) {
+      assign(sort.getOperation(),
+             inRunsOfWarps(sort.getDigits(), plan.target.laneBits, plan.threadBits()));
+    });
     for (const Product &product : llvm::make_second_range(plan.products))
       assign(product.result.tile, product.threads);
     spread(Direction::Both);
@@ -226,7 +240,7 @@ private:
     if (worksInLayout(op)) {
       nodes.emplace_back(op);
       link(op, op->getOperands());
-      if (!isa<tt::ReduceOp>(op))
+      if (!isa<tt::ReduceOp, tt::CountingSortOp>(op))
         link(op, op->getResults());
     } else if (defined.empty()) {
       return;

@@ -2,6 +2,7 @@
 // and each block pointer or descriptor by the scalars of a `Window`. In a kernel that can make a
 // pointer to the middle of an element, a third integer holds the bytes that the offset leaves out.
 
+#include "Dialect/Extensions.h"
 #include "Prepare/Steps/Steps.h"
 #include "Prepare/Steps/Windows.h"
 
@@ -215,8 +216,8 @@ private:
   Parts split(TileBuilder &b, Operation *op) {
     return llvm::TypeSwitch<Operation *, Parts>(op)
         .Case<tt::AddPtrOp, tt::BitcastOp, tt::IntToPtrOp, tt::PtrToIntOp, tt::LoadOp, tt::StoreOp,
-              tt::AtomicRMWOp, tt::AtomicCASOp, tt::MakeTensorPtrOp, tt::AdvanceOp,
-              tt::MakeTensorDescOp, tt::DescriptorLoadOp, tt::DescriptorStoreOp,
+              tt::AtomicRMWOp, tt::AtomicCASOp, tt::MaskedAtomicCASOp, tt::MakeTensorPtrOp,
+              tt::AdvanceOp, tt::MakeTensorDescOp, tt::DescriptorLoadOp, tt::DescriptorStoreOp,
               tt::DescriptorReduceOp, tt::DescriptorGatherOp, tt::DescriptorScatterOp, tt::PrintOp,
               tt::InlineAsmOp, tt::LocalArrayOp, ub::PoisonOp>(
             [&](auto known) { return lower(b, known); })
@@ -357,8 +358,12 @@ private:
                        op.getSem(), op.getScope())};
   }
 
-  Parts lower(TileBuilder &b, tt::AtomicCASOp op) {
-    Lanes lanes = lanesOf(b, op.getPtr(), {});
+  Parts lower(TileBuilder &b, tt::AtomicCASOp op) { return lowerSwap(b, op, {}); }
+  Parts lower(TileBuilder &b, tt::MaskedAtomicCASOp op) { return lowerSwap(b, op, op.getMask()); }
+
+  template <typename Op>
+  Parts lowerSwap(TileBuilder &b, Op op, Value mask) {
+    Lanes lanes = lanesOf(b, op.getPtr(), mask);
     Value value = toMemory(b, op.getVal());
     Value expected = toMemory(b, op.getCmp());
     Value old = b.create<mem::AtomicCASOp>(value.getType(), lanes.argument, lanes.offset, expected,

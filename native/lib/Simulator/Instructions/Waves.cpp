@@ -29,6 +29,15 @@ void readFirstLane(Thread &thread) {
     lane.slot(0) = wave.front().slot(1);
 }
 
+void voteInWave(Thread &thread) {
+  Team wave = thread.program->meetWarp(thread);
+  uint64_t lanes = 0;
+  for (auto [index, lane] : enumerate(wave))
+    lanes |= uint64_t{lane.get(1) & 1} << index;
+  for (Thread &lane : wave)
+    lane.slot(0) = lanes;
+}
+
 /// A lane's items lie side by side, from the operand's first slot on.
 template <typename Item>
 Item itemOf(const Thread &lane, unsigned operand, size_t item) {
@@ -121,6 +130,7 @@ ArrayRef<Operation> waveOperations() {
   static constexpr Operation table[] = {
       {"s_barrier", None, 0, [](Thread &t) { t.program->arriveAtBarrier(t, 0, {}, true); }},
       {"ir.wave.barrier", None, 0, [](Thread &t) { t.program->orderWarp(t.program->meetWarp(t)); }},
+      {"ir.wave.ballot", First, 2, voteInWave},
       {"ds_bpermute", First, 3, gatherLanes},
       {"v_readfirstlane", First, 2, readFirstLane},
       {"v_mfma", First, 7, multiplyInWave},

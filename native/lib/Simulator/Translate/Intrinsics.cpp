@@ -17,6 +17,7 @@ constexpr std::pair<const char *, const char *> spellings[] = {
     {R"(^llvm\.amdgcn\.workitem\.id)", "ir.tid"},
     {R"(^llvm\.amdgcn\.workgroup\.id)", "ir.ctaid"},
     {R"(^llvm\.amdgcn\.wave\.barrier)", "ir.wave.barrier"},
+    {R"(^llvm\.amdgcn\.ballot.*)", "ir.wave.ballot"},
     {R"(^llvm\.amdgcn\.(s|ds)\.)", R"(\1_)"},
     {R"(^llvm\.amdgcn\.readfirstlane.*)", "v_readfirstlane"},
     {R"(^llvm\.amdgcn\.mfma\..32\.([0-9]+)x([0-9]+)x([0-9]+)\.?(b?f16|f32|i8)(\.1k)?$)",

@@ -25,6 +25,30 @@ final class Indices {
         (mask == null ? checked : Triton.where(mask, checked, -1)).ravel(), bins);
   }
 
+  @CodeReflection
+  static Tensor[] countingSort(Tensor digits, int bins, Tensor[] tiles) {
+    Primitives.staticAssert(
+        !Rounding.isFloating(digits) && digits.rank() == 1,
+        "the digits must be integers of rank 1, not " + digits.type());
+    Primitives.staticAssert(
+        Integer.bitCount(bins) == 1 && bins > 0 && bins <= 1024,
+        "the bins must be a power of two up to 1024, not " + bins);
+    for (Tensor tile : tiles) {
+      Primitives.staticAssert(
+          tile.rank() == 1 && tile.size() == digits.size() && !Primitives.isPointer(tile),
+          "expected numbers with the shape of the digits "
+              + digits.type()
+              + ", not "
+              + tile.type());
+    }
+    Tensor checked =
+        Primitives.require(
+            digits.to(int.class),
+            below(digits, bins),
+            "a digit of countingSort is outside its " + bins + " bins");
+    return Primitives.countingSort(checked, Integer.numberOfTrailingZeros(bins), tiles);
+  }
+
   /** The value is made again as a product, in which the compiler sees the factor with no hint. */
   @CodeReflection
   static Tensor multipleOf(Object x, int factor) {

@@ -58,6 +58,18 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
   }
 
   /**
+   * Counts the bits that are set, as {@link Integer#bitCount} and {@link Long#bitCount} do. As in
+   * Java, a byte or a short is first widened with its sign.
+   *
+   * @param x integers, as a tile or a scalar
+   * @return {@code int}s
+   */
+  @CodeReflection
+  public static Tensor bitCount(Object x) {
+    return Primitives.unary(Unary.BIT_COUNT, x);
+  }
+
+  /**
    * Shifts left. As in Java, only the low 5 bits of the count are used, or 6 for a {@code long}.
    *
    * @param a a tile or a scalar

@@ -397,6 +397,43 @@ public abstract sealed class MemoryOps extends ReductionOps permits Triton {
   @CodeReflection
   public static Tensor atomicCas(
       Tensor pointers, Object expected, Object value, MemoryOrder order, MemoryScope scope) {
-    return Primitives.atomicCas(pointers, expected, value, order, scope);
+    return atomicCas(pointers, expected, value, null, order, scope);
+  }
+
+  /**
+   * As {@link #atomicCas(Tensor, Object, Object)}, where a mask holds.
+   *
+   * @param pointers a pointer or a tile of them
+   * @param expected a tile or a scalar
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
+   * @param mask booleans; memory is not touched where they are false
+   * @return the old values, and zero where the mask is false
+   */
+  @CodeReflection
+  public static Tensor atomicCas(Tensor pointers, Object expected, Object value, Object mask) {
+    return atomicCas(
+        pointers, expected, value, mask, MemoryOrder.ACQUIRE_RELEASE, MemoryScope.DEVICE);
+  }
+
+  /**
+   * As {@link #atomicCas(Tensor, Object, Object, Object)}, with a chosen ordering.
+   *
+   * @param pointers a pointer or a tile of them
+   * @param expected a tile or a scalar
+   * @param value a tile or a scalar that converts without loss, or {@code float}s for 16-bit floats
+   * @param mask booleans, or null for all
+   * @param order how the update is ordered with other accesses
+   * @param scope which programs that order holds for
+   * @return the old values, and zero where the mask is false
+   */
+  @CodeReflection
+  public static Tensor atomicCas(
+      Tensor pointers,
+      Object expected,
+      Object value,
+      Object mask,
+      MemoryOrder order,
+      MemoryScope scope) {
+    return Primitives.atomicCas(pointers, expected, value, mask, order, scope);
   }
 }

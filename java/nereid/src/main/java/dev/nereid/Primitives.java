@@ -138,6 +138,11 @@ final class Primitives {
     return tensor(Folds.histogram(used(x), bins));
   }
 
+  /** The tiles in the stable order of the {@code int} digits, which have {@code width} bits. */
+  static Tensor[] countingSort(Object digits, int width, Tensor[] tiles) {
+    return tensors(Shapes.countingSort(used(digits), width, tiles(tiles)));
+  }
+
   /** See {@link Unary} for the types. */
   static Tensor unary(Unary operation, Object x) {
     return tensor(Lanes.unary(operation, tile(x)));
@@ -261,10 +266,15 @@ final class Primitives {
     return tensor(Accesses.atomic(operation, tile(pointers), tile(value), tile(mask)));
   }
 
-  /** The old values. Compares bits. Operands as in {@link #store}. */
+  /** The old values, zero where masked off. Compares bits. Operands as in {@link #store}. */
   static Tensor atomicCas(
-      Object pointers, Object expected, Object value, MemoryOrder order, MemoryScope scope) {
-    return tensor(Accesses.compareAndSwap(tile(pointers), tile(expected), tile(value)));
+      Object pointers,
+      Object expected,
+      Object value,
+      Object mask,
+      MemoryOrder order,
+      MemoryScope scope) {
+    return tensor(Accesses.compareAndSwap(tile(pointers), tile(expected), tile(value), tile(mask)));
   }
 
   /**

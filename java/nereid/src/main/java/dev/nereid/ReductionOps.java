@@ -213,6 +213,52 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
   }
 
   /**
+   * Tells whether any lane of a whole mask is true.
+   *
+   * @param mask booleans
+   * @return a scalar, which {@link Tensor#booleanValue} makes a condition
+   */
+  @CodeReflection
+  public static Tensor any(Tensor mask) {
+    return any(ravel(mask), 0);
+  }
+
+  /**
+   * Tells whether any lane along an axis is true.
+   *
+   * @param mask booleans
+   * @param axis an axis; -1 is the last
+   * @return booleans without that axis
+   */
+  @CodeReflection
+  public static Tensor any(Tensor mask, int axis) {
+    return Primitives.fold(Binary.OR, Reductions.mask(mask), mask.axis(axis));
+  }
+
+  /**
+   * Tells whether every lane of a whole mask is true.
+   *
+   * @param mask booleans
+   * @return a scalar, which {@link Tensor#booleanValue} makes a condition
+   */
+  @CodeReflection
+  public static Tensor all(Tensor mask) {
+    return all(ravel(mask), 0);
+  }
+
+  /**
+   * Tells whether every lane along an axis is true.
+   *
+   * @param mask booleans
+   * @param axis an axis; -1 is the last
+   * @return booleans without that axis
+   */
+  @CodeReflection
+  public static Tensor all(Tensor mask, int axis) {
+    return Primitives.fold(Binary.AND, Reductions.mask(mask), mask.axis(axis));
+  }
+
+  /**
    * Returns the exclusive or of the elements of a whole tile.
    *
    * @param tile a tile
@@ -435,7 +481,84 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    */
   @CodeReflection
   public static Tensor topk(Tensor tile, int k, int axis) {
-    return Sorting.top(tile, k, tile.axis(axis));
+    return Sorting.first(sort(tile, axis, true), k, tile.axis(axis));
+  }
+
+  /**
+   * Returns the indices that sort a tile along its last axis, in ascending order.
+   *
+   * @param tile a tile
+   * @return {@code int}s of the same shape
+   */
+  @CodeReflection
+  public static Tensor argsort(Tensor tile) {
+    return argsort(tile, -1, false);
+  }
+
+  /**
+   * Returns the indices that sort a tile along an axis, in ascending order.
+   *
+   * @param tile a tile
+   * @param axis an axis; -1 is the last
+   * @return {@code int}s of the same shape
+   */
+  @CodeReflection
+  public static Tensor argsort(Tensor tile, int axis) {
+    return argsort(tile, axis, false);
+  }
+
+  /**
+   * Returns where each element of {@link #sort(Tensor, int, boolean)} comes from. Of equal
+   * elements, the one with the lower index comes first, in either direction.
+   *
+   * @param tile a tile
+   * @param axis an axis; -1 is the last
+   * @param descending whether the greatest comes first
+   * @return {@code int}s of the same shape, which {@link #gather} takes
+   */
+  @CodeReflection
+  public static Tensor argsort(Tensor tile, int axis, boolean descending) {
+    return Sorting.indices(tile, tile.axis(axis), descending);
+  }
+
+  /**
+   * Returns the indices of the greatest elements along the last axis, the greatest first.
+   *
+   * @param tile a tile
+   * @param k how many: a constant power of two
+   * @return {@code int}s, {@code k} along that axis
+   */
+  @CodeReflection
+  public static Tensor argtopk(Tensor tile, int k) {
+    return argtopk(tile, k, -1);
+  }
+
+  /**
+   * Returns where each element of {@link #topk(Tensor, int, int)} comes from. Of equal elements,
+   * the one with the lower index comes first.
+   *
+   * @param tile a tile
+   * @param k how many: a constant power of two
+   * @param axis an axis; -1 is the last
+   * @return {@code int}s, {@code k} along that axis
+   */
+  @CodeReflection
+  public static Tensor argtopk(Tensor tile, int k, int axis) {
+    return Sorting.first(argsort(tile, axis, true), k, tile.axis(axis));
+  }
+
+  /**
+   * Reorders tiles so that their digits ascend. Lanes with equal digits keep their order. It is far
+   * cheaper than {@link #sort(Tensor)}, and is the step from which a radix sort is built.
+   *
+   * @param digits integers of rank 1, from 0 to {@code bins - 1}. Any other fails the launch
+   * @param bins a constant power of two, at most 1,024
+   * @param tiles numbers with the shape of {@code digits}
+   * @return each of the tiles, in the new order
+   */
+  @CodeReflection
+  public static Tensor[] countingSort(Tensor digits, int bins, Tensor... tiles) {
+    return Indices.countingSort(digits, bins, tiles);
   }
 
   /**

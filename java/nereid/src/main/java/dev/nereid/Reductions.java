@@ -17,6 +17,15 @@ final class Reductions {
     return Primitives.convKeepingPromotion(Rounding.isFloating(x) ? float.class : int.class, x);
   }
 
+  /** Refuses anything but booleans. */
+  @CodeReflection
+  static Tensor mask(Tensor tile) {
+    Primitives.staticAssert(
+        tile.elementType() == boolean.class,
+        "expected booleans, but got " + tile.type() + "; ne(0) gives a mask");
+    return tile;
+  }
+
   @CodeReflection
   static BinaryOperator<Tensor[]> onArrays(BinaryOperator<Tensor> combine) {
     return (a, b) -> new Tensor[] {combine.apply(a[0], b[0])};

@@ -12,31 +12,61 @@ final class Sorting {
 
   @CodeReflection
   static Tensor sort(Tensor tile, int axis, boolean descending) {
-    int length = tile.size(axis);
-    int stride = Reordering.product(tile.shape(), axis + 1, tile.rank());
-    Tensor index = Reordering.indices(tile, axis);
-    Tensor keys = descending ? keys(tile).not() : keys(tile);
-    for (int run = 2; run <= length; run *= 2) {
-      Tensor downwards = index.and(run).ne(0);
-      for (int distance = run / 2; distance > 0; distance /= 2) {
-        Tensor pairs = keys.reshape(tile.size() / (2 * distance * stride), 2, distance * stride);
-        Tensor partners = pairs.xor(pairs.xorSum(1).expand(1)).reshape(tile.shape());
-        Tensor takesGreater = index.and(distance).ne(0).xor(downwards);
-        keys = takesGreater.where(keys.maximum(partners), keys.minimum(partners));
-      }
-    }
+    Tensor keys = sorted(descending ? keys(tile).not() : keys(tile), null, axis)[0];
     return values(descending ? keys.not() : keys, tile);
   }
 
   @CodeReflection
-  static Tensor top(Tensor tile, int k, int axis) {
+  static Tensor indices(Tensor tile, int axis, boolean descending) {
+    Tensor keys = descending ? keys(tile).not() : keys(tile);
+    Tensor index = Reordering.indices(tile, axis).broadcastTo(tile.shape());
+    if (keys.elementType() == long.class) {
+      return sorted(keys, index, axis)[1];
+    }
+    return sorted(keys.to(long.class).shl(32).or(index), null, axis)[0].to(int.class);
+  }
+
+  /** Returns the keys and the {@code ties}, which order equal keys and may be null. */
+  @CodeReflection
+  private static Tensor[] sorted(Tensor keys, Tensor ties, int axis) {
+    int length = keys.size(axis);
+    int stride = Reordering.product(keys.shape(), axis + 1, keys.rank());
+    Tensor index = Reordering.indices(keys, axis);
+    for (int run = 2; run <= length; run *= 2) {
+      Tensor downwards = index.and(run).ne(0);
+      for (int distance = run / 2; distance > 0; distance /= 2) {
+        Tensor others = partners(keys, distance * stride);
+        Tensor takesGreater = index.and(distance).ne(0).xor(downwards);
+        if (ties == null) {
+          keys = takesGreater.where(keys.maximum(others), keys.minimum(others));
+        } else {
+          Tensor otherTies = partners(ties, distance * stride);
+          Tensor stays =
+              keys.eq(others).where(ties.lt(otherTies), keys.lt(others)).xor(takesGreater);
+          keys = stays.where(keys, others);
+          ties = stays.where(ties, otherTies);
+        }
+      }
+    }
+    return new Tensor[] {keys, ties};
+  }
+
+  @CodeReflection
+  private static Tensor partners(Tensor tile, int distance) {
+    Tensor pairs = tile.reshape(tile.size() / (2 * distance), 2, distance);
+    return pairs.xor(pairs.xorSum(1).expand(1)).reshape(tile.shape());
+  }
+
+  /** Returns the first {@code k} elements along an axis. */
+  @CodeReflection
+  static Tensor first(Tensor tile, int k, int axis) {
     Primitives.staticAssert(
         Integer.bitCount(k) == 1 && k > 0 && k <= tile.size(axis),
         "k must be a power of two up to " + tile.size(axis) + ", not " + k);
     int[] shape = tile.shape();
     shape[axis] = k;
     Tensor first = Reordering.along(Triton.arange(0, k), axis, tile.rank()).broadcastTo(shape);
-    return Primitives.gather(sort(tile, axis, true), first, axis);
+    return Primitives.gather(tile, first, axis);
   }
 
   /** Returns {@code int}s or {@code long}s that are ordered as the elements are. */

@@ -525,6 +525,12 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.not(this);
   }
 
+  /** See {@link Triton#bitCount(Object)}. */
+  @CodeReflection
+  public final Tensor bitCount() {
+    return Triton.bitCount(this);
+  }
+
   /** See {@link Triton#shl(Object, Object)}. */
   @CodeReflection
   public final Tensor shl(Number b) {
@@ -1005,6 +1011,30 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.argmin(this, axis, keepDims);
   }
 
+  /** See {@link Triton#any(Tensor)}. */
+  @CodeReflection
+  public final Tensor any() {
+    return Triton.any(this);
+  }
+
+  /** See {@link Triton#any(Tensor, int)}. */
+  @CodeReflection
+  public final Tensor any(int axis) {
+    return Triton.any(this, axis);
+  }
+
+  /** See {@link Triton#all(Tensor)}. */
+  @CodeReflection
+  public final Tensor all() {
+    return Triton.all(this);
+  }
+
+  /** See {@link Triton#all(Tensor, int)}. */
+  @CodeReflection
+  public final Tensor all(int axis) {
+    return Triton.all(this, axis);
+  }
+
   /** See {@link Triton#xorSum(Tensor)}. */
   @CodeReflection
   public final Tensor xorSum() {
@@ -1087,6 +1117,36 @@ public sealed class Tensor extends Number permits Ptr {
   @CodeReflection
   public final Tensor topk(int k, int axis) {
     return Triton.topk(this, k, axis);
+  }
+
+  /** See {@link Triton#argsort(Tensor)}. */
+  @CodeReflection
+  public final Tensor argsort() {
+    return Triton.argsort(this);
+  }
+
+  /** See {@link Triton#argsort(Tensor, int)}. */
+  @CodeReflection
+  public final Tensor argsort(int axis) {
+    return Triton.argsort(this, axis);
+  }
+
+  /** See {@link Triton#argsort(Tensor, int, boolean)}. */
+  @CodeReflection
+  public final Tensor argsort(int axis, boolean descending) {
+    return Triton.argsort(this, axis, descending);
+  }
+
+  /** See {@link Triton#argtopk(Tensor, int)}. */
+  @CodeReflection
+  public final Tensor argtopk(int k) {
+    return Triton.argtopk(this, k);
+  }
+
+  /** See {@link Triton#argtopk(Tensor, int, int)}. */
+  @CodeReflection
+  public final Tensor argtopk(int k, int axis) {
+    return Triton.argtopk(this, k, axis);
   }
 
   /** See {@link Triton#histogram(Tensor, int)}. */

@@ -71,6 +71,9 @@ class FluentTest {
     if (name.equals("histogram") && position == 0 || name.equals("gather") && position == 1) {
       return tile.and(name.equals("gather") ? 1 : 0);
     }
+    if (name.equals("any") || name.equals("all")) {
+      return tile.gt(0);
+    }
     tile = name.equals("clamp") && position == 2 ? tile.maximum(tile(name, 1)) : tile;
     return OF_FLOATS.contains(name) ? tile.to(float.class) : tile;
   }

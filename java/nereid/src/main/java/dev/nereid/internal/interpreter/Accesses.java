@@ -65,10 +65,16 @@ public final class Accesses {
   }
 
   /** Implements {@code atomicCas}. */
-  public static Tile compareAndSwap(Tile pointers, Tile expected, Tile value) {
-    long[] wanted = BadLanes.used(values(expected, pointers)).lanes();
-    Tile values = BadLanes.used(values(value, pointers));
-    return update(pointers, null, (i, old) -> old == wanted[i] ? values.lanes()[i] : old);
+  public static Tile compareAndSwap(Tile pointers, Tile expected, Tile value, Tile mask) {
+    Tile wanted = values(expected, pointers);
+    Tile values = values(value, pointers);
+    return update(
+        pointers,
+        mask,
+        (i, old) -> {
+          long replacement = BadLanes.use(values, i);
+          return old == BadLanes.use(wanted, i) ? replacement : old;
+        });
   }
 
   private static Tile update(Tile pointers, Tile mask, Update update) {

@@ -40,7 +40,8 @@ final class Arithmetic {
           case COSH -> Math.cosh(x);
           case TANH -> Math.tanh(x);
           case ERF -> erf(x);
-          case NEG, ABS, NOT -> throw new IllegalArgumentException(operation + " of " + type);
+          case NEG, ABS, NOT, BIT_COUNT ->
+              throw new IllegalArgumentException(operation + " of " + type);
         });
   }
 

@@ -106,6 +106,8 @@ public final class Lanes {
     Element from = x.element();
     if (operation == Unary.NOT) {
       return from == Element.BOOLEAN ? map(from, x, v -> v ^ 1) : map(from.promoted(), x, v -> ~v);
+    } else if (operation == Unary.BIT_COUNT) {
+      return map(Element.INT, x, v -> Long.bitCount(from.promoted().unsigned(v)));
     } else if (!from.isFloating() && (operation == Unary.NEG || operation == Unary.ABS)) {
       Element type = from.promoted();
       return map(type, x, v -> type.wrap(operation == Unary.NEG ? -v : Math.abs(v)));

@@ -137,4 +137,22 @@ public final class Shapes {
             i -> (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride + i % stride);
     return BadLanes.from(picked, picked, index);
   }
+
+  /** Implements {@code countingSort}. */
+  public static Tile[] countingSort(Tile digits, int width, Tile[] tiles) {
+    int[] next = new int[(1 << width) + 1];
+    for (long digit : digits.lanes()) {
+      next[(int) digit + 1]++;
+    }
+    for (int digit = 1; digit < next.length; digit++) {
+      next[digit] += next[digit - 1];
+    }
+    int[] sources = new int[digits.lanes().length];
+    for (int i = 0; i < sources.length; i++) {
+      sources[next[(int) digits.lanes()[i]]++] = i;
+    }
+    Tile[] sorted = new Tile[tiles.length];
+    Arrays.setAll(sorted, t -> tiles[t].select(digits.shape(), i -> sources[i]).withMarks(null));
+    return sorted;
+  }
 }

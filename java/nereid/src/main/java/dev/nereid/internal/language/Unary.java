@@ -12,6 +12,8 @@ public enum Unary {
   NEG,
   ABS,
   NOT,
+  /** An {@code int}, from an integer that is promoted first. */
+  BIT_COUNT,
   FLOOR,
   CEIL,
   RINT,

@@ -130,7 +130,11 @@ final class LaneAssertions {
         use(in.subList(2, in.size()), null);
         use(in.subList(0, 2), mask);
       }
-      case "tt.map_elementwise" -> use(in, null);
+      case "tt.masked_atomic_cas" -> {
+        use(in.subList(3, 4), null);
+        use(in.subList(0, 3), in.get(3));
+      }
+      case "tt.map_elementwise", "tt.counting_sort" -> use(in, null);
       case "tt.atomic_cas", "tt.dot", "tt.histogram", "tt.print", "tt.assert", Op.USE ->
           use(in, null);
       default -> {

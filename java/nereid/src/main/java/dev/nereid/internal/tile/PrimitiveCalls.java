@@ -93,6 +93,9 @@ final class PrimitiveCalls {
       case "join" -> shapes.join(tile(0), tile(1));
       case "split" -> array(shapes.split(tile(0)));
       case "gather" -> shapes.gather(tile(0), tile(1), axis(2));
+      case "countingSort" ->
+          array(
+              shapes.countingSort(tile(0), integer(1, "the number of bins"), tiles(arguments[2])));
       case "unary" -> arithmetic.unary(get(0, Unary.class), tile(1));
       case "binary" -> arithmetic.binary(get(0, Binary.class), tile(1), tile(2));
       case "compare" ->
@@ -121,7 +124,12 @@ final class PrimitiveCalls {
       case "atomicCas" ->
           new Accesses(ir)
               .compareAndSwap(
-                  tile(0), tile(1), tile(2), get(3, MemoryOrder.class), get(4, MemoryScope.class));
+                  tile(0),
+                  tile(1),
+                  tile(2),
+                  optional(3),
+                  get(4, MemoryOrder.class),
+                  get(5, MemoryScope.class));
       case "dot" -> new Reductions(ir).dot(tile(0), tile(1), optional(2), get(3, Precision.class));
       case "histogram" -> new Reductions(ir).histogram(tile(0), integer(1, "the number of bins"));
       case "fold" -> new Reductions(ir).fold(get(0, Binary.class), tile(1), axis(2));

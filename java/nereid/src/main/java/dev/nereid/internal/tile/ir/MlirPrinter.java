@@ -124,13 +124,14 @@ public final class MlirPrinter {
         put(name(op.operands.get(0)), "[", name(op.operands.get(1)), "]");
         put(" {axis = ", op.get("axis"), " : i32}", signature(op));
       }
+      case "tt.counting_sort" -> put(in, " {width = ", op.get("width"), " : i32}", signature(op));
       case "tt.addptr" -> put(in, " : ", types(op.operands));
       case "tt.unsplat" -> put(in, " : ", from);
       case "tt.load", "tt.store" -> {
         put(in, clause(op, " ", "cacheModifier"), clause(op, " ", "evictionPolicy"));
         put(op.get("isVolatile") == null ? "" : " {isVolatile = true}", " : ", from);
       }
-      case "tt.atomic_rmw", "tt.atomic_cas" -> {
+      case "tt.atomic_rmw", "tt.atomic_cas", "tt.masked_atomic_cas" -> {
         put(op.get("kind") == null ? "" : join(op.get("kind"), ", "));
         put(op.get("order"), ", ", op.get("scope"), ", ", in, signature(op));
       }

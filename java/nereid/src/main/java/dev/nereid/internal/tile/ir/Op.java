@@ -146,7 +146,8 @@ public final class Op {
   public Effect effect() {
     Effect effect =
         switch (name) {
-          case "tt.store", "tt.atomic_rmw", "tt.atomic_cas" -> Effect.WRITES;
+          case "tt.store", "tt.atomic_rmw", "tt.atomic_cas", "tt.masked_atomic_cas" ->
+              Effect.WRITES;
           case "tt.load" ->
               get("isVolatile") != null || "cv".equals(get("cacheModifier"))
                   ? Effect.WRITES

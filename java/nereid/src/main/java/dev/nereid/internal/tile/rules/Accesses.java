@@ -80,10 +80,16 @@ public final class Accesses {
   }
 
   public Value compareAndSwap(
-      Value pointers, Value expected, Value value, MemoryOrder order, MemoryScope scope) {
-    check(pointers, null);
+      Value pointers,
+      Value expected,
+      Value value,
+      Value mask,
+      MemoryOrder order,
+      MemoryScope scope) {
+    check(pointers, mask);
     Value exact = holding.lossless(pointers.element(), expected);
-    return finish(ir.add("tt.atomic_cas", operands(pointers, null, exact, value)), order, scope);
+    String name = mask == null ? "tt.atomic_cas" : "tt.masked_atomic_cas";
+    return finish(ir.add(name, operands(pointers, mask, exact, value)), order, scope);
   }
 
   private static Value finish(Op atomic, MemoryOrder order, MemoryScope scope) {

@@ -62,7 +62,16 @@ public final class Arithmetic {
   }
 
   public Value unary(Unary operation, Value x) {
-    return Promotion.record(apply(operation, x), x);
+    return operation == Unary.BIT_COUNT ? bitCount(x) : Promotion.record(apply(operation, x), x);
+  }
+
+  private Value bitCount(Value x) {
+    Element from = Conversions.number(x);
+    if (from.isFloat()) {
+      throw new Refusal("expected integers, but got " + x + "; bitcast gives a float's bits");
+    }
+    Value bits = conversions.convert(Promotion.integer(from), x);
+    return conversions.cast(Element.I32, ir.apply("math.ctpop", bits));
   }
 
   private Value apply(Unary operation, Value x) {

@@ -203,4 +203,13 @@ public final class Shapes {
     Value wrapped = ir.apply("arith.andi", narrow, ir.constant(narrow.type, x.shape()[axis] - 1));
     return ir.add("tt.gather", x, wrapped).with("axis", axis).addResult(x.type.with(index.shape()));
   }
+
+  public List<Value> countingSort(Value digits, int width, List<Value> tiles) {
+    Op sort = ir.add("tt.counting_sort", digits).with("width", width);
+    for (Value tile : tiles) {
+      sort.operands.add(tile);
+      sort.addResult(tile.type).promotedFrom = tile.promotedFrom;
+    }
+    return sort.results;
+  }
 }

@@ -1,0 +1,100 @@
+package dev.nereid.suite;
+
+import static dev.nereid.Triton.*;
+import static dev.nereid.suite.Faults.assertFault;
+import static dev.nereid.suite.Faults.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.nereid.CodeReflection;
+import dev.nereid.Grid;
+import dev.nereid.Kernel;
+import dev.nereid.Ptr;
+import dev.nereid.Tensor;
+import dev.nereid.junit.OnDevices;
+import dev.nereid.junit.TestDevice;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** {@code any}, {@code all}, {@code bitCount}, and {@code atomicCas} under a mask. */
+class MasksTest {
+  @CodeReflection
+  static void quantifiers(Ptr flags, Ptr out) {
+    Tensor mask = Sink.tile(flags, 4, 64);
+    Sink sink = Sink.of(out);
+    sink.put(mask.any(1));
+    sink.put(mask.all(-1));
+    sink.put(mask.all(0));
+    sink.put(mask.any());
+    sink.put(mask.all());
+  }
+
+  @OnDevices
+  void anyAndAll(TestDevice device) {
+    Kernel kernel = Kernel.of(MasksTest.class, "quantifiers");
+    for (int[] run : new int[][] {{0, 0}, {0, 256}, {255, 256}, {1, 256}, {63, 128}}) {
+      boolean[] flags = new boolean[256];
+      Arrays.fill(flags, run[0], run[1], true);
+      try (Results results = new Results(128)) {
+        device.launch(kernel, Grid.of(1), flags, results.out);
+        results.expect("any", 4, r -> run[0] < r * 64 + 64 && run[1] > r * 64 ? 1 : 0);
+        results.expect("all", 4, r -> run[0] <= r * 64 && run[1] >= r * 64 + 64 ? 1 : 0);
+        results.expect("columns", 64, c -> run[0] <= c && run[1] > c + 192 ? 1 : 0);
+        results.expect("any at all", 1, i -> run[1] > run[0] ? 1 : 0);
+        results.expect("every one", 1, i -> run[1] - run[0] == 256 ? 1 : 0);
+      }
+    }
+    assertRefused(
+        () -> device.launch(kernel, Grid.of(1), new int[256], new long[128]), "expected booleans");
+  }
+
+  @CodeReflection
+  static void bits(Ptr a, Ptr out) {
+    Sink sink = Sink.of(out);
+    sink.put(Sink.tile(a, 64).bitCount());
+    sink.put(bitCount(-2L));
+  }
+
+  @OnDevices(types = {byte.class, short.class, int.class, long.class})
+  void bitCountIsJavas(TestDevice device, Class<?> element) {
+    Numbers a = Numbers.shuffledEdges(Type.of(element), 64, 1);
+    try (Results results = new Results(65)) {
+      device.launch(Kernel.of(MasksTest.class, "bits"), Grid.of(1), a.view(), results.out);
+      results.expect(
+          "bitCount",
+          64,
+          i -> Long.bitCount(a.get(i).longValue() & (element == long.class ? -1 : 0xFFFFFFFFL)));
+      results.expect("of a constant", 1, i -> 63);
+    }
+  }
+
+  /** The lanes from {@code n} on point past the end, and the first one divides by zero. */
+  @CodeReflection
+  static void swaps(Ptr a, Ptr out, int from, int n) {
+    Tensor i = arange(0, 64);
+    Tensor value = div(100, i).to(a.elementType());
+    Sink.of(out).put(atomicCas(a.add(i), 1, value, i.ge(from).and(i.lt(n))));
+  }
+
+  @OnDevices(types = {byte.class, short.class, int.class, long.class, float.class})
+  void aMaskKeepsLanesFromSwapping(TestDevice device, Class<?> element) {
+    Kernel kernel = Kernel.of(MasksTest.class, "swaps");
+    Numbers a = Numbers.of(Type.of(element), 40, i -> i % 3 == 2 ? 7 : 1);
+    try (Results results = new Results(64)) {
+      device.launch(kernel, Grid.of(1), a.view(), results.out, 2, 39);
+      results.expect(
+          "old",
+          64,
+          i -> {
+            int old = i < 2 || i >= 39 ? 0 : i % 3 == 2 ? 7 : 1;
+            return element == float.class ? (Number) (double) old : (Number) old;
+          });
+      IntStream.range(0, 40)
+          .forEach(
+              i ->
+                  assertEquals(
+                      i % 3 == 2 ? 7 : i < 2 || i == 39 ? 1 : 100 / i, a.get(i).intValue()));
+      assertFault(() -> device.launch(kernel, Grid.of(1), a.view(), results.out, 2, 41), "40");
+      assertFault(() -> device.launch(kernel, Grid.of(1), a.view(), results.out, 0, 9), "by zero");
+    }
+  }
+}
