@@ -2,6 +2,7 @@ package dev.nereid;
 
 import dev.nereid.internal.algorithms.BinarySearch;
 import dev.nereid.internal.algorithms.Site;
+import dev.nereid.internal.algorithms.Sorts;
 import dev.nereid.internal.algorithms.Workspace;
 
 /**
@@ -24,6 +25,45 @@ public final class Algorithms {
 
   Algorithms(Site site) {
     this.site = site;
+  }
+
+  /**
+   * Sorts in place, in the order of {@code Arrays.sort}: -0 comes before 0, and NaN comes last. The
+   * scratch memory is a copy of the keys, and half a byte for each. From 2^31 keys on it is a byte.
+   *
+   * @param keys ints, longs, floats or doubles
+   */
+  public void sort(Object keys) {
+    try (var work = new Workspace(site, "sort")) {
+      Sorts.sort(work, keys);
+    }
+  }
+
+  /**
+   * Sorts keys in place, and moves each key's value with it. Equal keys keep their order. The
+   * scratch memory is that of {@link #sort(Object)}, and a copy of the values.
+   *
+   * @param keys ints, longs, floats or doubles
+   * @param values an int, a long, a float or a double for each key
+   */
+  public void sort(Object keys, Object values) {
+    try (var work = new Workspace(site, "sort")) {
+      Sorts.sort(work, keys, values);
+    }
+  }
+
+  /**
+   * Finds the order that would sort the keys, and leaves them as they are. Equal keys keep their
+   * order. The scratch memory is that of {@link #sort(Object, Object)}, and another copy of the
+   * keys.
+   *
+   * @param keys ints, longs, floats or doubles
+   * @param indices an int or a long for each key. The first gets the index of the least key
+   */
+  public void argsort(Object keys, Object indices) {
+    try (var work = new Workspace(site, "argsort")) {
+      Sorts.argsort(work, keys, indices);
+    }
   }
 
   /**

@@ -21,6 +21,7 @@ import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.Elements;
 import dev.nereid.internal.runtime.HostMemory;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -189,6 +190,21 @@ public final class Workspace implements AutoCloseable {
         "%s needs %d more bytes on the device, and has changed nothing: %s"
             .formatted(algorithm, bytes, cause.getMessage()),
         cause);
+  }
+
+  /** Waits for the queue, and returns the ints or the longs of a small buffer. */
+  public long[] fetch(Buffer numbers) {
+    Capture.forbid("call " + algorithm);
+    queue().synchronize();
+    int length = Math.toIntExact(numbers.length());
+    if (numbers.element() == int.class) {
+      int[] ints = new int[length];
+      numbers.copyTo(ints);
+      return Arrays.stream(ints).asLongStream().toArray();
+    }
+    long[] longs = new long[length];
+    numbers.copyTo(longs);
+    return longs;
   }
 
   /** Waits for the results that go to host memory, and copies them there. */
