@@ -30,7 +30,7 @@ public:
     team.sync();
     scan();
     team.sync();
-    Value *owner = code.CreateAnd(warp, usedWarps() - 1);
+    Value *owner = usedWarps() == warps ? warp : code.CreateAnd(warp, usedWarps() - 1);
     for (auto [rank, digit] : zip_equal(ranks, digits))
       rank = code.CreateAdd(rank, read(count(owner, digit)));
     return ranks;
@@ -59,17 +59,24 @@ private:
     IntegerType *lanes = code.getIntNTy(team.target.warpSize());
     unsigned usedLaneBits = popcount(LinearMap(threads.columns().take_front(laneBits)).reach());
     Value *others = code.getInt(APInt::getBitsSetFrom(lanes->getBitWidth(), 1U << usedLaneBits));
-    for (unsigned bit = 0; bit < width; ++bit)
-      others = code.CreateOr(team.machine.differingLanes(digit, bit), others);
+    for (unsigned bit = 0; bit < width; bit += 2) {
+      Value *pair = team.machine.differingLanes(digit, bit);
+      if (bit + 1 < width)
+        pair = code.CreateOr(pair, team.machine.differingLanes(digit, bit + 1));
+      others = code.CreateOr(pair, others);
+    }
     Value *peers = code.CreateNot(others);
     Value *own = code.CreateZExt(code.CreateAnd(lane, (1U << usedLaneBits) - 1), lanes);
     Value *lower = code.CreateNot(code.CreateShl(Constant::getAllOnesValue(lanes), own));
     team.machine.warpBarrier();
-    Value *before = read(count(warp, digit));
+    Value *rank = team.machine.opaque(
+        code.CreateAdd(read(count(warp, digit)), bitCount(code.CreateAnd(peers, lower))));
     team.machine.warpBarrier();
-    // Peers write the same number, which is cheaper than electing one.
-    write(count(warp, digit), code.CreateAdd(before, bitCount(peers)));
-    return code.CreateAdd(before, bitCount(code.CreateAnd(peers, lower)));
+    // Peers write the same number, which is cheaper than electing one. It is made from the rank,
+    // so that the assembler cannot put that off and keep its terms in registers.
+    write(count(warp, digit),
+          code.CreateAdd(rank, bitCount(code.CreateAnd(peers, code.CreateNot(lower)))));
+    return rank;
   }
 
   /// Replaces each count by the sum of those of lower digits, and of its digit in earlier warps.
