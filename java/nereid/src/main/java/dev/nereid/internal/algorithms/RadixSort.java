@@ -83,8 +83,7 @@ final class RadixSort {
     if (n < 2) {
       return;
     }
-    int counters = Math.min(tiles, Math.max(4 * work.processors(), (int) (n >> 30) + 1));
-    work.queue().launch(COUNT, Grid.of(counters), keysAt[0], n, counts);
+    work.queue().launch(COUNT, Histogram.counters(work, n, TILE), keysAt[0], n, counts);
     boolean[] isSkipped = new boolean[bytes];
     if (!work.queue().isCapturing() && (!work.hasWarps() || n >= WORTH_WAITING)) {
       isSkipped = commonBytes(work.fetch(counts), n);

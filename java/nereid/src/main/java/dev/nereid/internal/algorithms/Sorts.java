@@ -24,7 +24,7 @@ public final class Sorts {
 
   /** Does what {@code Algorithms.sort} describes. */
   public static void sort(Workspace work, Object keys) {
-    new RadixSort(work, work.update(work.elements(keys, "keys", KEYS)), null).run();
+    prepare(work, work.update(work.elements(keys, "keys", KEYS)), null).run();
     work.finish();
   }
 
@@ -32,7 +32,7 @@ public final class Sorts {
   public static void sort(Workspace work, Object keys, Object values) {
     Elements first = work.elements(keys, "keys", KEYS);
     Elements second = beside(work, first, work.elements(values, "values", KEYS), "values");
-    new RadixSort(work, work.update(first), work.update(second)).run();
+    prepare(work, work.update(first), work.update(second)).run();
     work.finish();
   }
 
@@ -42,13 +42,22 @@ public final class Sorts {
     Elements output = beside(work, input, indices(work, indices, input.length()), "indices");
     long n = input.length();
     Buffer source = work.read(input);
-    Buffer copy =
-        work.scratch(RadixSort.bytesOf(source.element()) == 4 ? int.class : long.class, n);
+    Buffer copy = work.scratch(integerLike(source), n);
     Buffer order = work.write(output);
-    var sort = new RadixSort(work, copy, order);
+    Runnable sort = prepare(work, copy, order);
     work.queue().launch(NUMBER, Grid.covering(n, BLOCK), source, n, copy, order);
     sort.run();
     work.finish();
+  }
+
+  /** Takes the scratch memory for one sort in place, and returns that sort. Values may be null. */
+  static Runnable prepare(Workspace work, Buffer keys, Buffer values) {
+    return new RadixSort(work, keys, values)::run;
+  }
+
+  /** Returns the type of {@link Order}'s keys for a buffer's elements. */
+  static Class<?> integerLike(Buffer keys) {
+    return RadixSort.bytesOf(keys.element()) == Integer.BYTES ? int.class : long.class;
   }
 
   /** Checks memory that is to hold indices of {@code n} elements. */

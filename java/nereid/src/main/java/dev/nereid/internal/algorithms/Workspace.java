@@ -1,6 +1,7 @@
 package dev.nereid.internal.algorithms;
 
 import static dev.nereid.Triton.arange;
+import static dev.nereid.Triton.conv;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.store;
 
@@ -46,6 +47,11 @@ public final class Workspace implements AutoCloseable {
     site.session().checkOpen();
     this.site = site;
     this.algorithm = algorithm;
+  }
+
+  /** Returns a workspace for a step whose scratch memory can go before the call ends. */
+  public Workspace part() {
+    return new Workspace(site, algorithm);
   }
 
   /** Returns the queue to launch in. */
@@ -111,6 +117,15 @@ public final class Workspace implements AutoCloseable {
         : b instanceof HostMemory other && ((HostMemory) a).overlaps(other);
   }
 
+  /** Refuses a result that shares a byte with one of the other arguments. */
+  public void requireApart(String name, Elements result, Elements... others) {
+    for (Elements other : others) {
+      if (overlap(result, other)) {
+        throw refuse(name + " overlaps another argument");
+      }
+    }
+  }
+
   /** Returns the elements on the device, for reading only. */
   public Buffer read(Elements data) {
     if (data instanceof DeviceMemory onDevice) {
@@ -161,14 +176,21 @@ public final class Workspace implements AutoCloseable {
   /** Returns scratch memory, which a launch clears, so that a graph clears it at each replay. */
   public Buffer zeros(Class<?> element, long length) {
     Buffer buffer = scratch(element, length);
-    queue().launch(CLEAR, Grid.covering(length, CLEARED_AT_ONCE), buffer, length);
+    fill(buffer, 0);
     return buffer;
   }
 
+  /** Sets every element. */
+  public void fill(Buffer buffer, long value) {
+    queue()
+        .launch(
+            CLEAR, Grid.covering(buffer.length(), CLEARED_AT_ONCE), buffer, buffer.length(), value);
+  }
+
   @CodeReflection
-  static void clear(Ptr memory, long length) {
+  static void clear(Ptr memory, long length, long value) {
     Tensor i = arange(0, CLEARED_AT_ONCE).add((long) programId(0) * CLEARED_AT_ONCE);
-    store(memory.add(i), 0, i.lt(length));
+    store(memory.add(i), conv(memory.elementType(), value), i.lt(length));
   }
 
   /** Returns new memory for the caller to keep. The algorithm must write every element. */
