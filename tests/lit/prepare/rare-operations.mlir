@@ -46,16 +46,43 @@ tt.func @equivalents(%x: f32, %c: i1) {
   tt.return
 }
 // -----
-// CHECK-LABEL: @map
+// CHECK-LABEL: @shortMap
+// CHECK-NOT: tt.map_elementwise
+// CHECK: %[[INSIDE:.*]] = arith.cmpi slt, {{.*}} : tensor<4xi32>
+// CHECK: %[[X:.*]] = tt.load %{{.*}}, %[[INSIDE]] : tensor<4x!tt.ptr<f32>>
+// CHECK: %[[Y:.*]] = tt.precise_divf %[[X]]
+// CHECK: arith.select %[[INSIDE]], %[[Y]]
+tt.func @shortMap(%p: !tt.ptr<f32>, %n: i32, %f: f32) {
+  %i = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<4xi32>
+  %0 = "tt.map_elementwise"(%i) <{pack = 1 : i32}> ({
+  ^bb0(%a: i32):
+    %inside = arith.cmpi slt, %a, %n : i32
+    %1 = scf.if %inside -> (f32) {
+      %at = tt.addptr %p, %a : !tt.ptr<f32>, i32
+      %x = tt.load %at : !tt.ptr<f32>
+      %y = arith.divf %x, %f : f32
+      scf.yield %y : f32
+    } else {
+      scf.yield %f : f32
+    }
+    tt.map_elementwise.return %1 : f32
+  }) : (tensor<4xi32>) -> tensor<4xf32>
+  tt.print "" {isSigned = array<i32: 0>} : %0 : tensor<4xf32>
+  tt.return
+}
+// -----
+// CHECK-LABEL: @mapWithLoop
 // CHECK: "tt.reduce"
 // CHECK-NEXT: ^bb0(%[[X:.*]]: i32, %{{.*}}: f32, %{{.*}}: i32, %{{.*}}: f32):
-// CHECK-NEXT: %[[Y:.*]] = arith.sitofp %[[X]]
+// CHECK: %[[Y:.*]] = arith.sitofp %[[X]]
 // CHECK-NEXT: tt.reduce.return %[[X]], %[[Y]]
 // CHECK-NEXT: (tensor<4x2xi32>, tensor<4x2xf32>) -> (tensor<4xi32>, tensor<4xf32>)
-tt.func @map() {
+tt.func @mapWithLoop() {
   %x = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<4xi32>
   %0 = "tt.map_elementwise"(%x) <{pack = 1 : i32}> ({
   ^bb0(%a: i32):
+    scf.for %k = %a to %a step %a : i32 {
+    }
     %1 = arith.sitofp %a : i32 to f32
     tt.map_elementwise.return %1 : f32
   }) : (tensor<4xi32>) -> tensor<4xf32>

@@ -15,7 +15,9 @@ void expandAtomicStore(TileBuilder &b, tt::AtomicStoreOp op);
 /// A loop of atomic loads.
 mlir::Value expandPoll(TileBuilder &b, tt::AtomicPollOp op);
 
-/// Replaces a map that only computes by a reduction. Its region must have one block.
+/// Replaces a map by operations on tiles, if it is short and only reads. Says whether it did.
+bool expandShortMap(tt::MapElementwiseOp op, bool divisionsFail);
+/// Replaces any other map that only computes by a reduction. Its region must have one block.
 void expandMap(tt::MapElementwiseOp op);
 
 } // namespace nereid

@@ -42,6 +42,8 @@ static bool staysMap(tt::MapElementwiseOp map) {
 }
 
 void expandMap(tt::MapElementwiseOp op) {
+  if (expandShortMap(op, /*divisionsFail=*/staysMap(op)))
+    return;
   if (staysMap(op)) {
     op.getScalarOp().walk([&](Operation *inner) {
       if (isa<tt::GetProgramIdOp, tt::GetNumProgramsOp>(inner))

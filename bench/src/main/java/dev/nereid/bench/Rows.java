@@ -34,6 +34,7 @@ final class Rows {
             hostCosts(),
             cpu(),
             loops(),
+            pipelines(),
             models(),
             sweep(seed))
         .flatMap(List::stream)
@@ -199,6 +200,41 @@ final class Rows {
     rows.add(Row.of("each-launch", "launch", "", 0, "").goal("Nereid forEach", NEREID, 0.8, 1.0));
     loops.forEach(loop -> rows.add(loop.cpuRow()));
     return rows;
+  }
+
+  private static List<Row> pipelines() {
+    var rows = new ArrayList<Row>();
+    // The floors are for 2^26 elements. The other sizes are only reported.
+    for (int power : new int[] {26, 16, 28}) {
+      double held = power == 26 ? 1 : 0;
+      rows.add(againstAll(pipeline("sum", power, 1e-5), 0.98 * held, held));
+      rows.add(againstAll(pipeline("scan", power, 0), 0.9 * held, held));
+      rows.add(againstAll(pipeline("filter", power, 0), 0.9 * held, held));
+      rows.add(
+          pipeline("fused", power, 1e-5)
+              .against("CuPy", 2.5 * held, 4 * held)
+              .beside("CUB")
+              .beside("PyTorch"));
+    }
+    for (String name : List.of("sum", "scan", "filter", "fused")) {
+      double tolerance = name.equals("sum") || name.equals("fused") ? 1e-5 : 0;
+      rows.add(
+          Row.of("cpu-array-" + name, "array-" + name, "N=67108864 on=cpu", tolerance, "")
+              .against(STREAM, 0.9, 2));
+    }
+    return rows;
+  }
+
+  private static Row pipeline(String name, int power, double tolerance) {
+    String task = "array-" + name;
+    return Row.of(
+        power == 26 ? task : task + "-" + power, task, "N=" + (1 << power), tolerance, "");
+  }
+
+  private static Row againstAll(Row row, double floor, double aim) {
+    return row.against("CUB", floor, aim)
+        .against("CuPy", floor, aim)
+        .against("PyTorch", floor, aim);
   }
 
   private static List<Row> readyMade() {

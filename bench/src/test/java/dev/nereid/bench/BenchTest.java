@@ -91,7 +91,7 @@ class BenchTest {
     Path json = folder.resolve("out.json");
     String rows =
         "matmul-odd linear-1 attention-causal layer-norm log-* ready-* cpu-matmul cpu-softmax"
-            + " cpu-add upload gpt2";
+            + " cpu-add upload gpt2 array-*-16 cpu-array-scan";
     String options = " --tiny --quick --device=cpu --python=absent";
     Stream<String> words =
         Stream.concat(Stream.of((rows + options).split(" ")), Stream.of("--out=" + json));

@@ -18,6 +18,7 @@ public final class Examples {
   static final List<Example> ALL =
       List.of(
           new Example("options", BlackScholes::run),
+          new Example("orders", Orders::run),
           new Example("add", VectorAdd::run),
           new Example("softmax", Softmax::run),
           new Example("matmul", Matmul::run));

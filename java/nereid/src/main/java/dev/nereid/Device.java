@@ -201,6 +201,48 @@ public final class Device implements AutoCloseable {
   }
 
   /**
+   * Starts a {@link Pipeline} of the indices from 0 to {@code n - 1}, as {@code IntStream.range(0,
+   * n)} does.
+   *
+   * {@snippet :
+   * double dot = device.range(n).mapToDouble(i -> x[i] * y[i]).sum();
+   * }
+   */
+  public IntPipeline range(int n) {
+    return queue.range(n);
+  }
+
+  /** Starts a pipeline of {@code long} indices, as {@link #range} does. There are at most 2^52. */
+  public LongPipeline rangeLong(long n) {
+    return queue.rangeLong(n);
+  }
+
+  /**
+   * Starts a {@link Pipeline} of the elements of some memory, which it reads when it runs.
+   *
+   * @param data an {@code int[]}, or a {@link View}, a {@link Buffer} or a row-major {@link
+   *     DeviceArray} of ints
+   */
+  public IntPipeline ints(Object data) {
+    return queue.ints(data);
+  }
+
+  /** Starts a pipeline of the longs in some memory, as {@link #ints} does. */
+  public LongPipeline longs(Object data) {
+    return queue.longs(data);
+  }
+
+  /** Starts a pipeline of the floats in some memory, as {@link #ints} does. */
+  public FloatPipeline floats(Object data) {
+    return queue.floats(data);
+  }
+
+  /** Starts a pipeline of the doubles in some memory, as {@link #ints} does. */
+  public DoublePipeline doubles(Object data) {
+    return queue.doubles(data);
+  }
+
+  /**
    * Returns the algorithms over whole arrays, such as searching and sorting.
    *
    * @return algorithms that run in the device's own queue

@@ -3,6 +3,7 @@ package dev.nereid;
 import dev.nereid.internal.algorithms.Site;
 import dev.nereid.internal.algorithms.Spares;
 import dev.nereid.internal.lambda.KernelLambda.Invocation;
+import dev.nereid.internal.pipeline.Plan;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Backends;
 import dev.nereid.internal.runtime.Call;
@@ -154,6 +155,36 @@ public final class Queue implements AutoCloseable {
    */
   public void copy(DeviceArray source, DeviceArray destination) {
     ArrayCopies.copy(this, source, destination);
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#range} describes. */
+  public IntPipeline range(int n) {
+    return new IntPipeline(Plan.ofRange(site(), int.class, n));
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#rangeLong} describes. */
+  public LongPipeline rangeLong(long n) {
+    return new LongPipeline(Plan.ofRange(site(), long.class, n));
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#ints} describes. */
+  public IntPipeline ints(Object data) {
+    return new IntPipeline(Plan.ofData(site(), data, int.class));
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#longs} describes. */
+  public LongPipeline longs(Object data) {
+    return new LongPipeline(Plan.ofData(site(), data, long.class));
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#floats} describes. */
+  public FloatPipeline floats(Object data) {
+    return new FloatPipeline(Plan.ofData(site(), data, float.class));
+  }
+
+  /** Starts a pipeline that runs in this queue, as {@link Device#doubles} describes. */
+  public DoublePipeline doubles(Object data) {
+    return new DoublePipeline(Plan.ofData(site(), data, double.class));
   }
 
   /**

@@ -23,7 +23,7 @@ final class ArrayWorkload {
   private ArrayWorkload() {}
 
   private static ArrayTask taskOf(Problem problem) {
-    throw new IllegalArgumentException("unknown task " + problem.task());
+    return Pipelines.of(problem);
   }
 
   static Reply measure(Request request, Device device, Stopwatch stopwatch) {

@@ -110,6 +110,16 @@ public final class Workspace implements AutoCloseable {
     return elements;
   }
 
+  /** Returns the elements of a buffer, or elements as they are. */
+  public Elements asElements(Object memory) {
+    return (Elements) site.unwrap().apply(memory);
+  }
+
+  /** Returns device memory as a buffer, and host memory as it is. */
+  public Object asBuffer(Elements memory) {
+    return memory instanceof DeviceMemory onDevice ? site.wrap().apply(onDevice) : memory;
+  }
+
   /** Tells whether two arguments share a byte. */
   public static boolean overlap(Elements a, Elements b) {
     return a instanceof DeviceMemory first
@@ -209,7 +219,7 @@ public final class Workspace implements AutoCloseable {
   private NereidException shortage(long bytes, NereidException cause) {
     site.spares().clear();
     return new NereidException(
-        "%s needs %d more bytes on the device, and has changed nothing: %s"
+        "%s needs %d more bytes on the device, and has left its input as it was: %s"
             .formatted(algorithm, bytes, cause.getMessage()),
         cause);
   }

@@ -193,11 +193,22 @@ public final class DeviceMemory extends Elements {
 
   /** Copies the elements out, after the work that may still write them. */
   public void copyTo(HostMemory destination) {
+    copyTo(destination, true);
+  }
+
+  /** Copies the elements out at once, for a caller that has waited for their only writer. */
+  public void fetch(HostMemory destination) {
+    copyTo(destination, false);
+  }
+
+  private void copyTo(HostMemory destination, boolean waits) {
     checkSameShape(destination);
     destination.checkAccess("the destination", true);
     acquire(session, "the buffer");
     try {
-      awaitQueues(false);
+      if (waits) {
+        awaitQueues(false);
+      }
       MemorySegment opened = destination.open();
       allocation.read(offset(), opened);
       destination.commit(opened);

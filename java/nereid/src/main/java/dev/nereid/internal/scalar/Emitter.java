@@ -230,7 +230,7 @@ final class Emitter {
     return aliasNames.computeIfAbsent(
         place,
         _ -> {
-          String name = "#loc" + aliasNames.size();
+          String name = "#loc" + prefix.substring(1) + aliasNames.size();
           aliases.append(name).append(" = loc(").append(place).append(")\n");
           return name;
         });

@@ -6,7 +6,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 
 /** Runs a body as the Java that it is, in a parallel stream. */
-final class JvmThreads {
+public final class JvmThreads {
+  private static final String CALLERS =
+      "dev\\.nereid\\.(internal\\.(scalar|pipeline)\\..*|\\w+Pipeline)";
+
   private JvmThreads() {}
 
   static void run(Range range, Object body) {
@@ -50,9 +53,15 @@ final class JvmThreads {
     if (range.rank() > 1) {
       text.append(", at ").append(Range.describe(range.indices(position)));
     }
+    return describe(text.toString(), thrown);
+  }
+
+  /** Returns a failure whose message ends with the lines of the user's code that threw. */
+  public static LaunchException describe(String start, Throwable thrown) {
+    var text = new StringBuilder(start);
     String lead = "\n  at ";
     for (StackTraceElement frame : thrown.getStackTrace()) {
-      if (frame.getClassName().equals(JvmThreads.class.getName())) {
+      if (frame.getClassName().matches(CALLERS)) {
         break;
       } else if (!"java.base".equals(frame.getModuleName())) {
         text.append(lead).append(frame.getFileName()).append(':').append(frame.getLineNumber());

@@ -6,33 +6,43 @@ import dev.nereid.internal.runtime.Staleness;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Inputs.Parameter;
 import dev.nereid.internal.scalar.Inputs.Role;
+import dev.nereid.internal.tile.ir.Linkage;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** A translated body, and the kernels that were made from it. */
 final class Program {
   final Inputs inputs;
   final Races races;
   final Set<Input> written;
-  final int rank;
-  final Type indexType;
+  final Object shape;
+  final boolean isTotal;
+  final boolean accessesMemory;
+  final Object identity = new Object();
 
   private final String aliases;
   private final String constants;
   private final String body;
+  private final String returned;
+  private final String resultTypes;
   private final Set<ClassCode> sources;
-  private final Map<Tiling, Kernel> kernels = new ConcurrentHashMap<>();
+  private final Map<Object, Kernel> kernels = new ConcurrentHashMap<>();
 
-  Program(Object lambda, Range range) {
-    var translator = new Translator(lambda, range);
+  Program(Translator translator, Object shape, int rank) {
     String text = translator.ir.region.text.toString();
     inputs = translator.inputs;
-    races = new Races(translator.accesses, range.rank());
+    inputs.forgetSamples();
+    races = new Races(translator.accesses, rank);
     written = translator.written;
-    rank = range.rank();
-    indexType = range.indexType();
+    this.shape = shape;
+    isTotal = LinkedFunction.isTotal(text);
+    accessesMemory = LinkedFunction.accessesMemory(text);
+    returned = Emitter.typed(translator.results);
+    resultTypes = Emitter.types(translator.results);
     aliases = translator.ir.aliases.toString();
     constants = translator.ir.constants.toString();
     body = translator.localArrays.declarations(text) + text;
@@ -53,23 +63,49 @@ final class Program {
     return (constants + body).replaceAll("(?m) loc\\(#\\w+\\)$", "");
   }
 
-  Kernel kernel(Tiling tiling) {
-    return kernels.computeIfAbsent(tiling, this::compile);
+  Kernel kernel(String name, Tiling tiling) {
+    return kernel(tiling, () -> compile(name, tiling));
   }
 
-  private Kernel compile(Tiling tiling) {
+  Kernel kernel(Object key, Supplier<Kernel> making) {
+    return kernels.computeIfAbsent(key, _ -> making.get());
+  }
+
+  /** Returns the body as a function, whose own parameters come before those of the inputs. */
+  Linkage.Function function(String name, String operands) {
     sources.forEach(Staleness::check);
-    var parameters = new ArrayList<String>();
+    var parameters = new ArrayList<>(List.of(operands));
+    parameters.addAll(declarations());
+    String text =
+        "tt.func private @%s(%s) -> (%s) {\n%s%stt.return%s\n}\n"
+            .formatted(name, String.join(", ", parameters), resultTypes, constants, body, returned);
+    return new Linkage.Function(
+        name, aliases, text, inputs.parameters.stream().map(Program::captured).toList());
+  }
+
+  private static Linkage.Captured captured(Parameter parameter) {
+    String type = parameter.type().toString();
+    return new Linkage.Captured(
+        parameter.role() == Role.NUMBER ? type : "!tt.ptr<" + type + ">",
+        "loc(" + Emitter.quote(parameter.input().name) + ")");
+  }
+
+  private List<String> declarations() {
+    var declarations = new ArrayList<String>();
     for (Parameter parameter : inputs.parameters) {
-      Object type =
-          parameter.role() == Role.NUMBER ? parameter.type() : "!tt.ptr<" + parameter.type() + ">";
-      parameters.add(
-          "%s: %s loc(%s)"
-              .formatted(parameter.name(), type, Emitter.quote(parameter.input().name)));
+      Linkage.Captured value = captured(parameter);
+      declarations.add("%s: %s %s".formatted(parameter.name(), value.type(), value.location()));
     }
+    return declarations;
+  }
+
+  private Kernel compile(String name, Tiling tiling) {
+    sources.forEach(Staleness::check);
+    List<String> parameters = declarations();
     parameters.addAll(tiling.parameters());
     return Kernel.ofIr(
-        "%stt.func public @forEach(%s) {\n%s%stt.return\n}\n"
-            .formatted(aliases, String.join(", ", parameters), constants, tiling.around(body)));
+        "%stt.func public @%s(%s) {\n%s%stt.return\n}\n"
+            .formatted(
+                aliases, name, String.join(", ", parameters), constants, tiling.around(body)));
   }
 }

@@ -246,12 +246,16 @@ final class Races {
           (place == null
                   ? "several elements may update the same place in " + name
                   : "elements %s and %s both update %s".formatted(first, second, where))
-              + " at the same time; use an atomic, such as Atomics.add(array, index, value)";
+              + " at the same time; use an atomic, such as Atomics.add(array, index, value)"
+              + (place == null ? "" : ", or a pipeline, such as device.range(n).map(...).sum()");
     } else {
       problem =
           "element %s reads %s, which element %s writes at the same time; write to another array,"
                   .formatted(second, where, first)
-              + " or compute a running total with a scan (Triton.cumsum)";
+              + " or compute a running total with a pipeline's scan, such as"
+              + " device.range(n).map(...).scan(Integer::sum).into("
+              + name
+              + ")";
     }
     return new CompileException(store.location.describe("a race: " + problem));
   }

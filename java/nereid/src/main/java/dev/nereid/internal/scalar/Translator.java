@@ -29,6 +29,9 @@ final class Translator {
   final List<Races.Access> accesses = new ArrayList<>();
   final Set<Input> written = new HashSet<>();
 
+  /** What a function returns. */
+  final List<Scalar> results = new ArrayList<>();
+
   private final Map<String, Scalar> parameters = new HashMap<>();
   private int steps;
 
@@ -45,10 +48,15 @@ final class Translator {
     calls = new Calls(this);
   }
 
+  /** Starts a translation that may read the host. The prefix is that of its names. */
+  Translator(String prefix) {
+    this(new Emitter(prefix, true));
+    canReadHost = true;
+  }
+
   /** Translates a body, which finds its indices in {@code %index0} and so on. */
   Translator(Object body, Range range) {
-    this(new Emitter("%v", true));
-    canReadHost = true;
+    this("%v");
     var arguments = new ArrayList<Value>(List.of(new Host(inputs.root(body))));
     for (int axis = 0; axis < range.rank(); axis++) {
       arguments.add(ir.global("%index" + axis, range.indexType(), Scalar.INDEX, axis));
@@ -56,7 +64,6 @@ final class Translator {
     var index = range.indexType() == Type.I64 ? ConstantDescs.CD_long : ConstantDescs.CD_int;
     var type = MethodTypeDesc.of(ConstantDescs.CD_void, Collections.nCopies(range.rank(), index));
     calls.virtual(body.getClass(), "run", type, arguments, new State(List.of()));
-    inputs.forgetSamples();
   }
 
   Scalar parameter(String name, Type type, Input input) {

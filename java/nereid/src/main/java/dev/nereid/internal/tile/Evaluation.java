@@ -3,6 +3,7 @@ package dev.nereid.internal.tile;
 import dev.nereid.Triton;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Builder;
+import dev.nereid.internal.tile.ir.Linkage;
 import dev.nereid.internal.tile.ir.Location;
 import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Value;
@@ -21,6 +22,7 @@ final class Evaluation {
   final Heap heap = new Heap(this);
   final Calls calls = new Calls(this);
 
+  Linkage linkage = Linkage.NONE;
   int steps;
 
   /** The step at which an attempt to run a loop at compile time is given up. */

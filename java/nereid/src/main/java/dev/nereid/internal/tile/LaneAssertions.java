@@ -134,7 +134,7 @@ final class LaneAssertions {
         use(in.subList(3, 4), null);
         use(in.subList(0, 3), in.get(3));
       }
-      case "tt.map_elementwise", "tt.counting_sort" -> use(in, null);
+      case "tt.map_elementwise", "tt.counting_sort", "tt.call" -> use(in, null);
       case "tt.atomic_cas", "tt.dot", "tt.histogram", "tt.print", "tt.assert", Op.USE ->
           use(in, null);
       default -> {

@@ -44,8 +44,9 @@ final class PrimitiveCalls {
   }
 
   static boolean isOwner(Class<?> type) {
-    return type.getName().equals("dev.nereid.Primitives")
-        && type.getClassLoader() == Triton.class.getClassLoader();
+    return type == Linked.class
+        || type.getName().equals("dev.nereid.Primitives")
+            && type.getClassLoader() == Triton.class.getClassLoader();
   }
 
   Object invoke(String name, Object[] given) {
@@ -103,6 +104,7 @@ final class PrimitiveCalls {
               get(0, CompareKind.class), integer(1, "the sign") != 0, tile(2), tile(3));
       case "fma" -> arithmetic.fma(tile(0), tile(1), tile(2));
       case "map" -> LaneMaps.map(ir, arguments[0], tiles(arguments[1]));
+      case "call" -> array(call());
       case "where" -> arithmetic.where(tile(0), tile(1), tile(2));
       case "require" -> new Checks(ir).require(tile(0), tile(1), get(2, String.class));
       case "cdiv" -> arithmetic.cdiv((Value) arguments[0], (Value) arguments[1]);
@@ -145,6 +147,15 @@ final class PrimitiveCalls {
                       this::combine));
       default -> throw new IllegalArgumentException("no rule for the primitive " + name);
     };
+  }
+
+  private List<Value> call() {
+    var results = new ArrayList<Element>();
+    for (Object type : evaluation.heap.elements(arguments[1])) {
+      results.add(Element.of((Class<?>) type));
+    }
+    return Linked.emit(
+        ir, evaluation.linkage.function(get(0, String.class)), results, tiles(arguments[2]));
   }
 
   private Value grid(String operation) {

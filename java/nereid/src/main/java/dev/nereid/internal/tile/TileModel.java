@@ -11,6 +11,7 @@ import dev.nereid.internal.language.Signature;
 import dev.nereid.internal.language.Signature.Part;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Element;
+import dev.nereid.internal.tile.ir.Linkage;
 import dev.nereid.internal.tile.ir.Location;
 import dev.nereid.internal.tile.ir.MlirPrinter;
 import dev.nereid.internal.tile.ir.NotationPrinter;
@@ -35,6 +36,7 @@ import java.util.List;
 public final class TileModel {
   private final Method kernel;
   private final List<TypeElement> types;
+  private final Linkage linkage;
   private final MethodCode code;
   private final Location start;
   private final Signature signature;
@@ -43,8 +45,9 @@ public final class TileModel {
   /** Those of the function's parameters. */
   private final List<String> names = new ArrayList<>();
 
-  private TileModel(Method kernel, List<TypeElement> types) {
+  private TileModel(Method kernel, List<TypeElement> types, Linkage linkage) {
     this.kernel = kernel;
+    this.linkage = linkage;
     this.types = List.copyOf(types);
     this.code = codeOf(kernel);
     this.start =
@@ -60,7 +63,12 @@ public final class TileModel {
    * @throws CompileException if the kernel cannot be compiled with these types
    */
   public static TileModel of(Method kernel, List<TypeElement> argumentTypes) {
-    return new TileModel(kernel, argumentTypes);
+    return of(kernel, argumentTypes, Linkage.NONE);
+  }
+
+  /** Evaluates a kernel that calls functions through {@link Linked}. */
+  public static TileModel of(Method kernel, List<TypeElement> argumentTypes, Linkage linkage) {
+    return new TileModel(kernel, argumentTypes, linkage);
   }
 
   /** Returns the names that {@code -parameters} or {@code -g} recorded, else empty strings. */
@@ -73,7 +81,7 @@ public final class TileModel {
    * its parameters in order, without the constant ones.
    */
   public String toMlir() {
-    return MlirPrinter.print(kernel.getName(), names, body, start);
+    return MlirPrinter.print(kernel.getName(), names, body, start, linkage);
   }
 
   /** Prints the model in the notation that {@code @TritonCodeModel} compares. */
@@ -108,6 +116,7 @@ public final class TileModel {
 
   private Body evaluate(boolean isCodeModel) {
     var evaluation = new Evaluation(kernel.getDeclaringClass(), isCodeModel);
+    evaluation.linkage = linkage;
     var function = new Body();
     evaluation.ir.body = function;
     evaluation.ir.location = start;

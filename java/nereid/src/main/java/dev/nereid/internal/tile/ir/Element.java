@@ -26,7 +26,7 @@ public enum Element {
   public final Class<?> javaClass;
   public final Class<?> box;
   public final int bits;
-  final String mlir;
+  public final String mlir;
   private final int fractionBits;
   private final double largest;
 

@@ -23,11 +23,13 @@ public final class MlirPrinter {
   private MlirPrinter() {}
 
   /** Returns a module of one public function. A parameter's name may be empty. */
-  public static String print(String name, List<String> parameters, Body body, Location location) {
-    return new MlirPrinter().module(name, parameters, body, location);
+  public static String print(
+      String name, List<String> parameters, Body body, Location location, Linkage linkage) {
+    return new MlirPrinter().module(name, parameters, body, location, linkage);
   }
 
-  private String module(String name, List<String> parameters, Body body, Location location) {
+  private String module(
+      String name, List<String> parameters, Body body, Location location, Linkage linkage) {
     put("module {\n  tt.func public @", isIdentifier(name) ? name : quote(name), "(");
     for (int i = 0; i < parameters.size(); i++) {
       Value parameter = body.parameters.get(i);
@@ -36,10 +38,18 @@ public final class MlirPrinter {
         put(" loc(", quote(parameters.get(i)), "(", alias(location), "))");
       }
     }
+    for (String parameter : linkage.parameters()) {
+      put(", ", parameter);
+    }
     put(") {\n");
     int start = text.length();
     body(body, "tt.return", 2, location);
-    put("  } loc(", alias(location), ")\n}\n");
+    put("  } loc(", alias(location), ")\n");
+    for (Linkage.Function function : linkage.functions()) {
+      put(function.text());
+      aliases.append(function.aliases());
+    }
+    put("}\n");
     return text.insert(start, constants).insert(0, aliases).toString();
   }
 
@@ -125,6 +135,10 @@ public final class MlirPrinter {
         put(" {axis = ", op.get("axis"), " : i32}", signature(op));
       }
       case "tt.counting_sort" -> put(in, " {width = ", op.get("width"), " : i32}", signature(op));
+      case "tt.call" -> {
+        put(((Linkage.Function) op.get("function")).call(in, types(op.operands)));
+        put(" -> (", types(op.results), ")");
+      }
       case "tt.addptr" -> put(in, " : ", types(op.operands));
       case "tt.unsplat" -> put(in, " : ", from);
       case "tt.load", "tt.store" -> {

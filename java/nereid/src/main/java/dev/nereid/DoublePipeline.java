@@ -1,0 +1,236 @@
+package dev.nereid;
+
+import dev.nereid.internal.pipeline.Bits;
+import dev.nereid.internal.pipeline.Combiner;
+import dev.nereid.internal.pipeline.Plan;
+import dev.nereid.internal.pipeline.Terminals;
+import dev.nereid.internal.pipeline.kernels.Fold;
+import dev.nereid.internal.scalar.Step.Kind;
+import java.io.Serializable;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.DoubleConsumer;
+import java.util.function.DoublePredicate;
+import java.util.function.DoubleToIntFunction;
+import java.util.function.DoubleToLongFunction;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.LongUnaryOperator;
+
+/**
+ * A {@link Pipeline} of doubles. Its twin is {@code DoubleStream}.
+ *
+ * <p>Its functions are serialisable only because that lets Nereid find their code.
+ */
+public final class DoublePipeline extends Pipeline {
+  /** A function from a double to an int. */
+  @FunctionalInterface
+  public interface ToInt extends DoubleToIntFunction, Serializable {}
+
+  /** A function from a double to a long. */
+  @FunctionalInterface
+  public interface ToLong extends DoubleToLongFunction, Serializable {}
+
+  /** A function from a double to a float. */
+  @FunctionalInterface
+  public interface ToFloat extends Serializable {
+    /** Returns the result for one element. */
+    float applyAsFloat(double element);
+  }
+
+  /** A function from a double to a double. */
+  @FunctionalInterface
+  public interface ToDouble extends DoubleUnaryOperator, Serializable {}
+
+  /** A test of a double. */
+  @FunctionalInterface
+  public interface Predicate extends DoublePredicate, Serializable {}
+
+  /** An associative function of two doubles. It may read arrays, but not write them. */
+  @FunctionalInterface
+  public interface Operator extends DoubleBinaryOperator, Serializable {}
+
+  /** An action on a double. */
+  @FunctionalInterface
+  public interface Consumer extends DoubleConsumer, Serializable {}
+
+  DoublePipeline(Plan plan) {
+    super(plan);
+  }
+
+  /** Replaces each element by a function of it. */
+  public DoublePipeline map(ToDouble function) {
+    return new DoublePipeline(
+        plan.then(
+            Kind.MAP, double.class, function, x -> Bits.of(function.applyAsDouble(Bits.real(x)))));
+  }
+
+  /** Replaces each element by an int. */
+  public IntPipeline mapToInt(ToInt function) {
+    return new IntPipeline(
+        plan.then(Kind.MAP, int.class, function, x -> function.applyAsInt(Bits.real(x))));
+  }
+
+  /** Replaces each element by a long. */
+  public LongPipeline mapToLong(ToLong function) {
+    return new LongPipeline(
+        plan.then(Kind.MAP, long.class, function, x -> function.applyAsLong(Bits.real(x))));
+  }
+
+  /** Replaces each element by a float. */
+  public FloatPipeline mapToFloat(ToFloat function) {
+    return new FloatPipeline(
+        plan.then(
+            Kind.MAP, float.class, function, x -> Bits.of(function.applyAsFloat(Bits.real(x)))));
+  }
+
+  /** Keeps the elements that pass a test, in their order. */
+  public DoublePipeline filter(Predicate predicate) {
+    return filter(Kind.KEEP, predicate);
+  }
+
+  private DoublePipeline filter(Kind kind, Predicate predicate) {
+    return new DoublePipeline(plan.then(kind, double.class, predicate, onBits(predicate)));
+  }
+
+  /**
+   * Puts the elements in the order of {@code Arrays.sort}. It takes room for them on the device,
+   * and the scratch memory of {@link Algorithms#sort(Object)}.
+   */
+  public DoublePipeline sorted() {
+    return new DoublePipeline(plan.sorted());
+  }
+
+  /**
+   * Keeps the first of each value, in their order. All NaNs are one value, and -0 is not 0. It
+   * takes the scratch memory of {@link Algorithms#argsort}, and room for an index and a byte beside
+   * each element.
+   */
+  public DoublePipeline distinct() {
+    return new DoublePipeline(plan.distinct());
+  }
+
+  /**
+   * Combines each element with all those before it, as {@code Arrays.parallelPrefix} does. With
+   * {@code Double::sum}, it gives the running totals.
+   */
+  public DoublePipeline scan(Operator op) {
+    return new DoublePipeline(plan.scan(combiner(op)));
+  }
+
+  /** As {@link #scan}, but each result leaves its own element out, so the first is the identity. */
+  public DoublePipeline exclusiveScan(double identity, Operator op) {
+    return new DoublePipeline(plan.scan(combiner(op).from(Bits.of(identity))));
+  }
+
+  /**
+   * Scans each segment by itself. It takes a byte of scratch memory for each element.
+   *
+   * @param offsets ints or longs, in host or device memory. Segment {@code k} has the elements from
+   *     {@code offsets[k]} up to {@code offsets[k + 1]}. The first offset is 0, and the last is the
+   *     number of elements
+   */
+  public DoublePipeline scanSegments(Object offsets, Operator op) {
+    return new DoublePipeline(plan.scanSegments(offsets, combiner(op)));
+  }
+
+  /**
+   * Gives one element for each segment, as {@link #reduce(double, Operator)} would. It takes the
+   * scratch memory of {@link #scanSegments}, and room for a copy of the elements.
+   *
+   * @param offsets as for {@link #scanSegments}
+   */
+  public DoublePipeline reduceSegments(Object offsets, double identity, Operator op) {
+    return new DoublePipeline(plan.reduceSegments(offsets, combiner(op).from(Bits.of(identity))));
+  }
+
+  /** Returns the sum. It is not compensated, and its order of additions is not a loop's. */
+  public double sum() {
+    return Bits.real(Terminals.sum(plan));
+  }
+
+  /** Returns the least element, if there are any. As for {@code Math.min}, NaN wins. */
+  public OptionalDouble min() {
+    return optional(find(Fold.MIN, "min"));
+  }
+
+  /** Returns the greatest element, if there are any. As for {@code Math.max}, NaN wins. */
+  public OptionalDouble max() {
+    return optional(find(Fold.MAX, "max"));
+  }
+
+  /** Returns the first element, if there are any. It computes all of them. */
+  public OptionalDouble findFirst() {
+    return optional(find(Fold.FIRST, "findFirst"));
+  }
+
+  /** Tells whether some element passes a test. It tests all of them. */
+  public boolean anyMatch(Predicate predicate) {
+    return filter(predicate).count() > 0;
+  }
+
+  /** Tells whether no element fails a test. It tests all of them. */
+  public boolean allMatch(Predicate predicate) {
+    return filter(Kind.DROP, predicate).count() == 0;
+  }
+
+  /** Tells whether no element passes a test. It tests all of them. */
+  public boolean noneMatch(Predicate predicate) {
+    return !anyMatch(predicate);
+  }
+
+  /** Combines the identity with all the elements, in their order. */
+  public double reduce(double identity, Operator op) {
+    return Bits.real(Terminals.reduce(plan, combiner(op).from(Bits.of(identity))).orElseThrow());
+  }
+
+  /** Combines all the elements in their order, if there are any. */
+  public OptionalDouble reduce(Operator op) {
+    return optional(Terminals.reduce(plan, combiner(op)));
+  }
+
+  /** Writes what {@link #reduce(double, Operator)} returns to memory, as {@link #sumInto} does. */
+  public void reduceInto(double identity, Operator op, Object result) {
+    Terminals.reduceInto(plan, combiner(op).from(Bits.of(identity)), result);
+  }
+
+  /** Returns the elements in a new array. */
+  public double[] toArray() {
+    return (double[]) Terminals.toArray(plan);
+  }
+
+  /**
+   * Writes the elements that pass a test, and then the others. Both keep their order. It takes
+   * scratch memory for a copy of the elements.
+   *
+   * @param destination as for {@link #into(Object)}
+   * @return how many passed
+   */
+  public long partition(Predicate predicate, Object destination) {
+    return Terminals.partition(plan, predicate, onBits(predicate), destination);
+  }
+
+  /**
+   * Runs an action for each element, in no set order, as {@link Device#forEach(int, Body)} does.
+   */
+  public void forEach(Consumer action) {
+    LongUnaryOperator onJvm =
+        x -> {
+          action.accept(Bits.real(x));
+          return x;
+        };
+    Terminals.forEach(plan.then(Kind.CONSUME, double.class, action, onJvm));
+  }
+
+  private static LongUnaryOperator onBits(Predicate predicate) {
+    return x -> predicate.test(Bits.real(x)) ? 1 : 0;
+  }
+
+  private static Combiner combiner(Operator op) {
+    return new Combiner(op, (a, b) -> Bits.of(op.applyAsDouble(Bits.real(a), Bits.real(b))));
+  }
+
+  private static OptionalDouble optional(OptionalLong bits) {
+    return bits.isEmpty() ? OptionalDouble.empty() : OptionalDouble.of(Bits.real(bits.getAsLong()));
+  }
+}
