@@ -35,6 +35,7 @@ final class Rows {
             cpu(),
             loops(),
             pipelines(),
+            sortsAndSearches(),
             models(),
             sweep(seed))
         .flatMap(List::stream)
@@ -235,6 +236,52 @@ final class Rows {
     return row.against("CUB", floor, aim)
         .against("CuPy", floor, aim)
         .against("PyTorch", floor, aim);
+  }
+
+  /** A task of sort_tasks.py, with its sizes on a GPU and on the CPU, and its goals on a GPU. */
+  private record Sort(
+      String name,
+      String task,
+      String onGpu,
+      String onCpu,
+      double tolerance,
+      double floor,
+      double aim) {
+    Stream<Row> rows(String... peers) {
+      Row row = Row.of(name, task, onGpu, tolerance, "");
+      for (String peer : peers) {
+        row = row.against(peer, floor, aim);
+      }
+      return Stream.of(
+          row,
+          Row.of("cpu-" + name, task, onCpu + " on=cpu", tolerance, "").against(STREAM, 0.9, 2));
+    }
+  }
+
+  private static List<Row> sortsAndSearches() {
+    String keys = "N=16777216";
+    String groups = keys + " groups=100000";
+    String search = " D=64 queries=64 k=10";
+    return Stream.of(
+            new Sort("sort-longs", "sort-longs", keys, keys, 0, 0.7, 1)
+                .rows("CUB", "CuPy", "PyTorch"),
+            new Sort("sort-pairs", "sort-pairs", keys, keys, 0, 0.7, 1)
+                .rows("CUB", "CuPy", "PyTorch"),
+            new Sort("group-by", "sort-group-by", groups, groups, 0, 0.85, 1.2)
+                .rows(CUDA_C, "CUB", "CuPy", "PyTorch"),
+            new Sort(
+                    "nearest",
+                    "sort-nearest",
+                    "N=1048576" + search,
+                    "N=262144" + search,
+                    1e-5,
+                    1.5,
+                    4)
+                .rows("PyTorch"),
+            new Sort("sparse-product", "sort-sparse", "N=1048576", "N=262144", 1e-13, 0.85, 1)
+                .rows("CuPy", "PyTorch"))
+        .flatMap(rows -> rows)
+        .toList();
   }
 
   private static List<Row> readyMade() {

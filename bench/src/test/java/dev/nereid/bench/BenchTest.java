@@ -87,6 +87,16 @@ class BenchTest {
   }
 
   @Test
+  void theSortsAndSearchesAgreeWithTheJdk() throws IOException {
+    Path json = folder.resolve("out.json");
+    String rows = "sort-* group-by nearest sparse-product cpu-group-by";
+    String options = " --tiny --quick --device=cpu --no-peers --out=" + json;
+    assertEquals(0, Bench.execute((rows + options).split(" ")));
+    var results = JsonParser.parseString(Files.readString(json)).getAsJsonObject();
+    assertEquals(6, results.getAsJsonArray("rows").size());
+  }
+
+  @Test
   void everyTaskRunsAtATinySizeAndAbsentPeersAreReported() throws IOException {
     Path json = folder.resolve("out.json");
     String rows =

@@ -23,7 +23,7 @@ final class ArrayWorkload {
   private ArrayWorkload() {}
 
   private static ArrayTask taskOf(Problem problem) {
-    return Pipelines.of(problem);
+    return problem.task().startsWith("sort-") ? SortTasks.of(problem) : Pipelines.of(problem);
   }
 
   static Reply measure(Request request, Device device, Stopwatch stopwatch) {
