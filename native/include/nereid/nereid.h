@@ -233,6 +233,10 @@ NEREID_API const char *nereid_device_target(const nereid_device *device);
 /// A GPU's multiprocessors, the CPU's threads, or a small number for the simulator.
 NEREID_API uint32_t nereid_device_processors(const nereid_device *device);
 
+/// The bytes that new buffers can still take, with those that the device keeps for reuse.
+NEREID_API NEREID_CHECK nereid_error *nereid_device_free_memory(nereid_device *device,
+                                                                uint64_t *bytes);
+
 /// Checks the arguments and compiles the variant that they select, without launching it.
 NEREID_API NEREID_CHECK nereid_error *nereid_device_compile(nereid_device *device,
                                                             const nereid_kernel *kernel,
@@ -256,6 +260,10 @@ NEREID_API NEREID_CHECK nereid_error *nereid_buffer_create(nereid_device *device
 /// The same without zeroing, for a buffer that is about to be filled: it may hold earlier data.
 NEREID_API NEREID_CHECK nereid_error *nereid_buffer_reserve(nereid_device *device, uint64_t size,
                                                             nereid_buffer **buffer);
+/// A buffer over the caller's device memory, which no other buffer may overlap. Before you free the
+/// memory, destroy the graphs that use the buffer, synchronise it for writing, and destroy it.
+NEREID_API NEREID_CHECK nereid_error *nereid_buffer_wrap(nereid_device *device, uint64_t address,
+                                                         uint64_t size, nereid_buffer **buffer);
 /// The memory is reused only after the launches and copies that were given the buffer have
 /// finished. Other work that uses its address is the caller's to wait for.
 NEREID_API void nereid_buffer_destroy(nereid_buffer *buffer);
@@ -285,6 +293,8 @@ NEREID_API NEREID_CHECK nereid_error *nereid_queue_create(nereid_device *device,
 /// device's primary context and outlive the queue.
 NEREID_API NEREID_CHECK nereid_error *nereid_queue_from_stream(nereid_device *device, void *stream,
                                                                nereid_queue **queue);
+/// The queue's `CUstream`, in which other libraries may work too; NULL on other devices.
+NEREID_API void *nereid_queue_stream(const nereid_queue *queue);
 /// Waits for the queue's work, so cancel an endless kernel first. A fault that has not been
 /// returned is left to the buffers that it may have spoilt. The queue's graphs stay usable.
 NEREID_API void nereid_queue_destroy(nereid_queue *queue);

@@ -46,6 +46,10 @@ uint32_t nereid_device_processors(const nereid_device *device) {
   return device->device.backend->processors;
 }
 
+nereid_error *nereid_device_free_memory(nereid_device *device, uint64_t *bytes) {
+  return producing(bytes, [&] { return required(device, "the device").device.freeBytes(); });
+}
+
 void nereid_device_trim(nereid_device *device) {
   // A device that is lost has nothing to give back.
   nereid_error_destroy(
@@ -58,6 +62,13 @@ nereid_error *nereid_buffer_create(nereid_device *device, uint64_t size, nereid_
 
 nereid_error *nereid_buffer_reserve(nereid_device *device, uint64_t size, nereid_buffer **buffer) {
   return createBuffer(device, size, /*zeroed=*/false, buffer);
+}
+
+nereid_error *nereid_buffer_wrap(nereid_device *device, uint64_t address, uint64_t size,
+                                 nereid_buffer **buffer) {
+  return producing(buffer, [&] {
+    return new nereid_buffer{required(device, "the device").device.wrap(address, size)};
+  });
 }
 
 void nereid_buffer_destroy(nereid_buffer *buffer) { delete buffer; }

@@ -38,6 +38,8 @@ nereid_error *nereid_queue_from_stream(nereid_device *device, void *stream, nere
   return createQueue(device, stream, queue);
 }
 
+void *nereid_queue_stream(const nereid_queue *queue) { return queue->queue->streamHandle(); }
+
 void nereid_queue_destroy(nereid_queue *queue) {
   // A graph may keep the queue itself alive.
   if (queue)

@@ -54,6 +54,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},
       {"unroll-short-whiles", unrollShortWhiles},
+      {"unroll-element-loops", unrollElementLoops},
       {"narrow-arithmetic", narrowArithmetic},
       {"limit-fusion", limitFusion},
       {"recognise-selections", recogniseSelections},

@@ -72,6 +72,8 @@ struct Stream : Pinned {
   virtual std::unique_ptr<Marker> mark(bool timed) = 0;
   virtual void holdUntil(const Marker &marker) = 0;
   virtual void wait() = 0;
+  /// The driver's own, if there is one.
+  virtual void *handle() const { return nullptr; }
 
   /// They start zeroed. The host and the device each have their own address for them.
   launch_block::Signals *signals = nullptr;
@@ -94,6 +96,9 @@ struct Backend : Pinned {
   /// Aligned to 256 bytes, or zero if there is too little memory.
   virtual uint64_t allocate(uint64_t size) = 0;
   virtual void release(uint64_t address, uint64_t size) noexcept = 0;
+  virtual uint64_t freeBytes() const = 0;
+  /// False where it can tell that kernels could not use some of these bytes. There is at least one.
+  virtual bool reaches(uint64_t address, uint64_t size) const = 0;
   /// Has finished when it returns. Fresh memory comes straight from `allocate`.
   virtual void zero(uint64_t address, uint64_t size, bool isFresh) = 0;
   /// Null if there is too little memory.

@@ -50,6 +50,23 @@ std::shared_ptr<Buffer> Device::tryAllocate(uint64_t size) {
   return piece.address ? std::make_shared<Buffer>(*this, piece, size) : nullptr;
 }
 
+std::shared_ptr<Buffer> Device::wrap(uint64_t address, uint64_t size) {
+  if (size > UINT64_MAX - address || (size > 0 && !backend->reaches(address, size)))
+    fail(Failure::Argument, "the ", size, " bytes at address ", address, " are not memory that ",
+         backend->name, " can use");
+  Pool::Piece piece{address, size, /*isBorrowed=*/true};
+  if (!pool.borrow(piece))
+    fail(Failure::Argument, "the ", size, " bytes at address ", address,
+         " overlap a buffer's memory; take a slice of that buffer instead");
+  return std::make_shared<Buffer>(*this, piece, size);
+}
+
+uint64_t Device::freeBytes() {
+  for (const std::shared_ptr<Queue> &queue : liveQueues())
+    queue->releaseFinished();
+  return backend->freeBytes() + pool.bytesKept();
+}
+
 std::shared_ptr<Queue> Device::openQueue(std::optional<void *> callersStream) {
   auto queue = std::make_shared<Queue>(*this, backend->openStream(callersStream));
   queue->progress->queue = queue;

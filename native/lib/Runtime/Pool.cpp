@@ -28,13 +28,40 @@ Pool::Piece Pool::reuse(uint64_t size) {
 
 Pool::Piece Pool::allocate(uint64_t size) {
   size = sizeClass(size);
-  if (uint64_t address = backend.allocate(size))
-    return {address, size};
-  trim();
-  return {backend.allocate(size), size};
+  uint64_t address = backend.allocate(size);
+  if (!address) {
+    trim();
+    address = backend.allocate(size);
+  }
+  std::lock_guard lock(mutex);
+  if (address)
+    known[address] = size;
+  return {address, size};
+}
+
+bool Pool::borrow(Piece piece) {
+  if (piece.size == 0)
+    return true;
+  std::lock_guard lock(mutex);
+  auto next = known.lower_bound(piece.address + piece.size);
+  if (next != known.begin() && std::prev(next)->first + std::prev(next)->second > piece.address)
+    return false;
+  known[piece.address] = piece.size;
+  return true;
+}
+
+uint64_t Pool::bytesKept() {
+  std::lock_guard lock(mutex);
+  return keptBytes;
 }
 
 void Pool::keep(Piece piece) {
+  if (piece.isBorrowed) {
+    std::lock_guard lock(mutex);
+    if (piece.size > 0)
+      known.erase(piece.address);
+    return;
+  }
   {
     std::lock_guard lock(mutex);
     bySize.emplace(piece.size, byAge.insert(byAge.end(), piece));
@@ -49,6 +76,7 @@ void Pool::shrinkTo(uint64_t allowed) {
     std::lock_guard lock(mutex);
     while (keptBytes > allowed) {
       keptBytes -= byAge.front().size;
+      known.erase(byAge.front().address);
       bySize.erase(bySize.lower_bound(byAge.front().size));
       dropped.splice(dropped.end(), byAge, byAge.begin());
     }

@@ -14,6 +14,8 @@ public:
   struct Piece {
     uint64_t address = 0;
     uint64_t size = 0;
+    /// Another library's, which the pool neither reuses nor frees.
+    bool isBorrowed = false;
   };
 
   explicit Pool(Backend &backend) : backend(backend) {}
@@ -22,9 +24,12 @@ public:
   Piece reuse(uint64_t size);
   /// A new piece. Its address is zero if the device lacks the memory even with the pool empty.
   Piece allocate(uint64_t size);
+  /// False if it overlaps a known piece: buffers are told apart by identity, not by address.
+  bool borrow(Piece piece);
   /// No work may still be using the piece.
   void keep(Piece piece);
   void trim() { shrinkTo(0); }
+  uint64_t bytesKept();
 
 private:
   void shrinkTo(uint64_t allowed);
@@ -35,6 +40,8 @@ private:
   /// Pieces of one size are in order of age too.
   std::multimap<uint64_t, std::list<Piece>::iterator> bySize;
   uint64_t keptBytes = 0;
+  /// The size of each piece, kept or in use, by its address.
+  std::map<uint64_t, uint64_t> known;
 };
 
 } // namespace nereid::runtime

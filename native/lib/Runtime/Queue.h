@@ -41,6 +41,7 @@ public:
   /// Waits, and lets go of everything. A fault stays pending.
   void releaseAll();
 
+  void *streamHandle() const { return stream->handle(); }
   uint64_t faultAddress() const { return stream->signalsAddress; }
 
   Device &device;

@@ -77,6 +77,23 @@ CUresult cuMemFree(CUdeviceptr address) {
   });
 }
 
+CUresult cuMemGetInfo(size_t *free, size_t *total) {
+  return inContext([&] {
+    cuDeviceTotalMem(total, 0);
+    *free = *total - current()->usedBytes;
+  });
+}
+
+CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address) {
+  return inContext([&] {
+    require(attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER, "only the device pointer is asked");
+    if (!onHost(address, 1))
+      return CUDA_ERROR_INVALID_VALUE;
+    *static_cast<CUdeviceptr *>(data) = address;
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuMemHostAlloc(void **memory, size_t size, unsigned) {
   return inContext([&] {
     if (size > size_t{1} << 30)

@@ -57,6 +57,24 @@ public:
 
   void release(uint64_t address, uint64_t size) noexcept override { context->cuMemFree(address); }
 
+  uint64_t freeBytes() const override {
+    size_t free = 0;
+    size_t total = 0;
+    context.check(context->cuMemGetInfo(&free, &total), "read the card's free memory");
+    return free;
+  }
+
+  /// Only the ends are tested, since an allocator may have joined several mappings.
+  bool reaches(uint64_t address, uint64_t size) const override {
+    auto isMapped = [this](CUdeviceptr byte) {
+      CUdeviceptr onCard = 0;
+      CUresult result =
+          context->cuPointerGetAttribute(&onCard, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, byte);
+      return result == CUDA_SUCCESS && onCard == byte;
+    };
+    return isMapped(address) && isMapped(address + size - 1);
+  }
+
   void zero(uint64_t address, uint64_t size, bool isFresh) override {
     context.check(context->cuMemsetD8Async(address, 0, size, zeroingStream), "zero a buffer");
     context.check(context->cuStreamSynchronize(zeroingStream), "zero a buffer");

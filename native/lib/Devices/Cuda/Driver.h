@@ -37,6 +37,7 @@
   X(cuMemAlloc)                                                                                    \
   X(cuMemFree)                                                                                     \
   X(cuMemFreeHost)                                                                                 \
+  X(cuMemGetInfo)                                                                                  \
   X(cuMemHostAlloc)                                                                                \
   X(cuMemHostGetDevicePointer)                                                                     \
   X(cuMemcpyDtoDAsync)                                                                             \
@@ -47,6 +48,7 @@
   X(cuModuleLoadDataEx)                                                                            \
   X(cuModuleUnload)                                                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                   \
+  X(cuPointerGetAttribute)                                                                         \
   X(cuStreamCreate)                                                                                \
   X(cuStreamDestroy)                                                                               \
   X(cuStreamGetCtx)                                                                                \

@@ -174,6 +174,8 @@ struct CudaStream final : runtime::Stream {
         "make a queue wait for an event");
   }
 
+  void *handle() const override { return stream; }
+
   void wait() override {
     context.check(context->cuStreamSynchronize(stream), "finish the queue's work");
   }

@@ -175,6 +175,16 @@ struct HostBackend final : runtime::Backend {
       munmap(asPointer(address), size);
   }
 
+  uint64_t freeBytes() const override {
+    return memoryBytes - std::min(allocatedBytes.load(), memoryBytes);
+  }
+
+  bool reaches(uint64_t address, uint64_t size) const override {
+    uint64_t withinPage = address % sysconf(_SC_PAGESIZE);
+    // It does nothing but fail where a page is not mapped.
+    return msync(asPointer(address - withinPage), withinPage + size, MS_ASYNC) == 0;
+  }
+
   void zero(uint64_t address, uint64_t size, bool isFresh) override {
     if (!isFresh || size < hugePageBytes)
       std::memset(asPointer(address), 0, size);

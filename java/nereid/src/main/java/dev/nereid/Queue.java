@@ -213,7 +213,7 @@ public final class Queue implements AutoCloseable {
       synchronize();
       call.runOnJvm();
     } else {
-      call.launch(this);
+      call.launch(this, Backends.isCpu(session.backend()));
     }
   }
 

@@ -18,10 +18,12 @@ public final class RandomStream {
   private final long stream;
   private long block;
 
-  /** The words of the last block that have not been used, lowest first, and their number. */
-  private long low;
+  /** The words of the last block that have not been used, in order, and their number. */
+  private int word0;
 
-  private long high;
+  private int word1;
+  private int word2;
+  private int word3;
   private int left;
 
   /**
@@ -44,9 +46,10 @@ public final class RandomStream {
     if (left == 0) {
       refill();
     }
-    int word = (int) low;
-    low = low >>> Integer.SIZE | high << Integer.SIZE;
-    high >>>= Integer.SIZE;
+    int word = word0;
+    word0 = word1;
+    word1 = word2;
+    word2 = word3;
     left--;
     return word;
   }
@@ -68,8 +71,10 @@ public final class RandomStream {
       key0 += Philox.KEY_STEP_0;
       key1 += Philox.KEY_STEP_1;
     }
-    low = a & LOW_WORD | (long) b << Integer.SIZE;
-    high = c & LOW_WORD | (long) d << Integer.SIZE;
+    word0 = a;
+    word1 = b;
+    word2 = c;
+    word3 = d;
     left = 4;
     block++;
   }

@@ -143,4 +143,23 @@ class ForEachFailuresTest {
         });
     assertArrayEquals(new int[] {2, 9, 6, 15}, y);
   }
+
+  @OnDevices
+  void aBadIndexInAGatherFailsAtAnyTrip(Device device) {
+    int[] x = {1, 2};
+    int[] y = new int[1];
+    for (int bad = 0; bad < 6; bad++) {
+      int[] columns = new int[6];
+      columns[bad] = 2;
+      assertFault(() -> device.forEach(1, i -> y[i] = gather(x, columns)), "element 0");
+    }
+  }
+
+  private static int gather(int[] x, int[] columns) {
+    int sum = 0;
+    for (int k = 0; k < columns.length; k++) {
+      sum += x[columns[k]];
+    }
+    return sum;
+  }
 }

@@ -375,4 +375,39 @@ class ForEachTest {
       assertEquals(12, x.getInt(2));
     }
   }
+
+  @OnDevices
+  void runsShortLoopsAndGathersInOrder(Device device) {
+    int[] columns = new Random(3).ints(N + 20, 0, N).toArray();
+    double[] x = new Random(4).doubles(N).toArray();
+    assertSame(
+        device,
+        i -> {
+          double sum = 0;
+          long hash = 0;
+          for (int k = i, end = i + i % 14 - 2; k < end; k++) {
+            sum += x[columns[k]] / (k + 1);
+            hash = hash * 31 + columns[columns[k]];
+          }
+          for (int k = Integer.MAX_VALUE - i % 7, end = Integer.MAX_VALUE; k < end; k++) {
+            hash = hash * 31 + columns[columns[k & 15]];
+          }
+          for (int k = -3; k <= 4; k += 3) {
+            hash = hash * 31 + columns[i + 3 + k];
+          }
+          return hash ^ Double.doubleToLongBits(sum);
+        });
+  }
+
+  @OnCompilers
+  void coversALargeRangeOnce(Device device) {
+    int rows = 515;
+    int columns = 521;
+    int[] seen = new int[rows * columns + 1];
+    device.forEach(rows, columns, (r, c) -> seen[r * columns + c] += r * columns + c);
+    device.forEach(rows * columns, i -> seen[i] += 1 - i);
+    int[] expected = new int[seen.length];
+    Arrays.fill(expected, 0, rows * columns, 1);
+    assertArrayEquals(expected, seen);
+  }
 }

@@ -238,7 +238,7 @@ final class KernelEngine implements Engine {
 
   @Override
   public void forEach(Class<?> index, long length, List<Step> steps) {
-    ForEach.ofSteps(Feed.range(index, length), steps).launch(queue);
+    ForEach.ofSteps(Feed.range(index, length), steps).launch(queue, !work.hasWarps());
   }
 
   /**

@@ -39,4 +39,9 @@ public final class Backends {
     names.add(names.indexOf("cpu") + 1, InterpreterBackend.NAME);
     return List.copyOf(names);
   }
+
+  /** Tells whether a back end runs compiled code on the host's cores, and not simulated. */
+  public static boolean isCpu(Backend backend) {
+    return "cpu".equals(backend.name());
+  }
 }

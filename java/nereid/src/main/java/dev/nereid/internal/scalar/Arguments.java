@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.Buffer;
 import dev.nereid.internal.scalar.Inputs.Parameter;
 import java.util.HashMap;
 import java.util.List;
@@ -8,39 +9,48 @@ import java.util.Map;
 /** What one launch passes for a program's parameters. */
 public final class Arguments {
   private final Object[] arguments;
-  private final Map<Class<?>, Pool> pools = new HashMap<>();
+  private final Map<Class<?>, Pool> pools;
   private boolean hasArrays;
   private boolean hasBuffers;
 
-  Arguments(Binding binding) {
+  /** Leaves room for {@code spare} more arguments at the end. */
+  Arguments(Binding binding, int spare) {
     Program program = binding.program();
     Object[] values = binding.values();
     List<Parameter> parameters = program.inputs.parameters;
-    arguments = new Object[parameters.size()];
-    for (int i = 0; i < arguments.length; i++) {
-      if (parameters.get(i).role() == Inputs.Role.ROWS) {
-        Object[] array = (Object[]) values[parameters.get(i).input().number];
-        arguments[i] = pools.computeIfAbsent(leafOf(array), Pool::new).add(array);
-      }
-    }
-    pools.forEach(
-        (leaf, pool) ->
-            pool.fill(program.written.stream().anyMatch(x -> ArrayAccess.leaf(x.type) == leaf)));
-    hasArrays = !pools.isEmpty();
-    for (int i = 0; i < arguments.length; i++) {
+    arguments = new Object[parameters.size() + spare];
+    pools = program.hasRows ? poolRows(program, values) : Map.of();
+    hasArrays = program.hasRows;
+    for (int i = 0; i < parameters.size(); i++) {
       Object value = values[parameters.get(i).input().number];
-      if (parameters.get(i).role() == Inputs.Role.NUMBER) {
+      if (value instanceof Buffer) {
+        arguments[i] = value;
+        hasBuffers = true;
+      } else if (parameters.get(i).role() == Inputs.Role.NUMBER) {
         arguments[i] = Program.number(value);
-      } else if (arguments[i] == null && value.getClass().isArray()) {
+      } else if (arguments[i] == null) {
         Pool pool = pools.get(leafOf(value));
         boolean isPooled = pool != null && (value instanceof Object[] || pool.holds(value));
         arguments[i] = isPooled ? pool.memory(value) : Pool.memoryOf(value);
         hasArrays = true;
-      } else if (arguments[i] == null) {
-        arguments[i] = value;
-        hasBuffers = true;
       }
     }
+  }
+
+  /** Gathers the rows of the arrays of arrays, and makes their tables the arguments. */
+  private Map<Class<?>, Pool> poolRows(Program program, Object[] values) {
+    List<Parameter> parameters = program.inputs.parameters;
+    Map<Class<?>, Pool> found = new HashMap<>();
+    for (int i = 0; i < parameters.size(); i++) {
+      if (parameters.get(i).role() == Inputs.Role.ROWS) {
+        Object[] array = (Object[]) values[parameters.get(i).input().number];
+        arguments[i] = found.computeIfAbsent(leafOf(array), Pool::new).add(array);
+      }
+    }
+    found.forEach(
+        (leaf, pool) ->
+            pool.fill(program.written.stream().anyMatch(x -> ArrayAccess.leaf(x.type) == leaf)));
+    return found;
   }
 
   private static Class<?> leafOf(Object array) {
@@ -50,6 +60,10 @@ public final class Arguments {
   /** Returns an argument for each parameter. */
   public List<Object> list() {
     return List.of(arguments);
+  }
+
+  Object[] array() {
+    return arguments;
   }
 
   boolean hasArrays() {
@@ -62,6 +76,8 @@ public final class Arguments {
 
   /** Copies what the launch changed back into the rows of arrays of arrays. */
   public void drain() {
-    pools.values().forEach(Pool::drain);
+    if (hasArrays) {
+      pools.values().forEach(Pool::drain);
+    }
   }
 }

@@ -24,7 +24,8 @@ record Binding(Program program, Object[] values) {
    */
   static Binding of(Class<?> owner, Object shape, Object root, Supplier<Program> translation) {
     List<Program> known = PROGRAMS.get(owner);
-    for (Program candidate : known) {
+    for (int i = 0; i < known.size(); i++) {
+      Program candidate = known.get(i);
       Object[] values = candidate.shape.equals(shape) ? candidate.inputs.fetch(root) : null;
       if (values != null) {
         return new Binding(candidate, values);

@@ -132,10 +132,9 @@ final class Calls {
     List<String> names = capturedNames(closure);
     var captured = new ArrayList<Value>();
     for (int i = 0; i < ((Object[]) in.inputs.sample(all)).length; i++) {
-      int position = i;
       boolean isNamed = i < names.size() && !names.get(i).isEmpty();
       String name = isNamed ? names.get(i) : "captured value " + (i + 1);
-      Input input = in.inputs.derive(all, i, name, x -> ((Object[]) x)[position]);
+      Input input = in.inputs.captured(all, i, name);
       Class<?> declared = in.members.resolve(type.parameterType(i), closure.owner());
       captured.add(in.heap.fromHost(input, declared));
     }

@@ -1,9 +1,7 @@
 package dev.nereid.internal.scalar;
 
-import dev.nereid.Kernel;
 import dev.nereid.LaunchException;
 import dev.nereid.Queue;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,7 +30,7 @@ public final class ForEach {
     if (body == null) {
       throw new LaunchException("the body of forEach is null");
     }
-    Object shape = List.of(range.rank(), range.indexType());
+    Object shape = range.indexType() == Type.I64 ? -range.rank() : range.rank();
     return Binding.of(
         body.getClass(),
         shape,
@@ -63,10 +61,11 @@ public final class ForEach {
   }
 
   /** Runs the compiled body. */
-  public void launch(Queue queue) {
-    var arguments = new Arguments(binding);
+  public void launch(Queue queue, boolean isCpu) {
+    Program.Plan plan = binding.program().plan(body == null ? "pipeline" : "forEach", range, isCpu);
+    var arguments = new Arguments(binding, plan.tiling().parameterCount());
     try {
-      launch(queue, arguments.list());
+      plan.tiling().launch(queue, plan.kernel(), range, arguments.array());
       if (!arguments.hasArrays() && !arguments.hasBuffers() && !queue.isCapturing()) {
         queue.synchronize();
       }
@@ -74,18 +73,6 @@ public final class ForEach {
       throw !arguments.hasBuffers() && range.rank() > 1 ? withIndices(e) : e;
     }
     arguments.drain();
-  }
-
-  private void launch(Queue queue, List<Object> arguments) {
-    Tiling tiling = Tiling.of(range);
-    Kernel kernel = binding.program().kernel(body == null ? "pipeline" : "forEach", tiling);
-    tiling.launches(
-        range,
-        (grid, sizes) -> {
-          var all = new ArrayList<>(arguments);
-          all.addAll(sizes);
-          queue.launch(kernel, grid, all.toArray());
-        });
   }
 
   /** The device knows an element only by its position in the sequential loop. */

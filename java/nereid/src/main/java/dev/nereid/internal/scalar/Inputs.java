@@ -21,7 +21,14 @@ final class Inputs {
 
     private final Input parent;
     private final UnaryOperator<Object> fetch;
-    private final Object expected;
+
+    /** The translation depends on which constant an enum is, but only on the class of the rest. */
+    private final Class<?> kind;
+
+    private final Object constant;
+
+    /** Where its parent, an array of objects, has it; or -1. That saves a launch a call. */
+    private int position = -1;
 
     /** The number that the translation depends on, or null. */
     private Object pinned;
@@ -33,7 +40,8 @@ final class Inputs {
       this.parent = parent;
       this.fetch = fetch;
       this.type = sample == null ? null : sample.getClass();
-      this.expected = kindOf(sample);
+      this.kind = sample instanceof Enum ? null : type;
+      this.constant = kind == null ? sample : null;
     }
   }
 
@@ -54,10 +62,8 @@ final class Inputs {
   private final List<Object> samples = new ArrayList<>();
   private final Map<List<Object>, Input> known = new HashMap<>();
 
-  /** The translation depends on which constant an enum is, but only on the class of the rest. */
-  private static Object kindOf(Object value) {
-    return value == null || value instanceof Enum ? value : value.getClass();
-  }
+  /** The finished list, for launches. */
+  private Input[] all;
 
   Input root(Object body) {
     inputs.add(new Input(0, "the body", null, UnaryOperator.identity(), body));
@@ -77,6 +83,13 @@ final class Inputs {
         });
   }
 
+  /** Returns one of the values that a lambda has captured. */
+  Input captured(Input all, int position, String name) {
+    Input input = derive(all, position, name, x -> ((Object[]) x)[position]);
+    input.position = position;
+    return input;
+  }
+
   /** Returns an input's value in the launch that is being translated. */
   Object sample(Input input) {
     return samples.get(input.number);
@@ -91,6 +104,7 @@ final class Inputs {
   /** Lets go of the user's objects once the translation is done. */
   void forgetSamples() {
     samples.clear();
+    all = inputs.toArray(Input[]::new);
   }
 
   /** Returns the name of a parameter, which is added if it is new. */
@@ -105,13 +119,21 @@ final class Inputs {
 
   /** Returns the value of each input for a body, or null if that needs another translation. */
   Object[] fetch(Object body) {
-    var values = new Object[inputs.size()];
-    for (Input input : inputs) {
-      Object value = input.fetch.apply(input.parent == null ? body : values[input.parent.number]);
-      if (kindOf(value) != input.expected || input.pinned != null && !input.pinned.equals(value)) {
+    var values = new Object[all.length];
+    values[0] = body;
+    for (int i = 1; i < values.length; i++) {
+      Input input = all[i];
+      Object parent = input.parent == null ? null : values[input.parent.number];
+      Object value =
+          input.position < 0 ? input.fetch.apply(parent) : ((Object[]) parent)[input.position];
+      boolean isSameKind =
+          input.kind == null
+              ? value == input.constant
+              : value != null && value.getClass() == input.kind;
+      if (!isSameKind || input.pinned != null && !input.pinned.equals(value)) {
         return null;
       }
-      values[input.number] = value;
+      values[i] = value;
     }
     return values;
   }

@@ -115,6 +115,6 @@ public final class LinkedFunction {
 
   /** Returns what the kernel takes, after its own arguments, for this function. */
   public Arguments arguments() {
-    return new Arguments(binding);
+    return new Arguments(binding, 0);
   }
 }

@@ -19,6 +19,7 @@ final class Program {
   final Inputs inputs;
   final Races races;
   final Set<Input> written;
+  final boolean hasRows;
   final Object shape;
   final boolean isTotal;
   final boolean accessesMemory;
@@ -31,6 +32,10 @@ final class Program {
   private final String resultTypes;
   private final Set<ClassCode> sources;
   private final Map<Object, Kernel> kernels = new ConcurrentHashMap<>();
+  private volatile Plan recent;
+
+  /** A kernel with the way it shares out a range. */
+  record Plan(Range range, boolean isCpu, Tiling tiling, Kernel kernel) {}
 
   Program(Translator translator, Object shape, int rank) {
     String text = translator.ir.region.text.toString();
@@ -38,6 +43,7 @@ final class Program {
     inputs.forgetSamples();
     races = new Races(translator.accesses, rank);
     written = translator.written;
+    hasRows = inputs.parameters.stream().anyMatch(x -> x.role() == Role.ROWS);
     this.shape = shape;
     isTotal = LinkedFunction.isTotal(text);
     accessesMemory = LinkedFunction.accessesMemory(text);
@@ -63,8 +69,14 @@ final class Program {
     return (constants + body).replaceAll("(?m) loc\\(#\\w+\\)$", "");
   }
 
-  Kernel kernel(String name, Tiling tiling) {
-    return kernel(tiling, () -> compile(name, tiling));
+  Plan plan(String name, Range range, boolean isCpu) {
+    Plan last = recent;
+    if (last == null || last.isCpu != isCpu || !last.range.equals(range)) {
+      Tiling tiling = Tiling.of(range, isCpu);
+      last = new Plan(range, isCpu, tiling, kernel(tiling, () -> compile(name, tiling)));
+      recent = last;
+    }
+    return last;
   }
 
   Kernel kernel(Object key, Supplier<Kernel> making) {
@@ -104,8 +116,9 @@ final class Program {
     List<String> parameters = declarations();
     parameters.addAll(tiling.parameters());
     return Kernel.ofIr(
-        "%stt.func public @%s(%s) {\n%s%stt.return\n}\n"
-            .formatted(
-                aliases, name, String.join(", ", parameters), constants, tiling.around(body)));
+            "%stt.func public @%s(%s) {\n%s%stt.return\n}\n"
+                .formatted(
+                    aliases, name, String.join(", ", parameters), constants, tiling.around(body)))
+        .withWarps(tiling.warps());
   }
 }

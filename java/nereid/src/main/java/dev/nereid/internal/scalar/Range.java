@@ -8,6 +8,7 @@ import java.util.stream.Collectors;
 public final class Range {
   private final Type indexType;
   private final long[] sizes;
+  private final long count;
 
   private Range(Type indexType, long... sizes) {
     this.indexType = indexType;
@@ -17,11 +18,15 @@ public final class Range {
         throw new LaunchException("forEach needs sizes of 0 or more, but got " + size);
       }
     }
+    long product = 1;
     try {
-      count();
+      for (long size : sizes) {
+        product = Math.multiplyExact(product, size);
+      }
     } catch (ArithmeticException e) {
       throw new LaunchException("forEach cannot count " + Arrays.toString(sizes) + " elements", e);
     }
+    count = product;
   }
 
   /** Returns a range whose indices are ints. */
@@ -47,10 +52,6 @@ public final class Range {
   }
 
   long count() {
-    long count = 1;
-    for (long size : sizes) {
-      count = Math.multiplyExact(count, size);
-    }
     return count;
   }
 

@@ -1,31 +1,47 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.Grid;
+import dev.nereid.Kernel;
+import dev.nereid.Queue;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiConsumer;
 
 /**
  * How programs share a range. Each takes {@code width} neighbours along the last axis, in as many
- * rows as give every thread an element. A range that no grid covers takes several launches.
+ * rows as make up its elements. A range that no grid covers takes several launches.
  *
  * @param isPart whether the launch starts elsewhere than at zero
  */
-record Tiling(int rank, Type type, int width, boolean isPart) {
-  private static final int ELEMENTS = 128;
+record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
+  private static final int LANES = 32;
   private static final int[] WIDTHS = {4, 32};
+
+  /** Small programs spread a small range, but a card cannot start them as fast as they end. */
+  private static final int FEW_ELEMENTS = 128;
+
+  private static final int MANY_ELEMENTS = 256;
+  private static final long LARGE_RANGE = 1 << 18;
+
+  /** Neighbouring rows often read the same data, which a GPU's program then has in its cache. */
+  private static final int GPU_ROWS = 4;
+
   private static final long MAX_ALONG_X = 1L << 31;
   private static final long MAX_GRID_YZ = 65_535;
 
-  static Tiling of(Range range) {
-    int width = ELEMENTS;
-    for (int i = WIDTHS.length - 1; i >= 0 && range.rank() > 1; i--) {
-      width = range.size(range.rank() - 1) <= 2 * WIDTHS[i] ? WIDTHS[i] : width;
+  static Tiling of(Range range, boolean isCpu) {
+    int rank = range.rank();
+    int elements = range.count() < LARGE_RANGE ? FEW_ELEMENTS : MANY_ELEMENTS;
+    int width = elements;
+    if (!isCpu && elements == MANY_ELEMENTS && rank > 1 && range.size(rank - 2) >= 4 * GPU_ROWS) {
+      width /= GPU_ROWS;
     }
-    var whole = new Tiling(range.rank(), range.indexType(), width, false);
+    for (int i = WIDTHS.length - 1; i >= 0 && rank > 1; i--) {
+      width = range.size(rank - 1) <= 2 * WIDTHS[i] ? WIDTHS[i] : width;
+    }
+    var whole = new Tiling(rank, range.indexType(), elements, width, false);
     for (int axis = 0; axis < range.rank(); axis++) {
       if (range.size(axis) > whole.reach(axis)) {
-        return new Tiling(range.rank(), range.indexType(), width, true);
+        return new Tiling(rank, range.indexType(), elements, width, true);
       }
     }
     return whole;
@@ -33,35 +49,60 @@ record Tiling(int rank, Type type, int width, boolean isPart) {
 
   /** Returns how many indices along an axis one program takes. */
   private int span(int axis) {
-    return axis == rank - 1 ? width : axis == rank - 2 ? ELEMENTS / width : 1;
+    return axis == rank - 1 ? width : axis == rank - 2 ? elements / width : 1;
   }
 
   private long reach(int axis) {
     return axis == rank - 1 ? MAX_ALONG_X : MAX_GRID_YZ * span(axis);
   }
 
-  /** Gives each launch its grid, and the arguments for {@link #parameters}. */
-  void launches(Range range, BiConsumer<Grid, List<Object>> launch) {
-    launches(range, 0, new int[] {1, 1, 1}, List.of(), launch);
+  /** Returns the warps that give each element a thread. */
+  int warps() {
+    return elements / LANES;
   }
 
-  private void launches(
-      Range range, int axis, int[] grid, List<Object> so, BiConsumer<Grid, List<Object>> launch) {
-    if (axis == rank) {
-      launch.accept(Grid.of(grid[0], grid[1], grid[2]), so);
-      return;
-    }
-    long size = range.size(axis);
-    for (long start = 0, count; start < size; start += count) {
-      count = Math.min(size - start, reach(axis));
-      grid[rank - 1 - axis] = (int) Math.ceilDiv(count, span(axis));
-      var arguments = new ArrayList<>(so);
-      arguments.add(number(size));
-      if (isPart) {
-        arguments.add(number(start));
+  /** Returns how many {@link #parameters} there are. */
+  int parameterCount() {
+    return isPart ? 2 * rank : rank;
+  }
+
+  /** Launches a kernel over a range. It fills in the last arguments, for {@link #parameters}. */
+  void launch(Queue queue, Kernel kernel, Range range, Object[] arguments) {
+    var starts = new long[rank];
+    for (boolean isLeft = range.count() > 0; isLeft; ) {
+      int at = arguments.length - parameterCount();
+      for (int axis = 0; axis < rank; axis++) {
+        arguments[at++] = number(range.size(axis));
+        if (isPart) {
+          arguments[at++] = number(starts[axis]);
+        }
       }
-      launches(range, axis + 1, grid, arguments, launch);
+      Grid grid =
+          Grid.of(
+              programs(range, starts, rank - 1),
+              programs(range, starts, rank - 2),
+              programs(range, starts, rank - 3));
+      queue.launch(kernel, grid, arguments);
+      isLeft = isPart && advance(range, starts);
     }
+  }
+
+  private int programs(Range range, long[] starts, int axis) {
+    return axis < 0
+        ? 1
+        : (int) Math.ceilDiv(Math.min(range.size(axis) - starts[axis], reach(axis)), span(axis));
+  }
+
+  /** Moves on to the next part, or returns false. */
+  private boolean advance(Range range, long[] starts) {
+    for (int axis = rank - 1; axis >= 0; axis--) {
+      if (range.size(axis) - starts[axis] > reach(axis)) {
+        starts[axis] += reach(axis);
+        return true;
+      }
+      starts[axis] = 0;
+    }
+    return false;
   }
 
   private Object number(long value) {
@@ -118,7 +159,7 @@ record Tiling(int rank, Type type, int width, boolean isPart) {
   }
 
   private String fill(String text) {
-    return text.replace("$E", Integer.toString(ELEMENTS)).replace("$T", type.toString());
+    return text.replace("$E", Integer.toString(elements)).replace("$T", type.toString());
   }
 
   /** In the text, # stands for the axis and @ for the one before it. */
@@ -131,7 +172,7 @@ record Tiling(int rank, Type type, int width, boolean isPart) {
     String indices = "%firsts#";
     if (span(axis) > 1) {
       String within = "%lanes";
-      if (width < ELEMENTS) {
+      if (width < elements) {
         within = "%within#";
         text.append("%within# = arith." + (axis == rank - 1 ? "remsi" : "divsi"));
         text.append(" %lanes, %width : tensor<$Exi32>\n");
