@@ -41,9 +41,9 @@ class SparseProductTest {
     var random = new Random(1);
     check(device, "no rows", 0, row -> 0);
     check(device, "one entry", 1, row -> 1);
-    check(device, "no entries", 2033, row -> 0);
+    check(device, "no entries", 503, row -> 0);
     check(device, "short rows", 3001, row -> random.nextInt(4));
-    check(device, "rows that fill a part", 9, row -> row % 3 + 2030);
+    check(device, "rows that fill a part", 9, row -> row % 7 + 997);
     check(
         device,
         "a long row among empty ones",

@@ -52,12 +52,15 @@ public final class Sorts {
 
   /** Takes the scratch memory for one sort in place, and returns that sort. Values may be null. */
   static Runnable prepare(Workspace work, Buffer keys, Buffer values) {
-    return new RadixSort(work, keys, values)::run;
+    if (keys.length() < 2) {
+      return () -> {};
+    }
+    return work.runsLoops() ? new ChunkSort(work, keys, values) : new SweepSort(work, keys, values);
   }
 
   /** Returns the type of {@link Order}'s keys for a buffer's elements. */
   static Class<?> integerLike(Buffer keys) {
-    return RadixSort.bytesOf(keys.element()) == Integer.BYTES ? int.class : long.class;
+    return Digits.countIn(keys.element()) == Integer.BYTES ? int.class : long.class;
   }
 
   /** Checks memory that is to hold indices of {@code n} elements. */

@@ -5,6 +5,7 @@ import static dev.nereid.Triton.associativeScan;
 import static dev.nereid.Triton.deviceAssert;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
+import static dev.nereid.Triton.staticRange;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
@@ -27,23 +28,26 @@ import dev.nereid.internal.runtime.Elements;
  * for the row which goes on as a <em>carry</em>. A last kernel adds the carries, in a fixed order.
  */
 public final class SparseProduct {
-  private static final int TILE = 2048;
+  private static final int TILE = 1024;
 
   /** A tile starts at a multiple of this many entries, so that it can be loaded in vectors. */
   private static final int ALIGNMENT = 16;
 
   /** The neighbouring entries that one GPU thread adds by itself. */
-  private static final int RUN = 8;
+  private static final int RUN = 4;
 
-  private static final int ROWS = 256;
+  /** A mark is as long as this many entries, so that a tile has room for all rows of a part. */
+  private static final int MARK = 4;
+
+  private static final int ROWS = TILE / MARK;
   private static final int BLOCK = 128;
   private static final int PART_OF_A_LOOP = 1 << 14;
 
   private static final String DESCENDS = "multiplySparse: rowStarts must not descend";
   private static final Kernel DIVIDE = Kernel.of(SparseProduct.class, "findParts");
-  private static final Kernel TILES = Kernel.of(SparseProduct.class, "multiplyTile").withWarps(8);
+  private static final Kernel TILES = Kernel.of(SparseProduct.class, "multiplyTile");
   private static final Kernel LOOPS = Kernel.of(SparseProduct.class, "multiplyInLoop");
-  private static final Kernel CARRY = Kernel.of(SparseProduct.class, "addCarries").withWarps(1);
+  private static final Kernel CARRY = Kernel.of(SparseProduct.class, "addCarries");
 
   private SparseProduct() {}
 
@@ -67,145 +71,129 @@ public final class SparseProduct {
     }
     work.requireApart("y", result, starts, indices, entries, vector);
 
-    boolean loops = !work.hasWarps() && !work.isInterpreter();
-    int part = loops ? PART_OF_A_LOOP : TILE - ALIGNMENT;
-    int parts = Math.toIntExact(Math.ceilDiv(rows + n, part));
+    boolean loops = work.runsLoops();
+    int part = loops ? PART_OF_A_LOOP : TILE - ALIGNMENT - MARK;
+    int parts = Math.toIntExact(Math.ceilDiv(MARK * rows + n, part));
     Buffer start = work.read(starts);
     Buffer column = work.read(indices);
     Buffer value = work.read(entries);
     Buffer factor = work.read(vector);
     Buffer sums = work.write(result);
-    Buffer firstRows = work.scratch(long.class, parts + 1L);
+    Buffer borders = work.scratch(long.class, 2 * (parts + 1L));
     Buffer carries = work.scratch(type, parts);
-    work.queue()
-        .launch(DIVIDE, Grid.covering(parts + 1L, BLOCK), start, rows, n, part, parts, firstRows);
-    work.queue()
-        .launch(
-            loops ? LOOPS : TILES,
-            Grid.of(parts),
-            start,
-            column,
-            value,
-            factor,
-            sums,
-            rows,
-            n,
-            firstRows,
-            carries);
-    work.queue().launch(CARRY, Grid.of(parts), start, sums, part, firstRows, carries);
+    work.queue().launch(DIVIDE, Grid.covering(parts + 1L, BLOCK), start, rows, n, part, parts, borders);
+    work.queue().launch(loops ? LOOPS : TILES, Grid.of(parts), start, column, value, factor, sums, rows, n, borders, carries);
+    work.queue().launch(CARRY, Grid.covering(parts, BLOCK), start, sums, part, parts, borders, carries);
     work.finish();
   }
 
-  /** Counts the rows that end before each part. */
+  /** Finds the row and the entry with which each part begins. */
   @CodeReflection
-  static void findParts(Ptr rowStarts, long rows, long n, int part, int parts, Ptr firstRows) {
+  static void findParts(Ptr rowStarts, long rows, long n, int part, int parts, Ptr borders) {
     deviceAssert(
         load(rowStarts).eq(0).and(load(rowStarts.offset(rows)).eq(n)),
         "multiplySparse: rowStarts must run from 0 to the number of values");
-    Tensor p = arange(0, BLOCK).add(programId(0) * BLOCK);
-    Tensor begin = p.to(long.class).mul(part);
-    Tensor low = zeros(long.class, BLOCK);
+    Tensor p = arange(0, BLOCK).add((long) programId(0) * BLOCK);
+    Tensor row = zeros(long.class, BLOCK);
     for (long span = rows; span > 0; span /= 2) {
-      Tensor middle = low.add(span / 2);
-      Tensor mark = load(rowStarts.offset(1).add(middle)).add(middle);
-      low = where(mark.lt(begin), low.add(span - span / 2), low);
+      Tensor middle = row.add(span / 2);
+      Tensor mark = load(rowStarts.offset(1).add(middle)).add(middle.mul(MARK));
+      row = where(mark.lt(p.mul(part)), row.add(span - span / 2), row);
     }
-    // So every row is in some part, which checks it.
-    store(firstRows.add(p), where(p.eq(0), 0, where(p.eq(parts), rows, low)), p.le(parts));
+    // Even if the starts are in disorder, every row is in some part, which will report it.
+    row = where(p.eq(0), 0, where(p.ge(parts), rows, row));
+    Tensor entry = p.mul(part).sub(row.mul(MARK)).maximum(load(rowStarts.add(row)));
+    store(borders.add(p.mul(2)), row, p.le(parts));
+    store(borders.add(p.mul(2).add(1)), entry.clamp(0, n), p.le(parts));
   }
 
   /** The rows from {@code firstRow} to {@code lastRow}, which goes on, and the entries between. */
-  private record Part(long firstRow, long lastRow, long first, long end) {
+  private record Part(long firstRow, long first, long lastRow, long end) {
     @CodeReflection
-    static Part own(Ptr firstRows, int size, long n) {
-      long p = programId(0);
-      long firstRow = load(firstRows.offset(p)).longValue();
-      long lastRow = load(firstRows.offset(p + 1)).longValue();
+    static Part own(Ptr borders) {
+      Ptr own = borders.offset(2L * programId(0));
       return new Part(
-          firstRow, lastRow, p * size - firstRow, Math.min((p + 1) * size - lastRow, n));
-    }
-
-    /** Returns where each row starts and ends in the tile that starts at entry {@code base}. */
-    @CodeReflection
-    Tensor[] extents(Ptr rowStarts, Tensor row, long rows, long base) {
-      Tensor inside = row.le(Math.min(lastRow, rows - 1));
-      Tensor start = load(rowStarts.add(row), inside);
-      Tensor stop = load(rowStarts.offset(1).add(row), inside);
-      deviceAssert(start.le(stop), DESCENDS);
-      return new Tensor[] {
-        start.maximum(first).minimum(end).sub(base).to(int.class),
-        stop.maximum(first).minimum(end).sub(base).to(int.class)
-      };
+          load(own).longValue(),
+          load(own.offset(1)).longValue(),
+          load(own.offset(2)).longValue(),
+          load(own.offset(3)).longValue());
     }
   }
 
   @CodeReflection
   static void multiplyTile(
-      Ptr rowStarts,
-      Ptr columns,
-      Ptr values,
-      Ptr x,
-      Ptr y,
-      long rows,
-      long n,
-      Ptr firstRows,
-      Ptr carries) {
-    Part part = Part.own(firstRows, TILE - ALIGNMENT, n);
-    long base = part.first() / ALIGNMENT * ALIGNMENT;
+      Ptr rowStarts, Ptr columns, Ptr values, Ptr x, Ptr y, long rows, long n, Ptr borders, Ptr carries) {
+    Part part = Part.own(borders);
+    long base = Math.max(part.first(), 0) & -ALIGNMENT;
+    int begin = (int) (part.first() - base);
+    int end = (int) (part.end() - base);
+    long finished = part.lastRow() - part.firstRow();
+    Tensor row = arange(0, ROWS);
+    Tensor exists = row.le((int) Math.min(finished, rows - 1 - part.firstRow()));
+    Tensor start = load(rowStarts.offset(part.firstRow()).add(row), exists);
+    Tensor stop = load(rowStarts.offset(part.firstRow() + 1).add(row), exists);
+
     Tensor lane = arange(0, TILE);
-    int length = (int) (part.end() - base);
-    Tensor inside =
-        lane.lt((length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT)
-            .and(lane.lt((int) Math.min(n - base, TILE)));
-    Tensor column = load(columns.offset(base).add(lane), inside, 0, Hint.EVICT_FIRST);
-    Tensor value = load(values.offset(base).add(lane), inside, 0, Hint.EVICT_FIRST);
-    Tensor products = value.mul(load(x.add(column), inside)).reshape(TILE / RUN, RUN);
-
-    Tensor heads = zeros(int.class, TILE);
-    for (long first = part.firstRow(); first <= part.lastRow(); first += ROWS) {
-      Tensor[] extent = part.extents(rowStarts, arange(0, ROWS).add(first), rows, base);
-      heads = heads.add(extent[0].and(TILE - 1).histogram(TILE, extent[0].lt(extent[1])));
+    Tensor products;
+    if (base + TILE <= n) {
+      products = products(columns, values, x, lane.add(base), lane.lt(end + ALIGNMENT - 1 & -ALIGNMENT));
+    } else {
+      products = products(columns, values, x, lane.add(base), lane.add(base).lt(n));
     }
-    Tensor isHead = heads.ne(0).reshape(TILE / RUN, RUN);
-    Tensor inRuns = sumFromHeads(products, isHead, 1);
-    Tensor lasts = where(arange(0, RUN).eq(RUN - 1), inRuns, 0).sum(1);
-    Tensor overRuns = sumFromHeads(lasts, isHead.any(1), 0);
+    Tensor from = start.sub(base).maximum(begin).minimum(end).to(int.class);
+    Tensor to = stop.sub(base).maximum(begin).minimum(end).to(int.class);
+    Tensor sums = sumsBetween(products, from, to);
+    deviceAssert(start.le(stop).and(finished < ROWS), DESCENDS);
+    store(y.offset(part.firstRow()).add(row), sums, row.lt((int) finished));
+    store(carries.offset(programId(0)).add(zeros(int.class, ROWS)), sums, row.eq((int) finished));
+  }
 
-    for (long first = part.firstRow(); first <= part.lastRow(); first += ROWS) {
-      Tensor row = arange(0, ROWS).add(first);
-      Tensor[] extent = part.extents(rowStarts, row, rows, base);
-      Tensor last = extent[1].sub(1).and(TILE - 1);
-      Tensor run = last.div(RUN);
-      Tensor earlier = overRuns.gather(run.sub(1).and(TILE / RUN - 1), 0);
-      Tensor sum =
-          where(extent[0].lt(run.mul(RUN)), earlier, 0).add(inRuns.ravel().gather(last, 0));
-      sum = where(extent[0].lt(extent[1]), sum, 0);
-      store(y.add(row), sum, row.lt(part.lastRow()));
-      store(carries.offset(programId(0)).add(zeros(int.class, ROWS)), sum, row.eq(part.lastRow()));
+  @CodeReflection
+  private static Tensor products(Ptr columns, Ptr values, Ptr x, Tensor j, Tensor inside) {
+    Tensor column = load(columns.add(j), inside, 0, Hint.EVICT_FIRST);
+    return load(values.add(j), inside, 0, Hint.EVICT_FIRST).mul(load(x.add(column), inside));
+  }
+
+  /** Sums the terms in each of some ranges that do not overlap: first within runs, then across. */
+  @CodeReflection
+  private static Tensor sumsBetween(Tensor terms, Tensor from, Tensor to) {
+    Tensor[] sums = unzipped(terms);
+    Tensor[] heads = unzipped(from.and(TILE - 1).histogram(TILE, from.lt(to)));
+    Tensor headsInRun = heads[0];
+    for (int k : staticRange(1, RUN)) {
+      sums[k] = where(heads[k].ne(0), sums[k], sums[k - 1].add(sums[k]));
+      headsInRun = headsInRun.or(heads[k]);
     }
+    Tensor inRuns = sums[0].join(sums[2]).join(sums[1].join(sums[3])).ravel();
+    Tensor overRuns = sumFromHeads(sums[RUN - 1], headsInRun.ne(0));
+    Tensor last = to.sub(1).and(TILE - 1);
+    Tensor earlier = overRuns.gather(last.div(RUN).sub(1).and(TILE / RUN - 1), 0);
+    Tensor sum = where(from.lt(last.and(-RUN)), earlier, 0).add(inRuns.gather(last, 0));
+    return where(from.lt(to), sum, 0);
+  }
+
+  /** Returns the first term of each run, then the second, and so on. */
+  @CodeReflection
+  private static Tensor[] unzipped(Tensor terms) {
+    Tensor[] halves = terms.reshape(TILE / RUN, 2, 2).split();
+    Tensor[] even = halves[0].split();
+    Tensor[] odd = halves[1].split();
+    return new Tensor[] {even[0], odd[0], even[1], odd[1]};
   }
 
   /** Returns running sums that start anew at each head. */
   @CodeReflection
-  private static Tensor sumFromHeads(Tensor terms, Tensor isHead, int axis) {
+  private static Tensor sumFromHeads(Tensor terms, Tensor isHead) {
     return associativeScan(
         new Tensor[] {terms, isHead},
-        axis,
+        0,
         (a, b) -> new Tensor[] {where(b[1], b[0], a[0].add(b[0])), a[1].or(b[1])})[0];
   }
 
   @CodeReflection
   static void multiplyInLoop(
-      Ptr rowStarts,
-      Ptr columns,
-      Ptr values,
-      Ptr x,
-      Ptr y,
-      long rows,
-      long n,
-      Ptr firstRows,
-      Ptr carries) {
-    Part part = Part.own(firstRows, PART_OF_A_LOOP, n);
+      Ptr rowStarts, Ptr columns, Ptr values, Ptr x, Ptr y, long rows, long n, Ptr borders, Ptr carries) {
+    Part part = Part.own(borders);
     for (long row = part.firstRow(); row <= Math.min(part.lastRow(), rows - 1); row++) {
       long start = load(rowStarts.offset(row)).longValue();
       long stop = load(rowStarts.offset(row + 1)).longValue();
@@ -219,19 +207,27 @@ public final class SparseProduct {
     }
   }
 
-  /** Completes the first row that ends in each part. */
+  /** Adds a row's carries to it, in the program that has the last of them. A lane takes a part. */
   @CodeReflection
-  static void addCarries(Ptr rowStarts, Ptr y, int part, Ptr firstRows, Ptr carries) {
-    int own = programId(0);
-    long row = load(firstRows.offset(own)).longValue();
-    if (row < load(firstRows.offset(own + 1)).longValue()) {
-      long origin = Math.max(load(rowStarts.offset(row)).longValue() + row, 0) / part;
-      Tensor sum = zeros(y.elementType(), BLOCK);
-      for (long first = origin; first < own; first += BLOCK) {
-        Tensor p = arange(0, BLOCK).add(first);
-        sum = sum.add(load(carries.add(p), p.lt(own)));
+  static void addCarries(Ptr rowStarts, Ptr y, int size, int parts, Ptr borders, Ptr carries) {
+    long firstPart = (long) programId(0) * BLOCK;
+    Tensor p = arange(0, BLOCK).add(firstPart);
+    Tensor carriesOn = p.lt(parts - 1);
+    Tensor row = load(borders.add(p.mul(2).add(2)), carriesOn);
+    Tensor isFirst = load(borders.add(p.mul(2)), carriesOn).ne(row);
+    Tensor isLast = load(borders.add(p.mul(2).add(4)), carriesOn).ne(row);
+    Tensor sums = sumFromHeads(load(carries.add(p), carriesOn), isFirst);
+
+    long oldest = load(borders.offset(2 * firstPart)).longValue();
+    Tensor earlier = zeros(y.elementType(), BLOCK);
+    if (isLast.and(row.eq(oldest)).any().booleanValue()) {
+      long markBefore = load(rowStarts.offset(oldest)).longValue() + MARK * (oldest - 1);
+      for (long first = Math.max(markBefore, 0) / size; first < firstPart; first += BLOCK) {
+        Tensor other = arange(0, BLOCK).add(first);
+        earlier = earlier.add(load(carries.add(other), other.lt(firstPart)));
       }
-      store(y.offset(row), sum.sum().add(load(y.offset(row))));
     }
+    sums = sums.add(where(row.eq(oldest), earlier.sum(), 0));
+    store(y.add(row), sums.add(load(y.add(row), isLast)), isLast);
   }
 }

@@ -77,7 +77,7 @@ public final class TopK {
 
   private static Candidates select(Workspace work, Buffer keys, long k) {
     long n = keys.length();
-    int keyBits = Byte.SIZE * RadixSort.bytesOf(keys.element());
+    int keyBits = Byte.SIZE * Digits.countIn(keys.element());
     long bound = Long.MIN_VALUE;
     long count = n;
     // How many keys are greater than all that start with the bound's known bits.

@@ -64,6 +64,11 @@ public final class Workspace implements AutoCloseable {
     return !isInterpreter() && !site.session().backend().name().equals("cpu");
   }
 
+  /** Tells whether programs are compiled for a CPU, where a plain loop may beat tiles. */
+  public boolean runsLoops() {
+    return !hasWarps() && !isInterpreter();
+  }
+
   /** Tells whether the device runs Java itself. */
   public boolean isInterpreter() {
     return Backends.isInterpreter(site.session().backend());

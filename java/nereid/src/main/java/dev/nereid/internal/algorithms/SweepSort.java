@@ -14,6 +14,7 @@ import static dev.nereid.Triton.staticRange;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
+import static dev.nereid.internal.algorithms.Digits.DIGITS;
 
 import dev.nereid.Buffer;
 import dev.nereid.CodeReflection;
@@ -26,7 +27,7 @@ import dev.nereid.Triton.Hint;
 import java.util.Arrays;
 
 /**
- * A stable sort by one byte of the keys after another, the least significant first.
+ * A stable radix sort for a GPU, by one byte of the keys after another, the least significant first.
  *
  * <p>One kernel counts the digits of every byte. Then each byte takes one sweep over the data: a
  * program sorts its tile by the digit, and learns where each digit's run goes from the tiles before
@@ -34,8 +35,7 @@ import java.util.Arrays;
  * first, then its own count plus 1, and once it is <em>placed</em> the end of its run with the sign
  * bit set. It takes its tile by drawing a ticket, so it waits only for programs that have started.
  */
-final class RadixSort {
-  private static final int DIGITS = 256;
+final class SweepSort implements Runnable {
   private static final int TILE = 4096;
 
   /** How many earlier tiles' statuses are fetched together. */
@@ -44,8 +44,8 @@ final class RadixSort {
   /** From this length on, the sweeps that can be skipped are worth waiting for a GPU's counts. */
   private static final long WORTH_WAITING = 1 << 22;
 
-  private static final Kernel COUNT = Kernel.of(RadixSort.class, "countDigits").withWarps(8);
-  private static final Kernel SWEEP = Kernel.of(RadixSort.class, "sweep").withWarps(8);
+  private static final Kernel COUNT = Kernel.of(SweepSort.class, "countDigits").withWarps(8);
+  private static final Kernel SWEEP = Kernel.of(SweepSort.class, "sweep").withWarps(8);
 
   private final Workspace work;
   private final long n;
@@ -62,10 +62,10 @@ final class RadixSort {
   private final Buffer tickets;
 
   /** Takes the scratch memory. The values may be null. */
-  RadixSort(Workspace work, Buffer keys, Buffer values) {
+  SweepSort(Workspace work, Buffer keys, Buffer values) {
     this.work = work;
     n = keys.length();
-    bytes = bytesOf(keys.element());
+    bytes = Digits.countIn(keys.element());
     tiles = Math.toIntExact(Math.ceilDiv(n, TILE));
     hasValues = values != null;
     keysAt = new Buffer[] {keys, work.scratch(keys.element(), n)};
@@ -78,67 +78,31 @@ final class RadixSort {
     tickets = cleared.slice(statuses + bytes * DIGITS, DIGITS);
   }
 
-  /** Sorts in place, once. */
-  void run() {
-    if (n < 2) {
-      return;
-    }
+  @Override
+  public void run() {
     work.queue().launch(COUNT, Histogram.counters(work, n, TILE), keysAt[0], n, counts);
-    boolean[] isSkipped = new boolean[bytes];
-    if (!work.queue().isCapturing() && (!work.hasWarps() || n >= WORTH_WAITING)) {
-      isSkipped = commonBytes(work.fetch(counts), n);
-    }
+    boolean waits = !work.queue().isCapturing() && (!work.hasWarps() || n >= WORTH_WAITING);
     int from = 0;
+    for (int place : Digits.placesToSort(keysAt[0].element(), waits ? varyingBits() : -1)) {
+      int to = 1 - from;
+      work.queue()
+          .launch(SWEEP, Grid.of(tiles), keysAt[from], keysAt[to], valuesAt[from], valuesAt[to], n,
+              counts.slice(place * DIGITS, DIGITS), tickets.slice(place * DIGITS / bytes, 1),
+              statusAt[from], statusAt[to], place * Byte.SIZE, hasValues);
+      from = to;
+    }
+  }
+
+  /** Returns a number with a bit in each byte that not all keys share. */
+  private long varyingBits() {
+    long[] found = work.fetch(counts);
+    long bits = 0;
     for (int place = 0; place < bytes; place++) {
-      if (!isSkipped[place]) {
-        int to = 1 - from;
-        work.queue()
-            .launch(
-                SWEEP,
-                Grid.of(tiles),
-                keysAt[from],
-                keysAt[to],
-                valuesAt[from],
-                valuesAt[to],
-                n,
-                counts.slice(place * DIGITS, DIGITS),
-                tickets.slice(place * DIGITS / bytes, 1),
-                statusAt[from],
-                statusAt[to],
-                place * Byte.SIZE,
-                hasValues);
-        from = to;
+      if (Arrays.stream(found, place * DIGITS, (place + 1) * DIGITS).noneMatch(c -> c == n)) {
+        bits |= 1L << place * Byte.SIZE;
       }
     }
-  }
-
-  /** Finds bytes that all keys share: an even number, so that the sweeps end in place. */
-  private static boolean[] commonBytes(long[] counts, long n) {
-    boolean[] isCommon = new boolean[counts.length / DIGITS];
-    int unpaired = -1;
-    for (int place = 0; place < isCommon.length; place++) {
-      if (Arrays.stream(counts, place * DIGITS, (place + 1) * DIGITS).anyMatch(c -> c == n)) {
-        if (unpaired < 0) {
-          unpaired = place;
-        } else {
-          isCommon[unpaired] = true;
-          isCommon[place] = true;
-          unpaired = -1;
-        }
-      }
-    }
-    return isCommon;
-  }
-
-  @CodeReflection
-  static int bytesOf(Class<?> key) {
-    return key == long.class || key == double.class ? Long.BYTES : Integer.BYTES;
-  }
-
-  @CodeReflection
-  private static Tensor digit(Tensor keys, int shift) {
-    int sign = shift == Byte.SIZE * (bytesOf(keys.elementType()) - 1) ? DIGITS / 2 : 0;
-    return Order.key(keys).ushr(shift).to(int.class).xor(sign).and(DIGITS - 1);
+    return bits;
   }
 
   /** A key that none follows. It pads the last tile, where a stable sort leaves it at the end. */
@@ -154,7 +118,7 @@ final class RadixSort {
 
   @CodeReflection
   static void countDigits(Ptr keys, long n, Ptr counts) {
-    int bytes = bytesOf(keys.elementType());
+    int bytes = Digits.countIn(keys.elementType());
     Tensor lane = arange(0, TILE);
     Tensor bin = arange(0, DIGITS);
     Tensor[] totals = new Tensor[bytes];
@@ -169,7 +133,7 @@ final class RadixSort {
       Tensor tile = load(keys.offset(first).add(lane), lane.lt(length), last(keys.elementType()));
       Tensor[] more = new Tensor[bytes];
       for (int place : staticRange(0, bytes)) {
-        more[place] = totals[place].add(digit(tile, place * Byte.SIZE).histogram(DIGITS));
+        more[place] = totals[place].add(Digits.of(tile, place * Byte.SIZE).histogram(DIGITS));
       }
       totals = more;
       padding = TILE - length;
@@ -206,7 +170,7 @@ final class RadixSort {
         hasValues ? new Tensor[] {key, read(values, i, isWhole, inside, 0)} : new Tensor[] {key};
     store(nextStatus.add(own), 0);
 
-    Tensor digits = digit(key, shift);
+    Tensor digits = Digits.of(key, shift);
     Tensor counts = digits.histogram(DIGITS);
     atomicXchg(status.add(own), counts.add(1), tile.ne(0), RELAXED, DEVICE);
     Tensor[] sorted = countingSort(digits, DIGITS, columns);
@@ -222,7 +186,7 @@ final class RadixSort {
     Tensor ends = starts.add(counts);
     atomicXchg(status.add(own), ends.or(placed), null, RELAXED, DEVICE);
 
-    Tensor to = ends.sub(counts.cumsum(0)).gather(digit(sorted[0], shift), 0).add(lane);
+    Tensor to = ends.sub(counts.cumsum(0)).gather(Digits.of(sorted[0], shift), 0).add(lane);
     write(sortedKeys.add(to), sorted[0], isWhole, inside);
     if (hasValues) {
       write(sortedValues.add(to), sorted[1], isWhole, inside);
