@@ -45,8 +45,8 @@ Program::Program(tt::FuncOp kernel, const Request &request, const Signature &sig
       fusion(kernel), polling(kernel, processor.vectorBytes / sizeof(float), cyclesAfterFault) {
   entry->setLinkage(Function::ExternalLinkage);
   // So that loops need not read an argument's address and length again on every trip.
-  entry->addDereferenceableParamAttr(
-      0, sizeof(uint64_t) * launch_block::slotCount(signature.parameters.size()));
+  entry->addDereferenceableParamAttr(0, sizeof(uint64_t) *
+                                            launch_block::slotCount(signature.parameters.size()));
   entry->addParamAttr(0, Attribute::getWithAlignment(module.getContext(), Align(sizeof(uint64_t))));
   builder.SetInsertPoint(&entry->getEntryBlock());
 }

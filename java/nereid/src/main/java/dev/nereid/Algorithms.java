@@ -156,7 +156,7 @@ public final class Algorithms {
    * Multiplies a sparse matrix by a vector. The matrix is in compressed sparse rows (CSR): the
    * entries of row {@code r} are those from {@code rowStarts[r]} up to {@code rowStarts[r + 1]}.
    * Rows may differ in length by any amount, and every run gives the same bits. The scratch memory
-   * is 16 bytes for each 2,000 rows and entries.
+   * is a byte for each 40 entries, and for each 10 rows.
    *
    * @param rowStarts ints or longs that run from 0 to the number of entries, one more than the rows
    * @param columns an int or a long for each entry, which is an index of {@code x}

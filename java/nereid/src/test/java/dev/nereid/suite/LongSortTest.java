@@ -60,7 +60,9 @@ class LongSortTest {
       values.setFloat(N - 2, 2);
       values.setFloat(N - 1, 4);
       float[] y = new float[2];
-      device.algorithms().multiplySparse(new long[] {0, N - 1, N}, columns, values, new float[] {3}, y);
+      device
+          .algorithms()
+          .multiplySparse(new long[] {0, N - 1, N}, columns, values, new float[] {3}, y);
       assertArrayEquals(new float[] {9, 12}, y);
     }
   }

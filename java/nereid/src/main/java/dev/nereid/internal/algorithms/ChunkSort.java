@@ -1,24 +1,15 @@
 package dev.nereid.internal.algorithms;
 
-import static dev.nereid.Triton.MemoryOrder.RELAXED;
-import static dev.nereid.Triton.MemoryScope.DEVICE;
 import static dev.nereid.Triton.arange;
-import static dev.nereid.Triton.atomicAdd;
-import static dev.nereid.Triton.atomicMax;
-import static dev.nereid.Triton.atomicCas;
-import static dev.nereid.Triton.cdiv;
-import static dev.nereid.Triton.conv;
-import static dev.nereid.Triton.dot;
-import static dev.nereid.Triton.full;
+import static dev.nereid.Triton.atomicOr;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.programId;
+import static dev.nereid.Triton.reduce;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
-import static dev.nereid.Triton.deviceAssert;
-import static dev.nereid.Triton.associativeScan;
-import static dev.nereid.Triton.multipleOf;
+import static dev.nereid.internal.algorithms.Digits.DIGITS;
 
 import dev.nereid.Buffer;
 import dev.nereid.CodeReflection;
@@ -27,14 +18,6 @@ import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
 import dev.nereid.Tensor;
-import dev.nereid.TiledView;
-import dev.nereid.Triton.Hint;
-import dev.nereid.Triton.Precision;
-import dev.nereid.internal.runtime.Elements;
-
-import static dev.nereid.Triton.atomicOr;
-import static dev.nereid.Triton.reduce;
-import static dev.nereid.internal.algorithms.Digits.DIGITS;
 
 /**
  * A stable radix sort for a CPU, whose few threads each take a long chunk of the keys. For each
@@ -91,7 +74,19 @@ final class ChunkSort implements Runnable {
       int shift = place * Byte.SIZE;
       work.queue().launch(COUNT, chunks, keysAt[from], n, chunk, shift, counts);
       work.queue()
-          .launch(MOVE, chunks, keysAt[from], keysAt[to], valuesAt[from], valuesAt[to], n, chunk, shift, counts, cursors, hasValues);
+          .launch(
+              MOVE,
+              chunks,
+              keysAt[from],
+              keysAt[to],
+              valuesAt[from],
+              valuesAt[to],
+              n,
+              chunk,
+              shift,
+              counts,
+              cursors,
+              hasValues);
       from = to;
     }
   }
@@ -121,13 +116,24 @@ final class ChunkSort implements Runnable {
       total = total.add(Digits.of(load(keys.offset(first).add(lane)), shift).histogram(DIGITS));
     }
     Tensor rest = lane.lt((int) (end(n, chunk) - first));
-    total = total.add(Digits.of(load(keys.offset(first).add(lane), rest), shift).histogram(DIGITS, rest));
+    total =
+        total.add(
+            Digits.of(load(keys.offset(first).add(lane), rest), shift).histogram(DIGITS, rest));
     store(counts.offset(programId(0) * DIGITS).add(arange(0, DIGITS)), total);
   }
 
   @CodeReflection
   static void moveChunk(
-      Ptr keys, Ptr sortedKeys, Ptr values, Ptr sortedValues, long n, long chunk, int shift, Ptr counts, Ptr cursors, @Constant boolean hasValues) {
+      Ptr keys,
+      Ptr sortedKeys,
+      Ptr values,
+      Ptr sortedValues,
+      long n,
+      long chunk,
+      int shift,
+      Ptr counts,
+      Ptr cursors,
+      @Constant boolean hasValues) {
     Tensor bin = arange(0, DIGITS);
     Tensor total = zeros(long.class, DIGITS);
     Tensor earlier = total;

@@ -81,9 +81,23 @@ public final class SparseProduct {
     Buffer sums = work.write(result);
     Buffer borders = work.scratch(long.class, 2 * (parts + 1L));
     Buffer carries = work.scratch(type, parts);
-    work.queue().launch(DIVIDE, Grid.covering(parts + 1L, BLOCK), start, rows, n, part, parts, borders);
-    work.queue().launch(loops ? LOOPS : TILES, Grid.of(parts), start, column, value, factor, sums, rows, n, borders, carries);
-    work.queue().launch(CARRY, Grid.covering(parts, BLOCK), start, sums, part, parts, borders, carries);
+    work.queue()
+        .launch(DIVIDE, Grid.covering(parts + 1L, BLOCK), start, rows, n, part, parts, borders);
+    work.queue()
+        .launch(
+            loops ? LOOPS : TILES,
+            Grid.of(parts),
+            start,
+            column,
+            value,
+            factor,
+            sums,
+            rows,
+            n,
+            borders,
+            carries);
+    work.queue()
+        .launch(CARRY, Grid.covering(parts, BLOCK), start, sums, part, parts, borders, carries);
     work.finish();
   }
 
@@ -122,7 +136,15 @@ public final class SparseProduct {
 
   @CodeReflection
   static void multiplyTile(
-      Ptr rowStarts, Ptr columns, Ptr values, Ptr x, Ptr y, long rows, long n, Ptr borders, Ptr carries) {
+      Ptr rowStarts,
+      Ptr columns,
+      Ptr values,
+      Ptr x,
+      Ptr y,
+      long rows,
+      long n,
+      Ptr borders,
+      Ptr carries) {
     Part part = Part.own(borders);
     long base = Math.max(part.first(), 0) & -ALIGNMENT;
     int begin = (int) (part.first() - base);
@@ -136,7 +158,8 @@ public final class SparseProduct {
     Tensor lane = arange(0, TILE);
     Tensor products;
     if (base + TILE <= n) {
-      products = products(columns, values, x, lane.add(base), lane.lt(end + ALIGNMENT - 1 & -ALIGNMENT));
+      products =
+          products(columns, values, x, lane.add(base), lane.lt(end + ALIGNMENT - 1 & -ALIGNMENT));
     } else {
       products = products(columns, values, x, lane.add(base), lane.add(base).lt(n));
     }
@@ -192,7 +215,15 @@ public final class SparseProduct {
 
   @CodeReflection
   static void multiplyInLoop(
-      Ptr rowStarts, Ptr columns, Ptr values, Ptr x, Ptr y, long rows, long n, Ptr borders, Ptr carries) {
+      Ptr rowStarts,
+      Ptr columns,
+      Ptr values,
+      Ptr x,
+      Ptr y,
+      long rows,
+      long n,
+      Ptr borders,
+      Ptr carries) {
     Part part = Part.own(borders);
     for (long row = part.firstRow(); row <= Math.min(part.lastRow(), rows - 1); row++) {
       long start = load(rowStarts.offset(row)).longValue();

@@ -27,7 +27,8 @@ import dev.nereid.Triton.Hint;
 import java.util.Arrays;
 
 /**
- * A stable radix sort for a GPU, by one byte of the keys after another, the least significant first.
+ * A stable radix sort for a GPU, by one byte of the keys after another, the least significant
+ * first.
  *
  * <p>One kernel counts the digits of every byte. Then each byte takes one sweep over the data: a
  * program sorts its tile by the digit, and learns where each digit's run goes from the tiles before
@@ -86,9 +87,20 @@ final class SweepSort implements Runnable {
     for (int place : Digits.placesToSort(keysAt[0].element(), waits ? varyingBits() : -1)) {
       int to = 1 - from;
       work.queue()
-          .launch(SWEEP, Grid.of(tiles), keysAt[from], keysAt[to], valuesAt[from], valuesAt[to], n,
-              counts.slice(place * DIGITS, DIGITS), tickets.slice(place * DIGITS / bytes, 1),
-              statusAt[from], statusAt[to], place * Byte.SIZE, hasValues);
+          .launch(
+              SWEEP,
+              Grid.of(tiles),
+              keysAt[from],
+              keysAt[to],
+              valuesAt[from],
+              valuesAt[to],
+              n,
+              counts.slice(place * DIGITS, DIGITS),
+              tickets.slice(place * DIGITS / bytes, 1),
+              statusAt[from],
+              statusAt[to],
+              place * Byte.SIZE,
+              hasValues);
       from = to;
     }
   }
