@@ -16,7 +16,25 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a + b}
    */
   @CodeReflection
-  public static Tensor add(Object a, Object b) {
+  public static Tensor add(Number a, Number b) {
+    return Primitives.binary(Binary.ADD, a, b);
+  }
+
+  /** As {@link #add(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor add(Number a, boolean b) {
+    return Primitives.binary(Binary.ADD, a, b);
+  }
+
+  /** As {@link #add(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor add(boolean a, Number b) {
+    return Primitives.binary(Binary.ADD, a, b);
+  }
+
+  /** As {@link #add(Number, Number)}, for a char. */
+  @CodeReflection
+  public static Tensor add(Number a, char b) {
     return Primitives.binary(Binary.ADD, a, b);
   }
 
@@ -28,7 +46,25 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a - b}
    */
   @CodeReflection
-  public static Tensor sub(Object a, Object b) {
+  public static Tensor sub(Number a, Number b) {
+    return Primitives.binary(Binary.SUB, a, b);
+  }
+
+  /** As {@link #sub(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor sub(Number a, boolean b) {
+    return Primitives.binary(Binary.SUB, a, b);
+  }
+
+  /** As {@link #sub(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor sub(boolean a, Number b) {
+    return Primitives.binary(Binary.SUB, a, b);
+  }
+
+  /** As {@link #sub(Number, Number)}, for a char. */
+  @CodeReflection
+  public static Tensor sub(Number a, char b) {
     return Primitives.binary(Binary.SUB, a, b);
   }
 
@@ -40,7 +76,25 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a * b}
    */
   @CodeReflection
-  public static Tensor mul(Object a, Object b) {
+  public static Tensor mul(Number a, Number b) {
+    return Primitives.binary(Binary.MUL, a, b);
+  }
+
+  /** As {@link #mul(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor mul(Number a, boolean b) {
+    return Primitives.binary(Binary.MUL, a, b);
+  }
+
+  /** As {@link #mul(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor mul(boolean a, Number b) {
+    return Primitives.binary(Binary.MUL, a, b);
+  }
+
+  /** As {@link #mul(Number, Number)}, for a char. */
+  @CodeReflection
+  public static Tensor mul(Number a, char b) {
     return Primitives.binary(Binary.MUL, a, b);
   }
 
@@ -52,7 +106,25 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a / b}
    */
   @CodeReflection
-  public static Tensor div(Object a, Object b) {
+  public static Tensor div(Number a, Number b) {
+    return Primitives.binary(Binary.DIV, a, b);
+  }
+
+  /** As {@link #div(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor div(Number a, boolean b) {
+    return Primitives.binary(Binary.DIV, a, b);
+  }
+
+  /** As {@link #div(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor div(boolean a, Number b) {
+    return Primitives.binary(Binary.DIV, a, b);
+  }
+
+  /** As {@link #div(Number, Number)}, for a char. */
+  @CodeReflection
+  public static Tensor div(Number a, char b) {
     return Primitives.binary(Binary.DIV, a, b);
   }
 
@@ -64,7 +136,25 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a % b}
    */
   @CodeReflection
-  public static Tensor mod(Object a, Object b) {
+  public static Tensor mod(Number a, Number b) {
+    return Primitives.binary(Binary.MOD, a, b);
+  }
+
+  /** As {@link #mod(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor mod(Number a, boolean b) {
+    return Primitives.binary(Binary.MOD, a, b);
+  }
+
+  /** As {@link #mod(Number, Number)}, for a boolean, which counts as 0 or 1. */
+  @CodeReflection
+  public static Tensor mod(boolean a, Number b) {
+    return Primitives.binary(Binary.MOD, a, b);
+  }
+
+  /** As {@link #mod(Number, Number)}, for a char. */
+  @CodeReflection
+  public static Tensor mod(Number a, char b) {
     return Primitives.binary(Binary.MOD, a, b);
   }
 
@@ -76,7 +166,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#ceilDiv(int, int)}
    */
   @CodeReflection
-  public static Tensor cdiv(Object a, Object b) {
+  public static Tensor cdiv(Number a, Number b) {
     return ceilDiv(a, b);
   }
 
@@ -88,7 +178,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#floorDiv(int, int)}
    */
   @CodeReflection
-  public static Tensor floorDiv(Object a, Object b) {
+  public static Tensor floorDiv(Number a, Number b) {
     Tensor quotient = div(a, b);
     return Triton.where(Rounding.truncated(a, b, true), sub(quotient, 1), quotient);
   }
@@ -101,7 +191,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#floorMod(int, int)}
    */
   @CodeReflection
-  public static Tensor floorMod(Object a, Object b) {
+  public static Tensor floorMod(Number a, Number b) {
     Tensor remainder = mod(a, b);
     return Triton.where(Rounding.truncated(a, b, true), add(remainder, b), remainder);
   }
@@ -114,7 +204,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#ceilDiv(int, int)}
    */
   @CodeReflection
-  public static Tensor ceilDiv(Object a, Object b) {
+  public static Tensor ceilDiv(Number a, Number b) {
     Tensor quotient = div(a, b);
     return Triton.where(Rounding.truncated(a, b, false), add(quotient, 1), quotient);
   }
@@ -127,7 +217,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#ceilMod(int, int)}
    */
   @CodeReflection
-  public static Tensor ceilMod(Object a, Object b) {
+  public static Tensor ceilMod(Number a, Number b) {
     Tensor remainder = mod(a, b);
     return Triton.where(Rounding.truncated(a, b, false), sub(remainder, b), remainder);
   }
@@ -140,7 +230,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return the high half of the product, of {@code int}s or of {@code long}s
    */
   @CodeReflection
-  public static Tensor multiplyHigh(Object a, Object b) {
+  public static Tensor multiplyHigh(Number a, Number b) {
     Class<?> type = mul(a, b).elementType();
     Tensor x = Triton.conv(type, a);
     Tensor y = Triton.conv(type, b);
@@ -155,7 +245,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Integer#divideUnsigned}; a byte or a short is zero-extended
    */
   @CodeReflection
-  public static Tensor divUnsigned(Object a, Object b) {
+  public static Tensor divUnsigned(Number a, Number b) {
     return Primitives.binary(Binary.DIV_UNSIGNED, a, b);
   }
 
@@ -167,7 +257,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Integer#remainderUnsigned}; a byte or a short is zero-extended
    */
   @CodeReflection
-  public static Tensor modUnsigned(Object a, Object b) {
+  public static Tensor modUnsigned(Number a, Number b) {
     return Primitives.binary(Binary.MOD_UNSIGNED, a, b);
   }
 
@@ -179,7 +269,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return the high half of the product, of {@code int}s or of {@code long}s
    */
   @CodeReflection
-  public static Tensor umulhi(Object a, Object b) {
+  public static Tensor umulhi(Number a, Number b) {
     return Primitives.binary(Binary.UMULHI, a, b);
   }
 
@@ -191,7 +281,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#max(float, float)}
    */
   @CodeReflection
-  public static Tensor maximum(Object a, Object b) {
+  public static Tensor maximum(Number a, Number b) {
     return Primitives.binary(Binary.MAX, a, b);
   }
 
@@ -203,7 +293,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#min(float, float)}
    */
   @CodeReflection
-  public static Tensor minimum(Object a, Object b) {
+  public static Tensor minimum(Number a, Number b) {
     return Primitives.binary(Binary.MIN, a, b);
   }
 
@@ -217,7 +307,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#clamp(float, float, float)}
    */
   @CodeReflection
-  public static Tensor clamp(Object x, Object low, Object high) {
+  public static Tensor clamp(Number x, Number low, Number high) {
     Tensor clamped = minimum(maximum(x, low), high);
     return Primitives.require(
         clamped, Rounding.inOrder(low, high), "the bounds of clamp are crossed or NaN");
@@ -232,7 +322,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code a * b + c}, in the type that expression has
    */
   @CodeReflection
-  public static Tensor fma(Object a, Object b, Object c) {
+  public static Tensor fma(Number a, Number b, Number c) {
     return Primitives.fma(a, b, c);
   }
 
@@ -243,7 +333,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code -x}
    */
   @CodeReflection
-  public static Tensor neg(Object x) {
+  public static Tensor neg(Number x) {
     return Primitives.unary(Unary.NEG, x);
   }
 
@@ -254,7 +344,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#abs(int)}
    */
   @CodeReflection
-  public static Tensor abs(Object x) {
+  public static Tensor abs(Number x) {
     return Primitives.unary(Unary.ABS, x);
   }
 
@@ -265,7 +355,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return a tile of the type of {@code x}
    */
   @CodeReflection
-  public static Tensor signum(Object x) {
+  public static Tensor signum(Number x) {
     Tensor one = Triton.conv(Primitives.elementType(x), 1);
     Tensor minusOne = Triton.conv(Primitives.elementType(x), -1);
     return Triton.where(
@@ -282,7 +372,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#copySign(float, float)}
    */
   @CodeReflection
-  public static Tensor copySign(Object magnitude, Object sign) {
+  public static Tensor copySign(Number magnitude, Number sign) {
     Tensor size = abs(magnitude);
     return Triton.where(Rounding.hasSign(sign), neg(size), size);
   }
@@ -294,7 +384,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return {@code int}s, as {@link Math#getExponent(float)}
    */
   @CodeReflection
-  public static Tensor getExponent(Object x) {
+  public static Tensor getExponent(Number x) {
     return Exponents.exponent(x);
   }
 
@@ -306,7 +396,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#scalb(float, int)}
    */
   @CodeReflection
-  public static Tensor scalb(Object x, Object exponent) {
+  public static Tensor scalb(Number x, Number exponent) {
     return Exponents.scale(x, exponent);
   }
 
@@ -317,7 +407,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#ulp(float)}
    */
   @CodeReflection
-  public static Tensor ulp(Object x) {
+  public static Tensor ulp(Number x) {
     return Exponents.ulp(x);
   }
 
@@ -328,7 +418,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#nextUp(float)}
    */
   @CodeReflection
-  public static Tensor nextUp(Object x) {
+  public static Tensor nextUp(Number x) {
     return Exponents.nextUp(x);
   }
 
@@ -339,7 +429,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#nextDown(float)}
    */
   @CodeReflection
-  public static Tensor nextDown(Object x) {
+  public static Tensor nextDown(Number x) {
     return neg(nextUp(neg(Rounding.floating(x))));
   }
 
@@ -351,7 +441,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return as {@link Math#nextAfter(float, double)}
    */
   @CodeReflection
-  public static Tensor nextAfter(Object x, Object direction) {
+  public static Tensor nextAfter(Number x, Number direction) {
     return Exponents.nextAfter(x, direction);
   }
 
@@ -363,7 +453,7 @@ public abstract sealed class ArithmeticOps extends ShapeOps permits LogicOps {
    * @return exactly as {@link Math#IEEEremainder}; integers give a {@code double}
    */
   @CodeReflection
-  public static Tensor ieeeRemainder(Object a, Object b) {
+  public static Tensor ieeeRemainder(Number a, Number b) {
     return Rounding.remainder(a, b);
   }
 }

@@ -1,6 +1,7 @@
 package dev.nereid;
 
 import dev.nereid.internal.language.ArrayArgument;
+import dev.nereid.internal.runtime.DeviceMemory;
 import dev.nereid.internal.runtime.ElementType;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -42,12 +43,34 @@ final class ArrayCopies {
               .formatted(from, to));
     }
     if (from.buffer().overlap(to.buffer()).isPresent()) {
-      try (DeviceArray scratch = from.allocateLike()) {
-        copy(queue, from, scratch);
+      try (DeviceArray scratch = duplicate(queue, from)) {
         copy(queue, scratch, to);
       }
     } else {
       inParts(bitsOf(from), bitsOf(to), (a, b, grid, n) -> queue.launch(COPY, grid, a, b, n));
+    }
+  }
+
+  static DeviceArray duplicate(Queue queue, DeviceArray from) {
+    if (from == null) {
+      throw new LaunchException("the source is null");
+    }
+    DeviceArray copy = from.reserveLike();
+    try {
+      copy(queue, from, copy);
+      return copy;
+    } catch (RuntimeException e) {
+      copy.close();
+      throw e;
+    }
+  }
+
+  static void write(Queue queue, DeviceArray to, Object host) {
+    if (to == null) {
+      throw new LaunchException("the destination is null");
+    }
+    try (var staged = new Buffer(DeviceMemory.upload(queue.session, to.buffer().host(host)))) {
+      copy(queue, DeviceArray.of(staged, to.shape()), to);
     }
   }
 

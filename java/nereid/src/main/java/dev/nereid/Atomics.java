@@ -5,7 +5,8 @@ import java.lang.invoke.VarHandle;
 
 /**
  * Updates that many elements of {@link Device#forEach(int, Body)} can make to one place at the same
- * time. Each returns the value that it replaced. They also work in plain Java.
+ * time. Each returns the value that it replaced. They also work in plain Java. A {@link Cell} has
+ * the same updates for data on the device.
  *
  * <p>Floating-point additions happen in no set order, so a sum's last bits can differ between runs.
  *
@@ -328,11 +329,7 @@ public final class Atomics {
    * @return the element's old value
    */
   public static int add(Buffer buffer, long index, int value) {
-    synchronized (Atomics.class) {
-      int old = buffer.getInt(index);
-      buffer.setInt(index, old + value);
-      return old;
-    }
+    return buffer.at(index).add(value);
   }
 
   /**
@@ -344,11 +341,7 @@ public final class Atomics {
    * @return the element's old value
    */
   public static long add(Buffer buffer, long index, long value) {
-    synchronized (Atomics.class) {
-      long old = buffer.getLong(index);
-      buffer.setLong(index, old + value);
-      return old;
-    }
+    return buffer.at(index).add(value);
   }
 
   /**
@@ -360,11 +353,7 @@ public final class Atomics {
    * @return the element's old value
    */
   public static float add(Buffer buffer, long index, float value) {
-    synchronized (Atomics.class) {
-      float old = buffer.getFloat(index);
-      buffer.setFloat(index, old + value);
-      return old;
-    }
+    return buffer.at(index).add(value);
   }
 
   /**
@@ -376,10 +365,6 @@ public final class Atomics {
    * @return the element's old value
    */
   public static double add(Buffer buffer, long index, double value) {
-    synchronized (Atomics.class) {
-      double old = buffer.getDouble(index);
-      buffer.setDouble(index, old + value);
-      return old;
-    }
+    return buffer.at(index).add(value);
   }
 }

@@ -1,11 +1,16 @@
 package dev.nereid;
 
+import dev.nereid.internal.language.FloatFormat;
 import dev.nereid.internal.runtime.DeviceMemory;
+import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
 import java.util.OptionalLong;
 
 /**
  * Memory on a device, from {@link Device#allocate} or {@link Device#upload}.
+ *
+ * <p>A body of {@code forEach} reads and writes single elements, with {@link #getFloat} and its
+ * like. Anywhere else, each such call is a slow copy.
  *
  * <p>The memory is freed by {@link #close}, by closing the device, or when the buffer and its
  * slices are no longer reachable; never under a running kernel. A buffer is thread-safe.
@@ -45,6 +50,20 @@ public final class Buffer implements AutoCloseable {
    */
   public Buffer slice(long offset, long length) {
     return new Buffer(memory.slice(offset, length));
+  }
+
+  /**
+   * Reads the same bits as another element type, sharing the memory as a slice does.
+   *
+   * @param element a primitive class other than {@code char}, or a small float's class
+   * @return a buffer of as many bytes, which must be aligned, whole elements of that type
+   */
+  public Buffer as(Class<?> element) {
+    ElementType type = ElementType.of(element);
+    if ((memory.offset() | memory.bytes()) % type.bytes() != 0) {
+      throw new LaunchException(this + " is not aligned, whole elements of " + type);
+    }
+    return new Buffer(memory.as(type));
   }
 
   /**
@@ -94,117 +113,189 @@ public final class Buffer implements AutoCloseable {
   }
 
   /**
-   * Reads one element of a buffer of bytes. Outside a body of {@code forEach}, it is a slow copy.
+   * Reads one element of a buffer of booleans.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public boolean getBoolean(long index) {
+    return read(index, new boolean[1])[0];
+  }
+
+  /**
+   * Writes one element of a buffer of booleans.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setBoolean(long index, boolean value) {
+    write(index, new boolean[] {value});
+  }
+
+  /**
+   * Reads one element of a buffer of bytes, or the bits of an 8-bit float.
    *
    * @param index the element's index
    * @return the element
    */
   public byte getByte(long index) {
-    var one = new byte[1];
-    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
-    return one[0];
+    return read(index, new byte[1])[0];
   }
 
   /**
-   * Writes one element of a buffer of bytes. Outside a body of {@code forEach}, it is a slow copy.
+   * Writes one element of a buffer of bytes, or the bits of an 8-bit float.
    *
    * @param index the element's index
    * @param value the new element
    */
   public void setByte(long index, byte value) {
-    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new byte[] {value}));
+    write(index, new byte[] {value});
   }
 
   /**
-   * Reads one element of a buffer of ints. Outside a body of {@code forEach}, it is a slow copy.
+   * Reads one element of a buffer of shorts, or the bits of a 16-bit float.
+   *
+   * @param index the element's index
+   * @return the element
+   */
+  public short getShort(long index) {
+    return read(index, new short[1])[0];
+  }
+
+  /**
+   * Writes one element of a buffer of shorts, or the bits of a 16-bit float.
+   *
+   * @param index the element's index
+   * @param value the new element
+   */
+  public void setShort(long index, short value) {
+    write(index, new short[] {value});
+  }
+
+  /**
+   * Reads one element of a buffer of ints.
    *
    * @param index the element's index
    * @return the element
    */
   public int getInt(long index) {
-    var one = new int[1];
-    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
-    return one[0];
+    return read(index, new int[1])[0];
   }
 
   /**
-   * Writes one element of a buffer of ints. Outside a body of {@code forEach}, it is a slow copy.
+   * Writes one element of a buffer of ints.
    *
    * @param index the element's index
    * @param value the new element
    */
   public void setInt(long index, int value) {
-    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new int[] {value}));
+    write(index, new int[] {value});
   }
 
   /**
-   * Reads one element of a buffer of longs. Outside a body of {@code forEach}, it is a slow copy.
+   * Reads one element of a buffer of longs.
    *
    * @param index the element's index
    * @return the element
    */
   public long getLong(long index) {
-    var one = new long[1];
-    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
-    return one[0];
+    return read(index, new long[1])[0];
   }
 
   /**
-   * Writes one element of a buffer of longs. Outside a body of {@code forEach}, it is a slow copy.
+   * Writes one element of a buffer of longs.
    *
    * @param index the element's index
    * @param value the new element
    */
   public void setLong(long index, long value) {
-    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new long[] {value}));
+    write(index, new long[] {value});
   }
 
   /**
-   * Reads one element of a buffer of floats. Outside a body of {@code forEach}, it is a slow copy.
+   * Reads one element of a buffer of floats, or of small floats, which it widens exactly.
    *
    * @param index the element's index
    * @return the element
    */
   public float getFloat(long index) {
-    var one = new float[1];
-    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
-    return one[0];
+    FloatFormat format = memory.element().format();
+    if (format == null) {
+      return read(index, new float[1])[0];
+    }
+    return format.widen(memory.element().bytes() == 1 ? getByte(index) : getShort(index));
   }
 
   /**
-   * Writes one element of a buffer of floats. Outside a body of {@code forEach}, it is a slow copy.
+   * Writes one element of a buffer of floats. For 16-bit floats, it rounds to the nearest.
    *
    * @param index the element's index
    * @param value the new element
    */
   public void setFloat(long index, float value) {
-    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new float[] {value}));
+    FloatFormat format = memory.element().format();
+    if (format == null) {
+      write(index, new float[] {value});
+    } else if (memory.element().bytes() == 1) {
+      throw new LaunchException(memory.element().whyNoFloatStore());
+    } else {
+      setShort(index, (short) format.narrow(value));
+    }
   }
 
   /**
-   * Reads one element of a buffer of doubles. Outside a body of {@code forEach}, it is a slow copy.
+   * Reads one element of a buffer of doubles.
    *
    * @param index the element's index
    * @return the element
    */
   public double getDouble(long index) {
-    var one = new double[1];
-    memory.slice(index, 1).copyTo(HostMemory.ofArray(one));
-    return one[0];
+    return read(index, new double[1])[0];
   }
 
   /**
-   * Writes one element of a buffer of doubles. Outside a body of {@code forEach}, it is a slow
-   * copy.
+   * Writes one element of a buffer of doubles.
    *
    * @param index the element's index
    * @param value the new element
    */
   public void setDouble(long index, double value) {
-    memory.slice(index, 1).copyFrom(HostMemory.ofArray(new double[] {value}));
+    write(index, new double[] {value});
   }
 
-  private HostMemory host(Object other) {
+  private <T> T read(long index, T one) {
+    memory.slice(index, 1).copyTo(host(one));
+    return one;
+  }
+
+  private void write(long index, Object one) {
+    memory.slice(index, 1).copyFrom(host(one));
+  }
+
+  /**
+   * Names one element, for an atomic update in a body of {@code forEach}.
+   *
+   * @param index the element's index
+   * @return its cell
+   */
+  public Cell at(long index) {
+    return new Cell(this, index);
+  }
+
+  /**
+   * Returns the first element's address, for another library. It first waits for the launches that
+   * use the elements, so ask once and keep it. From then on, closing the buffer waits for all the
+   * device's queues, in which the library may have work. Keep the buffer open and reachable for as
+   * long as you use the address.
+   *
+   * @return a CUDA device pointer, or on other devices a host address
+   * @throws LaunchException if {@link #copyTo} would throw a fault
+   */
+  public long address() {
+    return memory.lend();
+  }
+
+  HostMemory host(Object other) {
     if (other instanceof DeviceArray array) {
       throw new LaunchException(
           "this copy takes host memory or a Buffer, not the array %s; use Device.copy"

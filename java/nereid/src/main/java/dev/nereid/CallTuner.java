@@ -19,16 +19,14 @@ import java.util.function.Function;
  */
 public final class CallTuner {
   private final List<Candidate> candidates;
-  private final int[] keyIndices;
-  private final Consumer<String> progress;
+  private final TuningRules rules;
   private final Map<Kernel, Tuner> tuners = new ConcurrentHashMap<>();
 
   private record Job(Tuner tuner, Object[] arguments) {}
 
-  private CallTuner(List<Candidate> candidates, int[] keyIndices, Consumer<String> progress) {
+  private CallTuner(List<Candidate> candidates, TuningRules rules) {
     this.candidates = candidates;
-    this.keyIndices = keyIndices;
-    this.progress = progress;
+    this.rules = rules;
   }
 
   /**
@@ -41,7 +39,7 @@ public final class CallTuner {
     if (candidates == null || candidates.length == 0 || Arrays.asList(candidates).contains(null)) {
       throw new LaunchException("a tuner needs at least one candidate, and none may be null");
     }
-    return new CallTuner(List.of(candidates), new int[0], null);
+    return new CallTuner(List.of(candidates), TuningRules.DEFAULT);
   }
 
   /**
@@ -51,7 +49,30 @@ public final class CallTuner {
    * @return a tuner with that key
    */
   public CallTuner keyedBy(int... indices) {
-    return new CallTuner(candidates, indices.clone(), progress);
+    return new CallTuner(candidates, rules.keyedBy(indices));
+  }
+
+  /**
+   * Sets the arguments whose sizes get a search for each power of two, so that 513 to 1,024 share
+   * one winner. Of memory, the length counts.
+   *
+   * @param indices positions among a launch's arguments, from 0
+   * @return a tuner with that key, besides that of {@link #keyedBy}
+   */
+  public CallTuner bucketedBy(int... indices) {
+    return new CallTuner(candidates, rules.bucketedBy(indices));
+  }
+
+  /**
+   * Sets how far a candidate's floating-point results may be from those of the first candidate that
+   * runs. One that is further is skipped, and so is one whose integers differ.
+   *
+   * @param relative a fraction of an element's size plus the mean size; by default, it depends on
+   *     the element type. Infinity compares nothing, for results that depend on the candidate
+   * @return a tuner with that tolerance
+   */
+  public CallTuner withTolerance(double relative) {
+    return new CallTuner(candidates, rules.withTolerance(relative));
   }
 
   /**
@@ -61,7 +82,7 @@ public final class CallTuner {
    * @return a tuner that reports there
    */
   public CallTuner withProgress(Consumer<String> lines) {
-    return new CallTuner(candidates, keyIndices, lines);
+    return new CallTuner(candidates, rules.withProgress(lines));
   }
 
   /**
@@ -120,8 +141,7 @@ public final class CallTuner {
     Invocation made = configured.require();
     Tuner tuner =
         tuners.computeIfAbsent(
-            configured.kernel(made),
-            kernel -> Tuner.of(kernel, candidates).keyedBy(keyIndices).withProgress(progress));
+            configured.kernel(made), kernel -> Tuner.of(kernel, candidates).with(rules));
     int count = made.arguments().length - candidates.getFirst().constants().size();
     return new Job(tuner, Arrays.copyOf(made.arguments(), count));
   }

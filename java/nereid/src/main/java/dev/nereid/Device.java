@@ -318,6 +318,19 @@ public final class Device implements AutoCloseable {
   }
 
   /**
+   * Creates a queue that works in another library's CUDA stream.
+   *
+   * @param stream a {@code CUstream} or {@code cudaStream_t} of this card's primary context, or 0
+   *     for the default stream; destroy it only after the queue and its graphs are closed
+   * @return the queue
+   * @throws LaunchException if the device is not a CUDA card, or the stream is of another context
+   */
+  public Queue wrapStream(long stream) {
+    session.checkOpen();
+    return Queue.adopt(session, session.backend().wrapStream(stream));
+  }
+
+  /**
    * Returns the device's own queue, for code that takes any queue. It closes with the device:
    * closing the queue only waits for it.
    *
@@ -403,6 +416,35 @@ public final class Device implements AutoCloseable {
   public Buffer upload(Object host) {
     HostMemory memory = host instanceof View view ? view.memory : HostMemory.ofArray(host);
     return new Buffer(DeviceMemory.upload(session, memory));
+  }
+
+  /**
+   * Makes a buffer of memory that another library allocated, with no copy. Accesses are checked
+   * against the length that you state here.
+   *
+   * @param address a CUDA device pointer, or on {@code cpu} and the simulator a host address
+   * @param element a primitive class other than {@code char}, or a small float's class
+   * @param length the number of elements
+   * @param release runs once, when the buffer and the graphs that use it are closed or unreachable
+   *     and the device's queues have finished their work so far; the memory must last until then
+   * @return the buffer
+   * @throws LaunchException if the device cannot reach the address, or another buffer has some of
+   *     the memory; {@code release} then does not run
+   */
+  public Buffer wrap(long address, Class<?> element, long length, Runnable release) {
+    return new Buffer(
+        DeviceMemory.wrap(session, address, ElementType.of(element), length, release));
+  }
+
+  /**
+   * Returns how much memory new buffers can still take. For a GPU it counts what other programs
+   * use. For the other devices it is the process's limit, less Nereid's own buffers.
+   *
+   * @return a number of bytes, which need not lie in one piece
+   */
+  public long freeMemory() {
+    session.checkOpen();
+    return session.backend().freeBytes();
   }
 
   /**

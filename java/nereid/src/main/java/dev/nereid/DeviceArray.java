@@ -16,7 +16,8 @@ import java.util.Arrays;
  * }
  *
  * <p>A body of {@code forEach} reads and writes the elements, and each index is checked against its
- * own axis. Anywhere else, reading or writing one element is a slow copy.
+ * own axis. Anywhere else, reading or writing one element is a slow copy. The methods take the same
+ * element types as those of {@link Buffer}, small floats included.
  *
  * <p>A tile kernel takes an array of up to four axes as one parameter, and may call the methods
  * that have {@link CodeReflection}. It is compiled for each rank.
@@ -63,8 +64,11 @@ public final class DeviceArray implements AutoCloseable {
     return of(new Buffer(DeviceMemory.allocate(session, ElementType.of(element), length)), shape);
   }
 
-  DeviceArray allocateLike() {
-    return allocate(buffer().memory.session(), element(), layout.shape());
+  /** Returns a row-major array of this shape, which may hold anything. */
+  DeviceArray reserveLike() {
+    DeviceMemory memory = buffer().memory;
+    return of(
+        new Buffer(DeviceMemory.reserve(memory.session(), memory.element(), length())), shape());
   }
 
   /** The translator starts a kernel with this call for each array. */
@@ -149,7 +153,7 @@ public final class DeviceArray implements AutoCloseable {
   }
 
   /**
-   * Finds an element in {@link #buffer}, as {@link Atomics} needs.
+   * Finds an element in {@link #buffer}.
    *
    * @param index one for each axis
    * @return the element's index in the buffer
@@ -164,6 +168,16 @@ public final class DeviceArray implements AutoCloseable {
       offset += distance(axis, index[axis]);
     }
     return offset;
+  }
+
+  /**
+   * Names one element, for an atomic update in a body of {@code forEach}.
+   *
+   * @param index one for each axis
+   * @return its cell
+   */
+  public Cell at(int... index) {
+    return buffer().at(offset(index));
   }
 
   @CodeReflection
@@ -298,8 +312,8 @@ public final class DeviceArray implements AutoCloseable {
   }
 
   /**
-   * Overwrites every element, and waits as {@link Buffer#copyFrom} does. {@link Queue#copy} copies
-   * between two arrays without waiting.
+   * Overwrites every element, and waits as {@link Buffer#copyFrom} does. {@link Queue#write} does
+   * not wait.
    *
    * @param source anything that {@link Buffer#copyFrom} takes, in row-major order
    */
@@ -308,7 +322,7 @@ public final class DeviceArray implements AutoCloseable {
       buffer().copyFrom(source);
       return;
     }
-    try (DeviceArray packed = allocateLike()) {
+    try (DeviceArray packed = reserveLike()) {
       packed.copyFrom(source);
       buffer.memory.await(true);
       ownQueue().copy(packed, this);
@@ -326,7 +340,7 @@ public final class DeviceArray implements AutoCloseable {
       buffer().copyTo(destination);
       return;
     }
-    try (DeviceArray packed = allocateLike()) {
+    try (DeviceArray packed = reserveLike()) {
       buffer.memory.await(false);
       ownQueue().copy(this, packed);
       packed.copyTo(destination);
@@ -336,6 +350,59 @@ public final class DeviceArray implements AutoCloseable {
   private Queue ownQueue() {
     Session session = buffer().memory.session();
     return new Queue(session, session.stream());
+  }
+
+  /**
+   * Reads one element of an array of booleans.
+   *
+   * @param index one for each axis
+   * @return the element
+   */
+  public boolean getBoolean(int... index) {
+    return buffer().getBoolean(offset(index));
+  }
+
+  /**
+   * Writes one element of an array of booleans of any rank.
+   *
+   * @param index one for each axis
+   * @param value the new element
+   */
+  public void setBoolean(int[] index, boolean value) {
+    buffer().setBoolean(offset(index), value);
+  }
+
+  /**
+   * Writes one element of an array of booleans of rank 1.
+   *
+   * @param index the position along axis 0
+   * @param value the new element
+   */
+  public void setBoolean(int index, boolean value) {
+    buffer().setBoolean(offset(index), value);
+  }
+
+  /**
+   * Writes one element of an array of booleans of rank 2.
+   *
+   * @param row the position along axis 0
+   * @param column the position along axis 1
+   * @param value the new element
+   */
+  public void setBoolean(int row, int column, boolean value) {
+    buffer().setBoolean(offset(row, column), value);
+  }
+
+  /**
+   * Writes one element of an array of booleans of rank 3.
+   *
+   * @param plane the position along axis 0
+   * @param row the position along axis 1
+   * @param column the position along axis 2
+   * @param value the new element
+   */
+  public void setBoolean(int plane, int row, int column, boolean value) {
+    buffer().setBoolean(offset(plane, row, column), value);
   }
 
   /**
@@ -389,6 +456,59 @@ public final class DeviceArray implements AutoCloseable {
    */
   public void setByte(int plane, int row, int column, byte value) {
     buffer().setByte(offset(plane, row, column), value);
+  }
+
+  /**
+   * Reads one element of an array of shorts.
+   *
+   * @param index one for each axis
+   * @return the element
+   */
+  public short getShort(int... index) {
+    return buffer().getShort(offset(index));
+  }
+
+  /**
+   * Writes one element of an array of shorts of any rank.
+   *
+   * @param index one for each axis
+   * @param value the new element
+   */
+  public void setShort(int[] index, short value) {
+    buffer().setShort(offset(index), value);
+  }
+
+  /**
+   * Writes one element of an array of shorts of rank 1.
+   *
+   * @param index the position along axis 0
+   * @param value the new element
+   */
+  public void setShort(int index, short value) {
+    buffer().setShort(offset(index), value);
+  }
+
+  /**
+   * Writes one element of an array of shorts of rank 2.
+   *
+   * @param row the position along axis 0
+   * @param column the position along axis 1
+   * @param value the new element
+   */
+  public void setShort(int row, int column, short value) {
+    buffer().setShort(offset(row, column), value);
+  }
+
+  /**
+   * Writes one element of an array of shorts of rank 3.
+   *
+   * @param plane the position along axis 0
+   * @param row the position along axis 1
+   * @param column the position along axis 2
+   * @param value the new element
+   */
+  public void setShort(int plane, int row, int column, short value) {
+    buffer().setShort(offset(plane, row, column), value);
   }
 
   /**
@@ -498,7 +618,7 @@ public final class DeviceArray implements AutoCloseable {
   }
 
   /**
-   * Reads one element of an array of floats.
+   * Reads one element of an array of floats or of small floats.
    *
    * @param index one for each axis
    * @return the element

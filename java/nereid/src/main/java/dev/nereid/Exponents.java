@@ -10,14 +10,14 @@ final class Exponents {
   private Exponents() {}
 
   @CodeReflection
-  static Tensor exponent(Object value) {
+  static Tensor exponent(Number value) {
     Tensor x = standard(value);
     int bias = isDouble(x) ? Double.MAX_EXPONENT : Float.MAX_EXPONENT;
     return bits(x).shr(fractionBits(x)).to(int.class).and(2 * bias + 1).sub(bias);
   }
 
   @CodeReflection
-  static Tensor nextUp(Object value) {
+  static Tensor nextUp(Number value) {
     Tensor x = standard(value);
     // Adding zero turns -0 into 0.
     Tensor bits = bits(x.add(0));
@@ -26,7 +26,7 @@ final class Exponents {
   }
 
   @CodeReflection
-  static Tensor nextAfter(Object value, Object direction) {
+  static Tensor nextAfter(Number value, Number direction) {
     Tensor x = standard(value);
     Tensor from = x.to(double.class);
     Tensor to = Triton.conv(double.class, direction);
@@ -35,7 +35,7 @@ final class Exponents {
   }
 
   @CodeReflection
-  static Tensor ulp(Object value) {
+  static Tensor ulp(Number value) {
     Tensor x = standard(value);
     Tensor binade = bits(x.abs()).shr(fractionBits(x)).shl(fractionBits(x));
     Tensor unit = Rounding.like(x, isDouble(x) ? 0x1p-52 : 0x1p-23);
@@ -45,7 +45,7 @@ final class Exponents {
 
   /** The odd step comes first, so that whatever is rounded twice ends as zero anyway. */
   @CodeReflection
-  static Tensor scale(Object value, Object exponent) {
+  static Tensor scale(Number value, Number exponent) {
     Primitives.staticAssert(
         !Rounding.isFloating(exponent),
         "the exponent must be an integer, but is " + Primitives.type(exponent));
@@ -61,7 +61,7 @@ final class Exponents {
   }
 
   @CodeReflection
-  private static Tensor standard(Object value) {
+  private static Tensor standard(Number value) {
     Tensor x = Rounding.floating(value);
     Primitives.staticAssert(
         isDouble(x) || x.elementType() == float.class,

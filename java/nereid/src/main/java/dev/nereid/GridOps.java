@@ -135,4 +135,24 @@ public abstract sealed class GridOps permits ShapeOps {
     }
     return values;
   }
+
+  /**
+   * Takes one of several pointers, arrays, records or tiles by an index that is known only at run
+   * time, as {@code list[index]} does by a constant. They must be alike in type and shape.
+   *
+   * @param <T> the type of the elements
+   * @param list at least one element
+   * @param index a position in it; any other fails the launch
+   * @return the element
+   */
+  @CodeReflection
+  public static <T> T pick(T[] list, int index) {
+    Primitives.staticAssert(list.length > 0, "pick needs a list with at least one element");
+    Primitives.deviceAssert(index >= 0 & index < list.length, "the index is outside the list");
+    T chosen = list[0];
+    for (int i = 1; i < list.length; i++) {
+      chosen = index == i ? list[i] : chosen;
+    }
+    return chosen;
+  }
 }

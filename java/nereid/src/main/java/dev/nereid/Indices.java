@@ -51,7 +51,7 @@ final class Indices {
 
   /** The value is made again as a product, in which the compiler sees the factor with no hint. */
   @CodeReflection
-  static Tensor multipleOf(Object x, int factor) {
+  static Tensor multipleOf(Number x, int factor) {
     Primitives.staticAssert(factor > 0, "the factor must be positive, not " + factor);
     Primitives.staticAssert(
         !Rounding.isFloating(x), "expected integers, but got " + Primitives.type(x));

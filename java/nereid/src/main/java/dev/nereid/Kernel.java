@@ -230,7 +230,15 @@ public final class Kernel implements Serializable {
     if (kernel == null || arguments == null) {
       throw new LaunchException(kernel == null ? "the kernel is null" : "the arguments are null");
     }
-    return new Call(session, kernel.definition, kernel.options, kernel.unwrapAll(arguments));
+    Kernel fitted = kernel.fitting(arguments);
+    return new Call(session, fitted.definition, fitted.options, fitted.unwrapAll(arguments));
+  }
+
+  /** Returns the kernel whose {@link #parameters} suit the lengths of these arguments' lists. */
+  Kernel fitting(Object[] arguments) {
+    return definition instanceof JavaDefinition java && java.signature().hasLists()
+        ? new Kernel(java.fitting(arguments), options)
+        : this;
   }
 
   private Object[] unwrapAll(Object[] arguments) {
@@ -294,13 +302,14 @@ public final class Kernel implements Serializable {
     return parameters().get(index).accept(unwrap(argument), definition);
   }
 
-  /** Checks a launch's arguments, and returns them as a call would hold them. */
-  Object[] acceptAll(Object[] arguments) {
-    Object[] leaves = unwrapAll(arguments);
+  /** Prints the code model of a Java kernel for a launch's arguments. */
+  String codeModelFor(Object[] arguments) {
+    Kernel fitted = fitting(arguments);
+    Object[] leaves = fitted.unwrapAll(arguments);
     for (int i = 0; i < leaves.length; i++) {
-      leaves[i] = accept(i, leaves[i]);
+      leaves[i] = fitted.accept(i, leaves[i]);
     }
-    return leaves;
+    return ((JavaDefinition) fitted.definition).codeModel(leaves);
   }
 
   @Serial

@@ -82,6 +82,6 @@ public interface KernelCall extends Serializable {
   default String codeModel() {
     ConfiguredCall call = ConfiguredCall.of(this);
     Invocation made = call.require();
-    return made.kernel().codeModel(call.kernel(made).acceptAll(made.arguments()));
+    return call.kernel(made).codeModelFor(made.arguments());
   }
 }

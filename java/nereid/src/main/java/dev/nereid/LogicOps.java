@@ -65,7 +65,7 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
    * @return {@code int}s
    */
   @CodeReflection
-  public static Tensor bitCount(Object x) {
+  public static Tensor bitCount(Number x) {
     return Primitives.unary(Unary.BIT_COUNT, x);
   }
 
@@ -128,7 +128,7 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
    * @return booleans
    */
   @CodeReflection
-  public static Tensor compareUnsigned(Object a, Object b, CompareKind kind) {
+  public static Tensor compareUnsigned(Number a, Number b, CompareKind kind) {
     return Primitives.compare(kind, true, a, b);
   }
 
@@ -139,7 +139,7 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
    * @return booleans
    */
   @CodeReflection
-  public static Tensor isNaN(Object x) {
+  public static Tensor isNaN(Number x) {
     return compare(x, x, CompareKind.NotEqual);
   }
 
@@ -150,7 +150,7 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
    * @return booleans
    */
   @CodeReflection
-  public static Tensor isInfinite(Object x) {
+  public static Tensor isInfinite(Number x) {
     return and(not(isFinite(x)), not(isNaN(x)));
   }
 
@@ -161,7 +161,7 @@ public abstract sealed class LogicOps extends ArithmeticOps permits MathOps {
    * @return booleans
    */
   @CodeReflection
-  public static Tensor isFinite(Object x) {
+  public static Tensor isFinite(Number x) {
     return compare(abs(Reductions.widened(x)), Float.POSITIVE_INFINITY, CompareKind.LessThan);
   }
 

@@ -16,7 +16,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return whole numbers, as floats
    */
   @CodeReflection
-  public static Tensor floor(Object x) {
+  public static Tensor floor(Number x) {
     return Primitives.unary(Unary.FLOOR, x);
   }
 
@@ -27,7 +27,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return whole numbers, as floats
    */
   @CodeReflection
-  public static Tensor ceil(Object x) {
+  public static Tensor ceil(Number x) {
     return Primitives.unary(Unary.CEIL, x);
   }
 
@@ -38,7 +38,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return whole numbers, as floats
    */
   @CodeReflection
-  public static Tensor rint(Object x) {
+  public static Tensor rint(Number x) {
     return Primitives.unary(Unary.RINT, x);
   }
 
@@ -49,7 +49,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return {@code long}s for {@code double}s and integers, and {@code int}s for other floats
    */
   @CodeReflection
-  public static Tensor round(Object x) {
+  public static Tensor round(Number x) {
     return Rounding.round(x);
   }
 
@@ -60,7 +60,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor sqrt(Object x) {
+  public static Tensor sqrt(Number x) {
     return Primitives.unary(Unary.SQRT, x);
   }
 
@@ -71,7 +71,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor rsqrt(Object x) {
+  public static Tensor rsqrt(Number x) {
     return Primitives.unary(Unary.RSQRT, x);
   }
 
@@ -82,7 +82,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor cbrt(Object x) {
+  public static Tensor cbrt(Number x) {
     return Primitives.unary(Unary.CBRT, x);
   }
 
@@ -93,7 +93,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor exp(Object x) {
+  public static Tensor exp(Number x) {
     return Primitives.unary(Unary.EXP, x);
   }
 
@@ -104,7 +104,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor exp2(Object x) {
+  public static Tensor exp2(Number x) {
     return Primitives.unary(Unary.EXP2, x);
   }
 
@@ -115,7 +115,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor expm1(Object x) {
+  public static Tensor expm1(Number x) {
     return Primitives.unary(Unary.EXPM1, x);
   }
 
@@ -126,7 +126,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor log(Object x) {
+  public static Tensor log(Number x) {
     return Primitives.unary(Unary.LOG, x);
   }
 
@@ -137,7 +137,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor log2(Object x) {
+  public static Tensor log2(Number x) {
     return Primitives.unary(Unary.LOG2, x);
   }
 
@@ -148,7 +148,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor log10(Object x) {
+  public static Tensor log10(Number x) {
     return Primitives.unary(Unary.LOG10, x);
   }
 
@@ -159,7 +159,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor log1p(Object x) {
+  public static Tensor log1p(Number x) {
     return Primitives.unary(Unary.LOG1P, x);
   }
 
@@ -170,7 +170,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor sin(Object x) {
+  public static Tensor sin(Number x) {
     return Primitives.unary(Unary.SIN, x);
   }
 
@@ -181,7 +181,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor cos(Object x) {
+  public static Tensor cos(Number x) {
     return Primitives.unary(Unary.COS, x);
   }
 
@@ -192,7 +192,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor tan(Object x) {
+  public static Tensor tan(Number x) {
     return Primitives.unary(Unary.TAN, x);
   }
 
@@ -203,7 +203,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor asin(Object x) {
+  public static Tensor asin(Number x) {
     return Primitives.unary(Unary.ASIN, x);
   }
 
@@ -214,7 +214,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor acos(Object x) {
+  public static Tensor acos(Number x) {
     return Primitives.unary(Unary.ACOS, x);
   }
 
@@ -225,7 +225,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor atan(Object x) {
+  public static Tensor atan(Number x) {
     return Primitives.unary(Unary.ATAN, x);
   }
 
@@ -236,7 +236,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor sinh(Object x) {
+  public static Tensor sinh(Number x) {
     return Primitives.unary(Unary.SINH, x);
   }
 
@@ -247,7 +247,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor cosh(Object x) {
+  public static Tensor cosh(Number x) {
     return Primitives.unary(Unary.COSH, x);
   }
 
@@ -258,7 +258,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor tanh(Object x) {
+  public static Tensor tanh(Number x) {
     return Primitives.unary(Unary.TANH, x);
   }
 
@@ -269,7 +269,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor erf(Object x) {
+  public static Tensor erf(Number x) {
     return Primitives.unary(Unary.ERF, x);
   }
 
@@ -280,7 +280,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor sigmoid(Object x) {
+  public static Tensor sigmoid(Number x) {
     Tensor real = Rounding.floating(x);
     return Primitives.convKeepingPromotion(
         real.elementType(), div(1, add(1, exp(neg(Reductions.widened(real))))));
@@ -294,7 +294,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor pow(Object a, Object b) {
+  public static Tensor pow(Number a, Number b) {
     return Primitives.binary(Binary.POW, a, b);
   }
 
@@ -306,7 +306,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor atan2(Object a, Object b) {
+  public static Tensor atan2(Number a, Number b) {
     return Primitives.binary(Binary.ATAN2, a, b);
   }
 
@@ -318,7 +318,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor hypot(Object a, Object b) {
+  public static Tensor hypot(Number a, Number b) {
     return Primitives.binary(Binary.HYPOT, a, b);
   }
 
@@ -329,7 +329,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor toRadians(Object x) {
+  public static Tensor toRadians(Number x) {
     return mul(Rounding.floating(x), Rounding.like(x, Math.PI / 180));
   }
 
@@ -340,7 +340,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return floats
    */
   @CodeReflection
-  public static Tensor toDegrees(Object x) {
+  public static Tensor toDegrees(Number x) {
     return mul(Rounding.floating(x), Rounding.like(x, 180 / Math.PI));
   }
 
@@ -381,7 +381,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return four tiles of {@code int}s
    */
   @CodeReflection
-  public static Tensor[] randint4x(Object seed, Object offsets) {
+  public static Tensor[] randint4x(Number seed, Number offsets) {
     return Philox.bits(seed, offsets);
   }
 
@@ -393,7 +393,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return {@code int}s
    */
   @CodeReflection
-  public static Tensor randint(Object seed, Object offsets) {
+  public static Tensor randint(Number seed, Number offsets) {
     return Philox.bits(seed, offsets)[0];
   }
 
@@ -405,7 +405,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return {@code float}s
    */
   @CodeReflection
-  public static Tensor rand(Object seed, Object offsets) {
+  public static Tensor rand(Number seed, Number offsets) {
     return Philox.uniform(randint(seed, offsets));
   }
 
@@ -417,7 +417,7 @@ public abstract sealed class MathOps extends LogicOps permits ReductionOps {
    * @return {@code float}s
    */
   @CodeReflection
-  public static Tensor randn(Object seed, Object offsets) {
+  public static Tensor randn(Number seed, Number offsets) {
     return Philox.normal(randint4x(seed, offsets));
   }
 

@@ -11,7 +11,7 @@ final class Philox {
   private Philox() {}
 
   @CodeReflection
-  static Tensor[] bits(Object seed, Object offsets) {
+  static Tensor[] bits(Number seed, Number offsets) {
     Primitives.staticAssert(
         !Rounding.isFloating(seed) && !Rounding.isFloating(offsets),
         "the seed and the offsets must be integers, but are "
@@ -37,7 +37,7 @@ final class Philox {
   }
 
   @CodeReflection
-  private static Tensor highWord(Object x) {
+  private static Tensor highWord(Number x) {
     if (Primitives.elementType(x) == long.class) {
       return Triton.ushr(x, Integer.SIZE).to(int.class);
     }

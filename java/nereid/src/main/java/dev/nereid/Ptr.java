@@ -2,6 +2,7 @@ package dev.nereid;
 
 import dev.nereid.internal.interpreter.Tile;
 import java.io.Serial;
+import java.util.List;
 
 /**
  * A pointer into one of a kernel's arguments: a primitive array, a {@code View} or a {@code
@@ -39,13 +40,26 @@ public final class Ptr extends Tensor {
   }
 
   /**
+   * Names several pieces of memory as one argument, for a parameter of type {@code Ptr[]}.
+   *
+   * @param memories each as for {@link #of}
+   * @return a pointer for each, in order
+   */
+  public static Ptr[] ofEach(List<?> memories) {
+    if (memories == null) {
+      throw new LaunchException("the list given to Ptr.ofEach is null");
+    }
+    return memories.stream().map(Ptr::of).toArray(Ptr[]::new);
+  }
+
+  /**
    * Moves the pointer. Unlike {@link #add}, this returns a {@code Ptr}.
    *
    * @param elements an integer scalar
    * @return a pointer that many elements further on, into the same argument
    */
   @CodeReflection
-  public Ptr offset(Object elements) {
+  public Ptr offset(Number elements) {
     Primitives.staticAssert(
         Primitives.shape(elements).length == 0,
         "offset takes a scalar, not " + Primitives.type(elements) + "; add takes a tile");
@@ -67,6 +81,6 @@ public final class Ptr extends Tensor {
       strides[axis] = stride;
       stride *= shape[axis];
     }
-    return new TiledView(this, shape.clone(), strides, new int[0], null, new Triton.Hint[0]);
+    return new TiledView(this, shape.clone(), strides, new int[0], null, new Triton.Hint[0], false);
   }
 }

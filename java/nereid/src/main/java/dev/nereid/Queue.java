@@ -28,7 +28,10 @@ public final class Queue implements AutoCloseable {
   }
 
   static Queue open(Session session) {
-    Backend.Stream stream = session.newStream();
+    return adopt(session, session.newStream());
+  }
+
+  static Queue adopt(Session session, Backend.Stream stream) {
     var queue = new Queue(session, stream);
     session.adopt(queue, stream);
     return queue;
@@ -185,6 +188,50 @@ public final class Queue implements AutoCloseable {
   /** Starts a pipeline that runs in this queue, as {@link Device#doubles} describes. */
   public DoublePipeline doubles(Object data) {
     return new DoublePipeline(Plan.ofData(site(), data, double.class));
+  }
+
+  /**
+   * Overwrites an array from host memory, after this queue's work so far and without waiting for
+   * it. The source has been read when the call returns, into a temporary array on the device.
+   *
+   * @param destination an array of this device
+   * @param source anything that {@link DeviceArray#copyFrom} takes, other than a buffer
+   */
+  public void write(DeviceArray destination, Object source) {
+    Capture.forbid("write host memory to an array");
+    ArrayCopies.write(this, destination, source);
+  }
+
+  /**
+   * Keeps an array's elements as this queue's work so far will leave them, without waiting.
+   *
+   * @param source an array of this device, which later launches may overwrite
+   * @return a copy on the device, for the host to fetch while those launches run
+   */
+  public Snapshot read(DeviceArray source) {
+    Capture.forbid("take a snapshot");
+    DeviceArray copy = ArrayCopies.duplicate(this, source);
+    stream.poll();
+    return new Snapshot(copy, stream, record());
+  }
+
+  /**
+   * Returns this queue's CUDA stream. Another library's work in it runs in order with the launches,
+   * and {@link #synchronize} waits for it too. A graph does not record such work.
+   *
+   * @return a {@code CUstream}, which is also a {@code cudaStream_t}; it lasts as long as the queue
+   * @throws LaunchException if the device is not a CUDA card
+   */
+  public long stream() {
+    if (!session.backend().isGpu()) {
+      throw new LaunchException(session.backend().name() + " has no CUDA streams");
+    }
+    stream.acquire();
+    try {
+      return stream.driverHandle();
+    } finally {
+      stream.release();
+    }
   }
 
   /**

@@ -18,20 +18,20 @@ final class Rounding {
 
   /** Converts integers to {@code double}, as the mathematical functions do. */
   @CodeReflection
-  static Tensor floating(Object x) {
+  static Tensor floating(Number x) {
     return Primitives.convKeepingPromotion(
         isFloating(x) ? Primitives.elementType(x) : double.class, x);
   }
 
   /** Returns a factor that does not widen {@code x}, even if that is a scalar. */
   @CodeReflection
-  static Tensor like(Object x, double factor) {
+  static Tensor like(Number x, double factor) {
     return Triton.conv(floating(x).elementType(), factor);
   }
 
   /** Adding a half first would round 0.49999997 up. */
   @CodeReflection
-  static Tensor round(Object x) {
+  static Tensor round(Number x) {
     Tensor real = Reductions.widened(floating(x));
     Tensor below = real.floor();
     Tensor nearest = real.sub(below).ge(0.5f).where(below.add(1), below);
@@ -42,7 +42,7 @@ final class Rounding {
    * Takes the remainder by twice the divisor, which tells on a tie whether the quotient is even.
    */
   @CodeReflection
-  static Tensor remainder(Object a, Object b) {
+  static Tensor remainder(Number a, Number b) {
     Class<?> type = floating(Triton.add(a, b)).elementType();
     Tensor dividend = Reductions.widened(Triton.conv(type, a));
     Tensor divisor = Reductions.widened(Triton.conv(type, b)).abs();
@@ -55,7 +55,7 @@ final class Rounding {
 
   /** Tells where {@link Math#clamp(float, float, float)} would take the bounds. */
   @CodeReflection
-  static Tensor inOrder(Object low, Object high) {
+  static Tensor inOrder(Number low, Number high) {
     Tensor ordered = Triton.compare(low, high, CompareKind.LessThanOrEqual);
     if (!isFloating(low) && !isFloating(high)) {
       return ordered;
@@ -66,13 +66,13 @@ final class Rounding {
 
   /** Tells where a number is negative, -0 included. */
   @CodeReflection
-  static Tensor hasSign(Object x) {
+  static Tensor hasSign(Number x) {
     return Triton.conv(float.class, x).bitcast(int.class).lt(0);
   }
 
   /** Tells where the truncated quotient is above the true one, or below it. */
   @CodeReflection
-  static Tensor truncated(Object a, Object b, boolean up) {
+  static Tensor truncated(Number a, Number b, boolean up) {
     Primitives.staticAssert(
         !isFloating(a) && !isFloating(b),
         "the operands must be integers, but are "

@@ -3,6 +3,7 @@ package dev.nereid;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.Capture;
 import dev.nereid.internal.runtime.DeviceMemory;
+import dev.nereid.internal.runtime.Differences;
 import dev.nereid.internal.runtime.HostMemory;
 import dev.nereid.internal.runtime.Session;
 import java.time.Duration;
@@ -16,7 +17,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** One timing of a {@link Tuner}'s candidates. */
@@ -33,7 +33,7 @@ final class Search {
   private final Queue callers;
   private final Session session;
   private final Function<Candidate, Grid> grids;
-  private final Consumer<String> progress;
+  private final TuningRules rules;
   private final long started = System.nanoTime();
 
   /** What the search allocated. */
@@ -42,15 +42,20 @@ final class Search {
   /** Each argument that a candidate may write, and the copy that it is given instead. */
   private final Map<DeviceMemory, DeviceMemory> standIns = new IdentityHashMap<>();
 
+  /** The first candidate that ran, and what it left in each argument that it may write. */
+  private Candidate reference;
+
+  private final Map<DeviceMemory, DeviceMemory> expected = new IdentityHashMap<>();
+
   private Duration best;
   private boolean allRefusedByCompiler = true;
 
-  Search(Kernel kernel, Queue callers, Function<Candidate, Grid> grids, Consumer<String> progress) {
+  Search(Kernel kernel, Queue callers, Function<Candidate, Grid> grids, TuningRules rules) {
     this.kernel = kernel;
     this.callers = callers;
     this.session = callers.session;
     this.grids = grids;
-    this.progress = progress;
+    this.rules = rules;
   }
 
   List<Tuner.Trial> run(List<Candidate> candidates, Object[] given) {
@@ -153,6 +158,10 @@ final class Search {
     Object[] harmless = candidate.complete(withStandIns(arguments));
     try (Graph launch =
         queue.prepare(candidate.configure(kernel), grids.apply(candidate), harmless)) {
+      String difference = compare(candidate, launch, queue, arguments, written);
+      if (difference != null) {
+        return new Tuner.Trial(candidate, Optional.empty(), difference);
+      }
       Duration time = medianTime(launch, queue, written);
       best = best == null || time.compareTo(best) < 0 ? time : best;
       return new Tuner.Trial(candidate, Optional.of(time), "");
@@ -186,8 +195,46 @@ final class Search {
     return kernel.assemble(leaves, arguments.length);
   }
 
+  /** Warms a candidate up, and returns how its results differ from the reference's, or null. */
+  private String compare(
+      Candidate candidate,
+      Graph launch,
+      Queue queue,
+      Object[] arguments,
+      List<DeviceMemory> written) {
+    try {
+      launch.launch();
+      queue.synchronize();
+      if (rules.tolerance() != null && rules.tolerance().isInfinite()) {
+        return null;
+      } else if (reference == null) {
+        reference = candidate;
+        written.forEach(x -> expected.computeIfAbsent(x, _ -> own(standIns.get(x).duplicate())));
+        return null;
+      }
+      Object[] leaves = kernel.flatten(arguments);
+      for (int i = 0; i < leaves.length; i++) {
+        if (kernel.accept(i, leaves[i]) instanceof DeviceMemory given
+            && standIns.containsKey(given)) {
+          DeviceMemory right = expected.getOrDefault(given, given);
+          String difference = Differences.first(standIns.get(given), right, rules.tolerance());
+          if (difference != null) {
+            return "its result differs from that of %s: in %s, %s"
+                .formatted(reference, kernel.parameters().get(i).label(), difference);
+          }
+        }
+      }
+      return null;
+    } finally {
+      restore(written);
+    }
+  }
+
+  private void restore(List<DeviceMemory> written) {
+    written.forEach(memory -> standIns.get(memory).restore(memory));
+  }
+
   private Duration medianTime(Graph launch, Queue queue, List<DeviceMemory> written) {
-    runOnce(launch, queue, written);
     var times = new ArrayList<Duration>();
     Duration total = Duration.ZERO;
     while (times.size() < FEWEST_RUNS
@@ -214,9 +261,7 @@ final class Search {
       try {
         queue.synchronize();
       } finally {
-        for (DeviceMemory memory : written) {
-          standIns.get(memory).restore(memory);
-        }
+        restore(written);
       }
     }
   }
@@ -227,8 +272,8 @@ final class Search {
 
   private void report(String format, Object... values) {
     String line = "tuning " + kernel.name() + ": " + format.formatted(values);
-    if (progress != null) {
-      progress.accept(line);
+    if (rules.progress() != null) {
+      rules.progress().accept(line);
     } else if (System.nanoTime() - started > QUIET_START.toNanos()) {
       System.err.println("nereid: " + line);
     }

@@ -225,7 +225,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.gather(this, index, axis);
   }
 
-  /** See {@link Triton#add(Object, Object)}. */
+  /** See {@link Triton#add(Number, Number)}. */
   @CodeReflection
   public final Tensor add(Number b) {
     return Triton.add(this, b);
@@ -243,7 +243,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.add(this, b);
   }
 
-  /** See {@link Triton#sub(Object, Object)}. */
+  /** See {@link Triton#sub(Number, Number)}. */
   @CodeReflection
   public final Tensor sub(Number b) {
     return Triton.sub(this, b);
@@ -261,7 +261,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.sub(this, b);
   }
 
-  /** See {@link Triton#mul(Object, Object)}. */
+  /** See {@link Triton#mul(Number, Number)}. */
   @CodeReflection
   public final Tensor mul(Number b) {
     return Triton.mul(this, b);
@@ -279,7 +279,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.mul(this, b);
   }
 
-  /** See {@link Triton#div(Object, Object)}. */
+  /** See {@link Triton#div(Number, Number)}. */
   @CodeReflection
   public final Tensor div(Number b) {
     return Triton.div(this, b);
@@ -297,7 +297,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.div(this, b);
   }
 
-  /** See {@link Triton#mod(Object, Object)}. */
+  /** See {@link Triton#mod(Number, Number)}. */
   @CodeReflection
   public final Tensor mod(Number b) {
     return Triton.mod(this, b);
@@ -321,147 +321,147 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.multipleOf(this, factor);
   }
 
-  /** See {@link Triton#cdiv(Object, Object)}. */
+  /** See {@link Triton#cdiv(Number, Number)}. */
   @CodeReflection
-  public final Tensor cdiv(Object b) {
+  public final Tensor cdiv(Number b) {
     return Triton.cdiv(this, b);
   }
 
-  /** See {@link Triton#floorDiv(Object, Object)}. */
+  /** See {@link Triton#floorDiv(Number, Number)}. */
   @CodeReflection
-  public final Tensor floorDiv(Object b) {
+  public final Tensor floorDiv(Number b) {
     return Triton.floorDiv(this, b);
   }
 
-  /** See {@link Triton#floorMod(Object, Object)}. */
+  /** See {@link Triton#floorMod(Number, Number)}. */
   @CodeReflection
-  public final Tensor floorMod(Object b) {
+  public final Tensor floorMod(Number b) {
     return Triton.floorMod(this, b);
   }
 
-  /** See {@link Triton#ceilDiv(Object, Object)}. */
+  /** See {@link Triton#ceilDiv(Number, Number)}. */
   @CodeReflection
-  public final Tensor ceilDiv(Object b) {
+  public final Tensor ceilDiv(Number b) {
     return Triton.ceilDiv(this, b);
   }
 
-  /** See {@link Triton#ceilMod(Object, Object)}. */
+  /** See {@link Triton#ceilMod(Number, Number)}. */
   @CodeReflection
-  public final Tensor ceilMod(Object b) {
+  public final Tensor ceilMod(Number b) {
     return Triton.ceilMod(this, b);
   }
 
-  /** See {@link Triton#multiplyHigh(Object, Object)}. */
+  /** See {@link Triton#multiplyHigh(Number, Number)}. */
   @CodeReflection
-  public final Tensor multiplyHigh(Object b) {
+  public final Tensor multiplyHigh(Number b) {
     return Triton.multiplyHigh(this, b);
   }
 
-  /** See {@link Triton#divUnsigned(Object, Object)}. */
+  /** See {@link Triton#divUnsigned(Number, Number)}. */
   @CodeReflection
-  public final Tensor divUnsigned(Object b) {
+  public final Tensor divUnsigned(Number b) {
     return Triton.divUnsigned(this, b);
   }
 
-  /** See {@link Triton#modUnsigned(Object, Object)}. */
+  /** See {@link Triton#modUnsigned(Number, Number)}. */
   @CodeReflection
-  public final Tensor modUnsigned(Object b) {
+  public final Tensor modUnsigned(Number b) {
     return Triton.modUnsigned(this, b);
   }
 
-  /** See {@link Triton#umulhi(Object, Object)}. */
+  /** See {@link Triton#umulhi(Number, Number)}. */
   @CodeReflection
-  public final Tensor umulhi(Object b) {
+  public final Tensor umulhi(Number b) {
     return Triton.umulhi(this, b);
   }
 
-  /** See {@link Triton#maximum(Object, Object)}. */
+  /** See {@link Triton#maximum(Number, Number)}. */
   @CodeReflection
-  public final Tensor maximum(Object b) {
+  public final Tensor maximum(Number b) {
     return Triton.maximum(this, b);
   }
 
-  /** See {@link Triton#minimum(Object, Object)}. */
+  /** See {@link Triton#minimum(Number, Number)}. */
   @CodeReflection
-  public final Tensor minimum(Object b) {
+  public final Tensor minimum(Number b) {
     return Triton.minimum(this, b);
   }
 
-  /** See {@link Triton#clamp(Object, Object, Object)}. */
+  /** See {@link Triton#clamp(Number, Number, Number)}. */
   @CodeReflection
-  public final Tensor clamp(Object low, Object high) {
+  public final Tensor clamp(Number low, Number high) {
     return Triton.clamp(this, low, high);
   }
 
-  /** See {@link Triton#fma(Object, Object, Object)}. */
+  /** See {@link Triton#fma(Number, Number, Number)}. */
   @CodeReflection
-  public final Tensor fma(Object b, Object c) {
+  public final Tensor fma(Number b, Number c) {
     return Triton.fma(this, b, c);
   }
 
-  /** See {@link Triton#neg(Object)}. */
+  /** See {@link Triton#neg(Number)}. */
   @CodeReflection
   public final Tensor neg() {
     return Triton.neg(this);
   }
 
-  /** See {@link Triton#abs(Object)}. */
+  /** See {@link Triton#abs(Number)}. */
   @CodeReflection
   public final Tensor abs() {
     return Triton.abs(this);
   }
 
-  /** See {@link Triton#signum(Object)}. */
+  /** See {@link Triton#signum(Number)}. */
   @CodeReflection
   public final Tensor signum() {
     return Triton.signum(this);
   }
 
-  /** See {@link Triton#copySign(Object, Object)}. */
+  /** See {@link Triton#copySign(Number, Number)}. */
   @CodeReflection
-  public final Tensor copySign(Object sign) {
+  public final Tensor copySign(Number sign) {
     return Triton.copySign(this, sign);
   }
 
-  /** See {@link Triton#getExponent(Object)}. */
+  /** See {@link Triton#getExponent(Number)}. */
   @CodeReflection
   public final Tensor getExponent() {
     return Triton.getExponent(this);
   }
 
-  /** See {@link Triton#scalb(Object, Object)}. */
+  /** See {@link Triton#scalb(Number, Number)}. */
   @CodeReflection
-  public final Tensor scalb(Object exponent) {
+  public final Tensor scalb(Number exponent) {
     return Triton.scalb(this, exponent);
   }
 
-  /** See {@link Triton#ulp(Object)}. */
+  /** See {@link Triton#ulp(Number)}. */
   @CodeReflection
   public final Tensor ulp() {
     return Triton.ulp(this);
   }
 
-  /** See {@link Triton#nextUp(Object)}. */
+  /** See {@link Triton#nextUp(Number)}. */
   @CodeReflection
   public final Tensor nextUp() {
     return Triton.nextUp(this);
   }
 
-  /** See {@link Triton#nextDown(Object)}. */
+  /** See {@link Triton#nextDown(Number)}. */
   @CodeReflection
   public final Tensor nextDown() {
     return Triton.nextDown(this);
   }
 
-  /** See {@link Triton#nextAfter(Object, Object)}. */
+  /** See {@link Triton#nextAfter(Number, Number)}. */
   @CodeReflection
-  public final Tensor nextAfter(Object direction) {
+  public final Tensor nextAfter(Number direction) {
     return Triton.nextAfter(this, direction);
   }
 
-  /** See {@link Triton#ieeeRemainder(Object, Object)}. */
+  /** See {@link Triton#ieeeRemainder(Number, Number)}. */
   @CodeReflection
-  public final Tensor ieeeRemainder(Object b) {
+  public final Tensor ieeeRemainder(Number b) {
     return Triton.ieeeRemainder(this, b);
   }
 
@@ -525,7 +525,7 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.not(this);
   }
 
-  /** See {@link Triton#bitCount(Object)}. */
+  /** See {@link Triton#bitCount(Number)}. */
   @CodeReflection
   public final Tensor bitCount() {
     return Triton.bitCount(this);
@@ -591,9 +591,9 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.compare(this, b, kind);
   }
 
-  /** See {@link Triton#compareUnsigned(Object, Object, CompareKind)}. */
+  /** See {@link Triton#compareUnsigned(Number, Number, CompareKind)}. */
   @CodeReflection
-  public final Tensor compareUnsigned(Object b, CompareKind kind) {
+  public final Tensor compareUnsigned(Number b, CompareKind kind) {
     return Triton.compareUnsigned(this, b, kind);
   }
 
@@ -705,19 +705,19 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.compare(this, other, CompareKind.GreaterThanOrEqual);
   }
 
-  /** See {@link Triton#isNaN(Object)}. */
+  /** See {@link Triton#isNaN(Number)}. */
   @CodeReflection
   public final Tensor isNaN() {
     return Triton.isNaN(this);
   }
 
-  /** See {@link Triton#isInfinite(Object)}. */
+  /** See {@link Triton#isInfinite(Number)}. */
   @CodeReflection
   public final Tensor isInfinite() {
     return Triton.isInfinite(this);
   }
 
-  /** See {@link Triton#isFinite(Object)}. */
+  /** See {@link Triton#isFinite(Number)}. */
   @CodeReflection
   public final Tensor isFinite() {
     return Triton.isFinite(this);
@@ -729,181 +729,181 @@ public sealed class Tensor extends Number permits Ptr {
     return Triton.where(this, a, b);
   }
 
-  /** See {@link Triton#floor(Object)}. */
+  /** See {@link Triton#floor(Number)}. */
   @CodeReflection
   public final Tensor floor() {
     return Triton.floor(this);
   }
 
-  /** See {@link Triton#ceil(Object)}. */
+  /** See {@link Triton#ceil(Number)}. */
   @CodeReflection
   public final Tensor ceil() {
     return Triton.ceil(this);
   }
 
-  /** See {@link Triton#rint(Object)}. */
+  /** See {@link Triton#rint(Number)}. */
   @CodeReflection
   public final Tensor rint() {
     return Triton.rint(this);
   }
 
-  /** See {@link Triton#round(Object)}. */
+  /** See {@link Triton#round(Number)}. */
   @CodeReflection
   public final Tensor round() {
     return Triton.round(this);
   }
 
-  /** See {@link Triton#sqrt(Object)}. */
+  /** See {@link Triton#sqrt(Number)}. */
   @CodeReflection
   public final Tensor sqrt() {
     return Triton.sqrt(this);
   }
 
-  /** See {@link Triton#rsqrt(Object)}. */
+  /** See {@link Triton#rsqrt(Number)}. */
   @CodeReflection
   public final Tensor rsqrt() {
     return Triton.rsqrt(this);
   }
 
-  /** See {@link Triton#cbrt(Object)}. */
+  /** See {@link Triton#cbrt(Number)}. */
   @CodeReflection
   public final Tensor cbrt() {
     return Triton.cbrt(this);
   }
 
-  /** See {@link Triton#exp(Object)}. */
+  /** See {@link Triton#exp(Number)}. */
   @CodeReflection
   public final Tensor exp() {
     return Triton.exp(this);
   }
 
-  /** See {@link Triton#exp2(Object)}. */
+  /** See {@link Triton#exp2(Number)}. */
   @CodeReflection
   public final Tensor exp2() {
     return Triton.exp2(this);
   }
 
-  /** See {@link Triton#expm1(Object)}. */
+  /** See {@link Triton#expm1(Number)}. */
   @CodeReflection
   public final Tensor expm1() {
     return Triton.expm1(this);
   }
 
-  /** See {@link Triton#log(Object)}. */
+  /** See {@link Triton#log(Number)}. */
   @CodeReflection
   public final Tensor log() {
     return Triton.log(this);
   }
 
-  /** See {@link Triton#log2(Object)}. */
+  /** See {@link Triton#log2(Number)}. */
   @CodeReflection
   public final Tensor log2() {
     return Triton.log2(this);
   }
 
-  /** See {@link Triton#log10(Object)}. */
+  /** See {@link Triton#log10(Number)}. */
   @CodeReflection
   public final Tensor log10() {
     return Triton.log10(this);
   }
 
-  /** See {@link Triton#log1p(Object)}. */
+  /** See {@link Triton#log1p(Number)}. */
   @CodeReflection
   public final Tensor log1p() {
     return Triton.log1p(this);
   }
 
-  /** See {@link Triton#sin(Object)}. */
+  /** See {@link Triton#sin(Number)}. */
   @CodeReflection
   public final Tensor sin() {
     return Triton.sin(this);
   }
 
-  /** See {@link Triton#cos(Object)}. */
+  /** See {@link Triton#cos(Number)}. */
   @CodeReflection
   public final Tensor cos() {
     return Triton.cos(this);
   }
 
-  /** See {@link Triton#tan(Object)}. */
+  /** See {@link Triton#tan(Number)}. */
   @CodeReflection
   public final Tensor tan() {
     return Triton.tan(this);
   }
 
-  /** See {@link Triton#asin(Object)}. */
+  /** See {@link Triton#asin(Number)}. */
   @CodeReflection
   public final Tensor asin() {
     return Triton.asin(this);
   }
 
-  /** See {@link Triton#acos(Object)}. */
+  /** See {@link Triton#acos(Number)}. */
   @CodeReflection
   public final Tensor acos() {
     return Triton.acos(this);
   }
 
-  /** See {@link Triton#atan(Object)}. */
+  /** See {@link Triton#atan(Number)}. */
   @CodeReflection
   public final Tensor atan() {
     return Triton.atan(this);
   }
 
-  /** See {@link Triton#sinh(Object)}. */
+  /** See {@link Triton#sinh(Number)}. */
   @CodeReflection
   public final Tensor sinh() {
     return Triton.sinh(this);
   }
 
-  /** See {@link Triton#cosh(Object)}. */
+  /** See {@link Triton#cosh(Number)}. */
   @CodeReflection
   public final Tensor cosh() {
     return Triton.cosh(this);
   }
 
-  /** See {@link Triton#tanh(Object)}. */
+  /** See {@link Triton#tanh(Number)}. */
   @CodeReflection
   public final Tensor tanh() {
     return Triton.tanh(this);
   }
 
-  /** See {@link Triton#erf(Object)}. */
+  /** See {@link Triton#erf(Number)}. */
   @CodeReflection
   public final Tensor erf() {
     return Triton.erf(this);
   }
 
-  /** See {@link Triton#sigmoid(Object)}. */
+  /** See {@link Triton#sigmoid(Number)}. */
   @CodeReflection
   public final Tensor sigmoid() {
     return Triton.sigmoid(this);
   }
 
-  /** See {@link Triton#pow(Object, Object)}. */
+  /** See {@link Triton#pow(Number, Number)}. */
   @CodeReflection
-  public final Tensor pow(Object b) {
+  public final Tensor pow(Number b) {
     return Triton.pow(this, b);
   }
 
-  /** See {@link Triton#atan2(Object, Object)}. */
+  /** See {@link Triton#atan2(Number, Number)}. */
   @CodeReflection
-  public final Tensor atan2(Object b) {
+  public final Tensor atan2(Number b) {
     return Triton.atan2(this, b);
   }
 
-  /** See {@link Triton#hypot(Object, Object)}. */
+  /** See {@link Triton#hypot(Number, Number)}. */
   @CodeReflection
-  public final Tensor hypot(Object b) {
+  public final Tensor hypot(Number b) {
     return Triton.hypot(this, b);
   }
 
-  /** See {@link Triton#toRadians(Object)}. */
+  /** See {@link Triton#toRadians(Number)}. */
   @CodeReflection
   public final Tensor toRadians() {
     return Triton.toRadians(this);
   }
 
-  /** See {@link Triton#toDegrees(Object)}. */
+  /** See {@link Triton#toDegrees(Number)}. */
   @CodeReflection
   public final Tensor toDegrees() {
     return Triton.toDegrees(this);

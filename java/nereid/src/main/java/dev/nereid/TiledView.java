@@ -23,14 +23,23 @@ public final class TiledView {
   private final int[] tile;
   private final Object padding;
   private final Hint[] hints;
+  private final boolean clamps;
 
-  TiledView(Ptr base, int[] shape, long[] strides, int[] tile, Object padding, Hint[] hints) {
+  TiledView(
+      Ptr base,
+      int[] shape,
+      long[] strides,
+      int[] tile,
+      Object padding,
+      Hint[] hints,
+      boolean clamps) {
     this.base = base;
     this.shape = shape;
     this.strides = strides;
     this.tile = tile;
     this.padding = padding;
     this.hints = hints;
+    this.clamps = clamps;
   }
 
   /**
@@ -42,7 +51,7 @@ public final class TiledView {
   @CodeReflection
   public TiledView strided(long... strides) {
     expectOnePerAxis(strides.length, "strides");
-    return new TiledView(base, shape, strides.clone(), tile, padding, hints);
+    return new TiledView(base, shape, strides.clone(), tile, padding, hints, clamps);
   }
 
   /**
@@ -54,7 +63,7 @@ public final class TiledView {
   @CodeReflection
   public TiledView tiled(int... tile) {
     expectOnePerAxis(tile.length, "tile sizes");
-    return new TiledView(base, shape, strides, tile.clone(), padding, hints);
+    return new TiledView(base, shape, strides, tile.clone(), padding, hints, clamps);
   }
 
   /**
@@ -65,7 +74,19 @@ public final class TiledView {
    */
   @CodeReflection
   public TiledView padded(Object value) {
-    return new TiledView(base, shape, strides, tile, value, hints);
+    return new TiledView(base, shape, strides, tile, value, hints, false);
+  }
+
+  /**
+   * Makes a load past the edges give the nearest element, as a filter of images wants. Stores still
+   * leave that part out, and a view with no elements still gives padding. {@link #padded} undoes
+   * it.
+   *
+   * @return the changed view
+   */
+  @CodeReflection
+  public TiledView clamped() {
+    return new TiledView(base, shape, strides, tile, padding, hints, true);
   }
 
   /**
@@ -76,7 +97,7 @@ public final class TiledView {
    */
   @CodeReflection
   public TiledView hinted(Hint... hints) {
-    return new TiledView(base, shape, strides, tile, padding, hints.clone());
+    return new TiledView(base, shape, strides, tile, padding, hints.clone(), clamps);
   }
 
   /**
@@ -100,6 +121,9 @@ public final class TiledView {
    */
   @CodeReflection
   public Tensor load(int... coordinates) {
+    if (clamps) {
+      return loadNearest(coordinates, true);
+    }
     Tensor[] indices = indices(origin(coordinates));
     return Primitives.load(
         pointers(indices), beforeEnd(indices).and(inRange(coordinates)), padding, hints);
@@ -113,6 +137,9 @@ public final class TiledView {
    */
   @CodeReflection
   public Tensor loadAt(int... origin) {
+    if (clamps) {
+      return loadNearest(origin, false);
+    }
     Tensor[] indices = indices(origin);
     return Primitives.load(pointers(indices), inside(indices), padding, hints);
   }
@@ -139,6 +166,23 @@ public final class TiledView {
   public void storeAt(Object value, int... origin) {
     Tensor[] indices = indices(origin);
     Triton.store(pointers(indices), value, inside(indices), hints);
+  }
+
+  /** The indices are longs until they are clamped, so that none wraps round to the other edge. */
+  @CodeReflection
+  private Tensor loadNearest(int[] place, boolean countsTiles) {
+    expectTiles();
+    expectOnePerAxis(place.length, "coordinates");
+    Tensor[] indices = new Tensor[shape.length];
+    boolean hasElements = true;
+    for (int axis = 0; axis < shape.length; axis++) {
+      long first = (long) place[axis] * (countsTiles ? tile[axis] : 1);
+      Tensor line = Triton.arange(0, tile[axis]).add(first).minimum(shape[axis] - 1L).maximum(0L);
+      indices[axis] = Reordering.along(line, axis, shape.length);
+      hasElements &= shape[axis] > 0;
+    }
+    return Primitives.load(
+        pointers(indices), Triton.full(boolean.class, hasElements, tile), padding, hints);
   }
 
   @CodeReflection

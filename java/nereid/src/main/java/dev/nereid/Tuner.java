@@ -18,7 +18,8 @@ import java.util.function.Function;
 /**
  * Runs a kernel in the fastest of several ways. The first launch with each key times the
  * candidates, and the winner is remembered, also on disk. A search writes only to copies of the
- * arguments, so in-place and atomic kernels are safe. A tuner is thread-safe.
+ * arguments, so in-place and atomic kernels are safe. It skips a candidate whose results differ
+ * from those of the first that runs. A tuner is thread-safe.
  *
  * {@snippet :
  * Tuner tuned = Tuner.of(saxpy, Candidate.of(256), Candidate.of(2048).withWarps(8)).keyedBy(3);
@@ -30,11 +31,7 @@ import java.util.function.Function;
 public final class Tuner {
   private final Kernel kernel;
   private final List<Candidate> candidates;
-  private final List<Integer> keyIndices;
-
-  /** Null prints only the progress of a long search. */
-  private final Consumer<String> progress;
-
+  private final TuningRules rules;
   private final Map<List<Object>, Candidate> winners = new ConcurrentHashMap<>();
 
   /** Searches that ran at once would spoil each other's times. */
@@ -49,12 +46,11 @@ public final class Tuner {
    */
   public record Trial(Candidate candidate, Optional<Duration> time, String reason) {}
 
-  private Tuner(
-      Kernel kernel, List<Candidate> candidates, List<Integer> key, Consumer<String> progress) {
+  private Tuner(Kernel kernel, List<Candidate> candidates, TuningRules rules) {
     this.kernel = kernel;
     this.candidates = candidates;
-    this.keyIndices = key;
-    this.progress = progress;
+    this.rules = rules;
+    rules.checkIndices(argumentCount());
   }
 
   /**
@@ -78,7 +74,7 @@ public final class Tuner {
       }
       candidate.configure(kernel);
     }
-    return new Tuner(kernel, List.copyOf(candidates), List.of(), null);
+    return new Tuner(kernel, List.copyOf(candidates), TuningRules.DEFAULT);
   }
 
   /**
@@ -99,14 +95,30 @@ public final class Tuner {
    * @return a tuner with that key
    */
   public Tuner keyedBy(int... indices) {
-    for (int index : indices) {
-      if (index < 0 || index >= argumentCount()) {
-        throw new LaunchException(
-            "the key has index %d, but a launch has %d arguments, counted from 0"
-                .formatted(index, argumentCount()));
-      }
-    }
-    return new Tuner(kernel, candidates, Arrays.stream(indices).boxed().toList(), progress);
+    return new Tuner(kernel, candidates, rules.keyedBy(indices));
+  }
+
+  /**
+   * Sets the arguments whose sizes get a search for each power of two, so that 513 to 1,024 share
+   * one winner. Of memory, the length counts.
+   *
+   * @param indices positions among a launch's arguments, from 0
+   * @return a tuner with that key, besides that of {@link #keyedBy}
+   */
+  public Tuner bucketedBy(int... indices) {
+    return new Tuner(kernel, candidates, rules.bucketedBy(indices));
+  }
+
+  /**
+   * Sets how far a candidate's floating-point results may be from those of the first candidate that
+   * runs. One that is further is skipped, and so is one whose integers differ.
+   *
+   * @param relative a fraction of an element's size plus the mean size; by default, it depends on
+   *     the element type. Infinity compares nothing, for results that depend on the candidate
+   * @return a tuner with that tolerance
+   */
+  public Tuner withTolerance(double relative) {
+    return new Tuner(kernel, candidates, rules.withTolerance(relative));
   }
 
   /**
@@ -117,7 +129,11 @@ public final class Tuner {
    * @return a tuner that reports there
    */
   public Tuner withProgress(Consumer<String> lines) {
-    return new Tuner(kernel, candidates, keyIndices, lines);
+    return new Tuner(kernel, candidates, rules.withProgress(lines));
+  }
+
+  Tuner with(TuningRules others) {
+    return new Tuner(kernel, candidates, others);
   }
 
   /**
@@ -168,7 +184,7 @@ public final class Tuner {
   public List<Trial> measure(Device device, Function<Candidate, Grid> grid, Object... arguments) {
     Queue queue = device == null ? null : device.queue();
     keyOf(queue, grid, arguments);
-    return new Search(kernel, queue, grid, progress).run(candidates, arguments);
+    return new Search(kernel.fitting(arguments), queue, grid, rules).run(candidates, arguments);
   }
 
   private int argumentCount() {
@@ -185,17 +201,16 @@ public final class Tuner {
               .formatted(kernel.name(), argumentCount(), arguments.length));
     }
     var key = new ArrayList<Object>(List.of(queue.session.backend().description()));
-    Object[] leaves = kernel.flatten(arguments);
+    Kernel fitted = kernel.fitting(arguments);
+    Object[] leaves = fitted.flatten(arguments);
     for (int i = 0; i < leaves.length; i++) {
-      Object argument = kernel.accept(i, leaves[i]);
-      boolean isKey =
-          keyIndices.contains(kernel.positionOf(i))
-              || kernel.parameters().get(i).kind() == Parameter.Kind.CONSTANT;
+      Object argument = fitted.accept(i, leaves[i]);
       if (argument instanceof Elements elements) {
         key.add(elements.element());
         argument = elements.length();
       }
-      key.add(isKey ? argument : "");
+      boolean isConstant = fitted.parameters().get(i).kind() == Parameter.Kind.CONSTANT;
+      key.add(isConstant ? argument : rules.keyOf(fitted.positionOf(i), argument));
     }
     return key;
   }
@@ -224,10 +239,11 @@ public final class Tuner {
   private Candidate recallOrSearch(
       List<Object> key, Queue queue, Function<Candidate, Grid> grid, Object[] arguments) {
     String question = kernel + "\n" + candidates + "\n" + key;
+    question += rules.tolerance() == null ? "" : "\n" + rules.tolerance();
     Function<Integer, String> codeOf = index -> codeOf(candidates.get(index), queue, arguments);
     int index = Winners.recall(question, candidates.size(), codeOf);
     if (index < 0) {
-      var search = new Search(kernel, queue, grid, progress);
+      var search = new Search(kernel.fitting(arguments), queue, grid, rules);
       index = search.fastest(search.run(candidates, arguments));
       Winners.remember(question, index, codeOf.apply(index));
     }

@@ -90,9 +90,11 @@ class ClassSourcesTest {
     for (String operand : List.of("1", "2.5f", "true", "'c'", "load(x)", "Float16.valueOf(1)")) {
       Javac.compile(folder, Map.of("K.java", source.formatted(operand)));
     }
-    Executable text = () -> Javac.compile(folder, Map.of("K.java", source.formatted("\"1\"")));
-    String log = assertThrows(AssertionError.class, text).getMessage();
-    assertTrue(log.contains("String cannot be converted"), log);
+    for (String operand : List.of("\"1\"", "exp(\"1\")", "mul(x, \"1\")")) {
+      Executable text = () -> Javac.compile(folder, Map.of("K.java", source.formatted(operand)));
+      String log = assertThrows(AssertionError.class, text).getMessage();
+      assertTrue(log.contains("String cannot be converted"), log);
+    }
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.nereid.kernels;
 
 import dev.nereid.Device;
+import dev.nereid.DeviceArray;
 import dev.nereid.LaunchException;
 import dev.nereid.Queue;
 import dev.nereid.kernels.internal.Attentions;
@@ -19,6 +20,9 @@ import java.util.function.UnaryOperator;
  * Kernels kernels = Kernels.on(device);
  * kernels.matmul(Matrix.of(a, m, k), Matrix.of(b, n, k).transposed(), Matrix.of(c, m, n));
  * }
+ *
+ * <p>Each method also takes {@link DeviceArray}s, which it reads as {@link Matrix#of(DeviceArray)}
+ * does. A {@link Matrix} serves for host memory, and for any mix of operands.
  *
  * <p>As with {@link Queue#launch}, a call with host memory returns when its results are there, and
  * one with buffers only may return at once. Operands that do not suit a method give a {@link
@@ -81,6 +85,11 @@ public final class Kernels {
     matmul(a, b, c, MatmulOptions.NONE);
   }
 
+  /** As {@link #matmul(Matrix, Matrix, Matrix)}, for arrays. */
+  public void matmul(DeviceArray a, DeviceArray b, DeviceArray c) {
+    matmul(Matrix.of(a), Matrix.of(b), Matrix.of(c));
+  }
+
   /**
    * Multiplies matrices, or each pair of two batches. An operand with one matrix serves the whole
    * batch.
@@ -94,6 +103,11 @@ public final class Kernels {
     run(Products.matmul(planning(), a, b, c, options));
   }
 
+  /** As {@link #matmul(Matrix, Matrix, Matrix, MatmulOptions)}, for arrays. */
+  public void matmul(DeviceArray a, DeviceArray b, DeviceArray c, MatmulOptions options) {
+    matmul(Matrix.of(a), Matrix.of(b), Matrix.of(c), options);
+  }
+
   /**
    * Computes {@code c += a x b} exactly, wrapping around as Java's {@code int} does.
    *
@@ -103,6 +117,11 @@ public final class Kernels {
    */
   public void addInt8Product(Matrix a, Matrix b, Matrix c) {
     run(Products.addInt8Product(planning(), a, b, c));
+  }
+
+  /** As {@link #addInt8Product(Matrix, Matrix, Matrix)}, for arrays. */
+  public void addInt8Product(DeviceArray a, DeviceArray b, DeviceArray c) {
+    addInt8Product(Matrix.of(a), Matrix.of(b), Matrix.of(c));
   }
 
   /**
@@ -117,6 +136,11 @@ public final class Kernels {
     run(Products.linear(planning(), x, weights, y, options));
   }
 
+  /** As {@link #linear(Matrix, Matrix, Matrix, MatmulOptions)}, for arrays. */
+  public void linear(DeviceArray x, DeviceArray weights, DeviceArray y, MatmulOptions options) {
+    linear(Matrix.of(x), Matrix.of(weights), Matrix.of(y), options);
+  }
+
   /**
    * Computes the softmax of each row.
    *
@@ -125,6 +149,11 @@ public final class Kernels {
    */
   public void softmax(Matrix x, Matrix y) {
     run(Rows.softmax(planning(), x, y));
+  }
+
+  /** As {@link #softmax(Matrix, Matrix)}, for arrays. */
+  public void softmax(DeviceArray x, DeviceArray y) {
+    softmax(Matrix.of(x), Matrix.of(y));
   }
 
   /**
@@ -137,6 +166,11 @@ public final class Kernels {
    */
   public void logSoftmax(Matrix x, Matrix y, Matrix maxima, Matrix sums) {
     run(Rows.logSoftmax(planning(), x, y, maxima, sums));
+  }
+
+  /** As {@link #logSoftmax(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
+  public void logSoftmax(DeviceArray x, DeviceArray y, DeviceArray maxima, DeviceArray sums) {
+    logSoftmax(Matrix.of(x), Matrix.of(y), Matrix.of(maxima), Matrix.of(sums));
   }
 
   /**
@@ -152,6 +186,12 @@ public final class Kernels {
     run(Rows.layerNorm(planning(), x, gain, bias, y, epsilon));
   }
 
+  /** As {@link #layerNorm(Matrix, Matrix, Matrix, Matrix, float)}, for arrays. */
+  public void layerNorm(
+      DeviceArray x, DeviceArray gain, DeviceArray bias, DeviceArray y, float epsilon) {
+    layerNorm(Matrix.of(x), Matrix.of(gain), Matrix.of(bias), Matrix.of(y), epsilon);
+  }
+
   /**
    * Computes {@code x / sqrt(mean(x * x) + epsilon) * gain} for each row.
    *
@@ -164,6 +204,11 @@ public final class Kernels {
     run(Rows.rmsNorm(planning(), x, gain, y, epsilon));
   }
 
+  /** As {@link #rmsNorm(Matrix, Matrix, Matrix, float)}, for arrays. */
+  public void rmsNorm(DeviceArray x, DeviceArray gain, DeviceArray y, float epsilon) {
+    rmsNorm(Matrix.of(x), Matrix.of(gain), Matrix.of(y), epsilon);
+  }
+
   /**
    * Computes {@code -logSoftmax(row)[label]} for each row. A label that is no column fails the
    * launch.
@@ -174,6 +219,11 @@ public final class Kernels {
    */
   public void crossEntropy(Matrix logits, Matrix labels, Matrix losses) {
     run(Rows.crossEntropy(planning(), logits, labels, losses));
+  }
+
+  /** As {@link #crossEntropy(Matrix, Matrix, Matrix)}, for arrays. */
+  public void crossEntropy(DeviceArray logits, DeviceArray labels, DeviceArray losses) {
+    crossEntropy(Matrix.of(logits), Matrix.of(labels), Matrix.of(losses));
   }
 
   /**
@@ -189,6 +239,11 @@ public final class Kernels {
     run(Rows.dropout(planning(), x, y, probability, seed));
   }
 
+  /** As {@link #dropout(Matrix, Matrix, float, long)}, for arrays. */
+  public void dropout(DeviceArray x, DeviceArray y, float probability, long seed) {
+    dropout(Matrix.of(x), Matrix.of(y), probability, seed);
+  }
+
   /**
    * Copies one row of a table for each index. An index that is no row fails the launch.
    *
@@ -198,6 +253,11 @@ public final class Kernels {
    */
   public void embedding(Matrix table, Matrix indices, Matrix y) {
     run(Rows.embedding(planning(), table, indices, y));
+  }
+
+  /** As {@link #embedding(Matrix, Matrix, Matrix)}, for arrays. */
+  public void embedding(DeviceArray table, DeviceArray indices, DeviceArray y) {
+    embedding(Matrix.of(table), Matrix.of(indices), Matrix.of(y));
   }
 
   /**
@@ -214,9 +274,14 @@ public final class Kernels {
     run(Attentions.attention(planning(), q, k, v, out, false));
   }
 
+  /** As {@link #attention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
+  public void attention(DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out) {
+    attention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out));
+  }
+
   /**
-   * Computes {@link #attention} in which no query sees a later key. The last query stands at the
-   * last key, so there may be more keys than queries, as with a key-value cache.
+   * Computes attention in which no query sees a later key. The last query stands at the last key,
+   * so there may be more keys than queries, as with a key-value cache.
    *
    * @param q {@code heads x queries x D} floats, with {@code D} up to 256
    * @param k {@code heads x keys x D} of the same type
@@ -225,6 +290,11 @@ public final class Kernels {
    */
   public void causalAttention(Matrix q, Matrix k, Matrix v, Matrix out) {
     run(Attentions.attention(planning(), q, k, v, out, true));
+  }
+
+  /** As {@link #causalAttention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
+  public void causalAttention(DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out) {
+    causalAttention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out));
   }
 
   private Planning planning() {

@@ -1,5 +1,6 @@
 package dev.nereid.kernels;
 
+import dev.nereid.DeviceArray;
 import dev.nereid.NereidException;
 import java.util.Optional;
 
@@ -54,6 +55,11 @@ public final class MatmulOptions {
     return new MatmulOptions(scale, given(scales, "scales"), bias, activation, accumulates, tf32);
   }
 
+  /** As {@link #withColumnScales(Matrix)}, for an array. */
+  public MatmulOptions withColumnScales(DeviceArray scales) {
+    return withColumnScales(Matrix.of(given(scales, "scales")));
+  }
+
   /**
    * Adds a vector to each row.
    *
@@ -63,6 +69,11 @@ public final class MatmulOptions {
   public MatmulOptions withBias(Matrix bias) {
     return new MatmulOptions(
         scale, columnScales, given(bias, "bias"), activation, accumulates, tf32);
+  }
+
+  /** As {@link #withBias(Matrix)}, for an array. */
+  public MatmulOptions withBias(DeviceArray bias) {
+    return withBias(Matrix.of(given(bias, "bias")));
   }
 
   /**

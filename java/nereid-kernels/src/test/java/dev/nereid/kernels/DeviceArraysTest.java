@@ -21,21 +21,26 @@ class DeviceArraysTest {
     DeviceArray a = DeviceArray.of(device.upload(new float[] {1, 2, 3, 4, 5, 6}), 2, 3);
     DeviceArray c = device.allocateArray(float.class, 2, 3);
     Kernels.on(device)
-        .matmul(
-            Matrix.of(a),
-            Matrix.of(a.transposed()),
-            Matrix.of(c.slice(1, 1, 2)),
-            MatmulOptions.NONE.withBias(Matrix.of(a.select(1, 0))));
+        .matmul(a, a.transposed(), c.slice(1, 1, 2), MatmulOptions.NONE.withBias(a.select(1, 0)));
     assertArrayEquals(new float[] {0, 15, 36, 0, 33, 81}, floats(c));
   }
 
   @OnDevices({"cuda", "cpu"})
   void theLeadingAxesAreTheBatch(Device device) {
     DeviceArray whole = device.allocateArray(float.class, 2, 2, 1, 3);
-    Matrix x = Matrix.of(whole.slice(-1, 1, 2));
+    DeviceArray x = whole.slice(-1, 1, 2);
     Kernels.on(device).softmax(x, x);
     assertArrayEquals(
         new float[] {0, .5f, .5f, 0, .5f, .5f, 0, .5f, .5f, 0, .5f, .5f}, floats(whole), 1e-6f);
     assertThrows(LaunchException.class, () -> Matrix.of(whole.transposed(0, 1)));
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void attentionTakesFourArrays(Device device) {
+    DeviceArray zeros = device.allocateArray(float.class, 2, 1, 2, 1);
+    DeviceArray values = DeviceArray.of(device.upload(new float[] {2, 4, 10, 20}), 2, 1, 2, 1);
+    DeviceArray out = device.allocateArray(float.class, 2, 1, 2, 1);
+    Kernels.on(device).causalAttention(zeros, zeros, values, out);
+    assertArrayEquals(new float[] {2, 3, 10, 15}, floats(out), 1e-5f);
   }
 }

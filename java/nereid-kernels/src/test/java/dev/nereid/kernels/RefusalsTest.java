@@ -32,7 +32,7 @@ class RefusalsTest {
   @Test
   void nullsAndOverlongVectorsAreRefused() {
     refuses("the device is null", () -> Kernels.on(null, device.queue()));
-    refuses("bias is null", () -> MatmulOptions.NONE.withBias(null));
+    refuses("bias is null", () -> MatmulOptions.NONE.withBias((Matrix) null));
     // No element is touched, so no memory need stand behind the segment.
     View vast = View.of(MemorySegment.ofAddress(4096).reinterpret(1L << 31), byte.class);
     refuses("a vector has at most 2^31 - 1 elements, not 2147483648", () -> Matrix.vector(vast));

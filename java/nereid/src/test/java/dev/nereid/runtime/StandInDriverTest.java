@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.NereidException;
+import dev.nereid.Queue;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,26 @@ class StandInDriverTest {
   @Test
   void transfersWorkAndDroppedBuffersMakeWay(@TempDir Path folder) throws Exception {
     assertEquals("", jvm(folder).call(StandInDriverTest.class, "moveData"));
+  }
+
+  static void share() {
+    try (Device device = Device.open()) {
+      long free = device.freeMemory();
+      Buffer buffer = device.allocate(byte.class, 64 << 20);
+      assertEquals(free - (64 << 20), device.freeMemory());
+      assertFails(() -> device.wrap(buffer.address(), int.class, 1, () -> {}), "overlap");
+      assertFails(() -> device.wrap(4096, int.class, 1, () -> {}), "not memory");
+      try (Queue twin = device.wrapStream(device.queue().stream())) {
+        assertEquals(device.queue().stream(), twin.stream());
+      }
+      buffer.close();
+      assertEquals(free, device.freeMemory());
+    }
+  }
+
+  @Test
+  void addressesStreamsAndFreeMemoryComeFromTheDriver(@TempDir Path folder) throws Exception {
+    assertEquals("", jvm(folder).call(StandInDriverTest.class, "share"));
   }
 
   static void printStagingMib() {

@@ -122,4 +122,34 @@ class TunerTest {
     }
     assertSays(jvm.call(TunerTest.class, "tuneTwoSizes"), "tuning saxpy");
   }
+
+  @OnDevices
+  void aCandidateWithAnotherResultIsSkipped(Device device) {
+    // The second grid misses the last 232 elements.
+    Function<Candidate, Grid> grid = c -> Grid.of(c.intAt(0) == 256 ? 3 : 2);
+    Tuner tuner = Tuner.of(KERNEL, Candidate.of(512), Candidate.of(256), Candidate.of(1024));
+    float[] y = filled(N, 1);
+    List<Tuner.Trial> trials = tuner.measure(device, grid, filled(N, 1), y, 2f, N);
+    assertSays(trials.get(1).reason(), "differs from that of [512]", "element 768 is 1.0, not 3.0");
+    assertTrue(trials.get(2).time().isPresent());
+    assertEquals("", tuner.measure(device, grid, filled(N, 1), y, 1e-4f, N).get(1).reason());
+    Tuner trusting = tuner.withTolerance(Double.POSITIVE_INFINITY);
+    assertEquals("", trusting.measure(device, grid, filled(N, 1), y, 2f, N).get(1).reason());
+  }
+
+  static void tuneBuckets() {
+    Tuner tuner = Tuner.of(KERNEL, Candidate.of(256)).bucketedBy(0, 3);
+    try (Device device = Device.open("cpu")) {
+      for (int n : new int[] {513, 1024, 700, 512, 300}) {
+        tuner
+            .withProgress(line -> System.out.print(line.contains("[256]") ? n + " " : ""))
+            .choose(device, c -> Grid.covering(n, 256), new float[n], new float[n], 1f, n);
+      }
+    }
+  }
+
+  @Test
+  void sizesInOneBucketShareASearch(@TempDir Path folder) throws Exception {
+    assertEquals("513 512", new ChildJvm(folder).call(TunerTest.class, "tuneBuckets").strip());
+  }
 }

@@ -10,26 +10,32 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.Atomics;
+import dev.nereid.BFloat16;
 import dev.nereid.Body;
+import dev.nereid.Buffer;
 import dev.nereid.CallTuner;
 import dev.nereid.Candidate;
+import dev.nereid.Cell;
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
 import dev.nereid.Float16;
+import dev.nereid.Float8E4M3;
 import dev.nereid.Graph;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.LaunchException;
 import dev.nereid.NpyArray;
 import dev.nereid.Queue;
+import dev.nereid.Snapshot;
 import dev.nereid.Tensor;
 import dev.nereid.TiledView;
 import dev.nereid.View;
 import dev.nereid.junit.OnDevices;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.io.TempDir;
@@ -400,5 +406,84 @@ class DeviceArrayTest {
     DeviceArray read = NpyArray.read(file).upload(device);
     assertArrayEquals(new int[] {3, 2}, read.shape());
     assertHolds(read, 0, 3, 1, 4, 2, 5);
+  }
+
+  @OnDevices
+  void aBodyUsesShortsAndBooleans(Device device) {
+    DeviceArray numbers = DeviceArray.of(device.upload(new short[] {-300, 2, 3, -4}), 2, 2);
+    DeviceArray signs = device.allocateArray(boolean.class, 2, 2);
+    device.forEach(2, 2, (r, c) -> signs.setBoolean(c, r, numbers.getShort(r, c) < 0 | c > r));
+    device.forEach(
+        2, 2, (r, c) -> numbers.setShort(r, c, (short) (signs.getBoolean(r, c) ? -7 : 9)));
+    short[] host = new short[4];
+    numbers.copyTo(host);
+    assertArrayEquals(new short[] {-7, 9, -7, -7}, host);
+  }
+
+  @OnDevices
+  void aBodyWidensAndRoundsSmallFloats(Device device) {
+    float[] values = {1.0004883f, -3.14159f, 1e-7f, 7e4f, -0f, 3.4e38f, Float.NaN, 0.0029f};
+    float[] read = new float[values.length];
+    int n = values.length;
+    for (Class<?> type : List.of(Float16.class, BFloat16.class)) {
+      DeviceArray small = device.allocateArray(type, n);
+      device.forEach(n, i -> small.setFloat(i, values[i]));
+      device.forEach(n, i -> read[i] = small.getFloat(i));
+      assertArrayEquals(
+          type == Float16.class
+              ? Float16.toFloats(Float16.toBits(values))
+              : BFloat16.toFloats(BFloat16.toBits(values)),
+          read);
+    }
+    DeviceArray tiny = device.allocateArray(Float8E4M3.class, n);
+    device.forEach(n, i -> tiny.setByte(i, Float8E4M3.valueOf(values[i]).bits()));
+    device.forEach(n, i -> read[i] = tiny.getFloat(i));
+    assertArrayEquals(Float8E4M3.toFloats(Float8E4M3.toBits(values)), read);
+    assertRefused(() -> device.forEach(n, i -> tiny.setFloat(i, 1)), "setByte");
+  }
+
+  @OnDevices
+  void aCellIsUpdatedAtomically(Device device) {
+    DeviceArray table = device.allocateArray(int.class, 3, 2);
+    DeviceArray turned = table.transposed();
+    Buffer peak = device.allocate(double.class, 1);
+    Cell highest = peak.at(0);
+    device.forEach(
+        40,
+        i -> {
+          turned.at(i % 2, 0).add(1);
+          turned.at(0, 1).max(i);
+          table.at(1, 1).or(1 << i % 4);
+          if (table.at(2, 0).compareAndExchange(0, 5) == 0) {
+            table.at(2, 1).add(1);
+          }
+          highest.max(i / 2.0);
+        });
+    assertHolds(table, 20, 20, 39, 15, 5, 1);
+    assertEquals(19.5, peak.getDouble(0));
+    assertFault(() -> run(device, 1, i -> table.at(0, 2).add(1)), "out of bounds");
+  }
+
+  @OnDevices
+  void writesAndSnapshotsKeepTheirPlacesInAQueue(Device device) {
+    DeviceArray table = device.allocateArray(int.class, 2, 2);
+    int[] host = {1, 2, 3, 4};
+    try (Queue queue = device.newQueue()) {
+      queue.fill(table, 7);
+      queue.write(table.transposed(), host);
+      host[0] = -1;
+      try (Snapshot before = queue.read(table)) {
+        queue.fill(table, 9);
+        before.copyTo(host);
+      }
+      assertArrayEquals(new int[] {1, 3, 2, 4}, host);
+      assertHolds(table, 9, 9, 9, 9);
+      assertFault(() -> queue.write(table, new int[3]), "2 x 2");
+
+      queue.launch(Grid.of(3), () -> setRows(new Rows(table, 2)));
+      try (Snapshot spoilt = queue.read(table)) {
+        assertFault(() -> spoilt.copyTo(host), "out of bounds");
+      }
+    }
   }
 }

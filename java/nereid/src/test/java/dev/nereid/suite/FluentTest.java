@@ -21,9 +21,8 @@ class FluentTest {
   private static final Set<String> APART =
       Set.of("to", "toUnsigned", "bitcast", "eq", "ne", "lt", "le", "gt", "ge", "load", "where");
 
-  /** These have a form for each type of operand. */
-  private static final Set<String> OPERATORS =
-      Set.of("add", "sub", "mul", "div", "mod", "and", "or", "xor", "shl", "shr", "ushr");
+  /** Their static forms take booleans and numbers alike, as an {@code Object}. */
+  private static final Set<String> OF_BITS = Set.of("and", "or", "xor", "shl", "shr", "ushr");
 
   private static final Set<String> OF_FLOATS = Set.of("dot", "fma");
 
@@ -41,7 +40,7 @@ class FluentTest {
     Class<?>[] declared = fluent.getParameterTypes();
     Object[] arguments = new Object[declared.length];
     Arrays.setAll(arguments, i -> sample(name, declared[i], i + 1));
-    Class<?>[] types = OPERATORS.contains(name) ? new Class<?>[] {Object.class} : declared;
+    Class<?>[] types = OF_BITS.contains(name) ? new Class<?>[] {Object.class} : declared;
     Tensor receiver = tile(name, 0);
     Method twin =
         Arrays.stream(Triton.class.getMethods())

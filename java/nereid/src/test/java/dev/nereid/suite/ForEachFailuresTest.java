@@ -162,4 +162,30 @@ class ForEachFailuresTest {
     }
     return sum;
   }
+
+  @OnDevices
+  void refusesTwoWritesToOnePlace(Device device) {
+    int[] x = {5, 6, 7, 8};
+    int[] y = new int[8];
+    assertRefused(() -> device.forEach(4, i -> y[0] = i), "both write [0] of y", below(0));
+    assertRefused(() -> device.forEach(4, i -> y[i / 2] = x[i]), "elements 0 and 1");
+    assertRefused(() -> device.forEach(2, 2, (r, c) -> y[r] = x[r * 2 + c]), "both write");
+    assertRefused(() -> device.forEach(2, 2, (r, c) -> y[r * 4 + x[c] % 2]++), "Atomics.add");
+    assertArrayEquals(new int[8], y);
+
+    device.forEach(4, i -> y[i / 2] = x[i / 2] + 1);
+    device.forEach(4, i -> y[2] = 1);
+    device.forEach(1, i -> y[3] = x[i]);
+    device.forEach(
+        4,
+        i -> {
+          if (x[i] == 7) {
+            y[4] = i;
+          }
+          if (i == 3) {
+            y[5] = x[i];
+          }
+        });
+    assertArrayEquals(new int[] {6, 7, 1, 5, 2, 8, 0, 0}, y);
+  }
 }

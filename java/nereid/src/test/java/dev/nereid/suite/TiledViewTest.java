@@ -103,4 +103,29 @@ class TiledViewTest {
       assertArrayEquals(IntStream.range(1, 257).toArray(), x);
     }
   }
+
+  @CodeReflection
+  static void nearest(Ptr x, Ptr y, int rows, int row, int column) {
+    TiledView image = x.shaped(rows, 5).tiled(4, 8).padded(-1).clamped();
+    TiledView out = y.shaped(8, 8).tiled(4, 8);
+    out.store(image.loadAt(row, column), 0, 0);
+    out.store(image.load(row, column), 1, 0);
+  }
+
+  @OnDevices
+  void aClampedViewRepeatsItsEdges(TestDevice device) {
+    int[] x = IntStream.range(0, 15).toArray();
+    int[] y = new int[64];
+    Kernel kernel = Kernel.of(TiledViewTest.class, "nearest");
+    for (int[] at : new int[][] {{0, 0}, {-2, -1}, {Integer.MAX_VALUE - 1, Integer.MIN_VALUE}}) {
+      device.launch(kernel, Grid.of(1), x, y, 3, at[0], at[1]);
+      for (int i = 0; i < y.length; i++) {
+        long row = at[0] * (i < 32 ? 1L : 4L) + i / 8 % 4;
+        long column = at[1] * (i < 32 ? 1L : 8L) + i % 8;
+        assertEquals(Math.clamp(row, 0, 2) * 5 + Math.clamp(column, 0, 4), y[i]);
+      }
+    }
+    device.launch(kernel, Grid.of(1), new int[0], y, 0, 0, 0);
+    assertArrayEquals(IntStream.range(0, 64).map(_ -> -1).toArray(), y);
+  }
 }

@@ -42,9 +42,9 @@ final class Leftovers {
           case DEVICE_OPEN ->
               MethodHandles.foldArguments(
                   Api.DEVICE_DESTROY.boundTo(handle, 0), Api.DEVICE_TRIM.boundTo(handle, 0));
-          case BUFFER_CREATE, BUFFER_RESERVE -> Api.BUFFER_DESTROY.boundTo(handle, 0);
+          case BUFFER_CREATE, BUFFER_RESERVE, BUFFER_WRAP -> Api.BUFFER_DESTROY.boundTo(handle, 0);
           case HOST_MEMORY_CREATE -> Api.HOST_MEMORY_DESTROY.boundTo(firstArgument, handle);
-          case QUEUE_CREATE -> Api.QUEUE_DESTROY.boundTo(handle, 0);
+          case QUEUE_CREATE, QUEUE_FROM_STREAM -> Api.QUEUE_DESTROY.boundTo(handle, 0);
           case QUEUE_RECORD -> Api.EVENT_DESTROY.boundTo(handle, 0);
           case GRAPH_CREATE -> Api.GRAPH_DESTROY.boundTo(handle, 0);
           default -> null;

@@ -1,5 +1,6 @@
 package dev.nereid.internal.ffi;
 
+import dev.nereid.NereidException;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Call;
 import dev.nereid.internal.runtime.Flight;
@@ -112,10 +113,20 @@ public final class NativeBackend implements Backend {
     return create(Api.BUFFER_RESERVE, bytes);
   }
 
+  @Override
+  public Memory wrap(long address, long bytes, Runnable release) {
+    return new Memory(Api.BUFFER_WRAP.result(device, address, bytes), bytes, release);
+  }
+
+  @Override
+  public long freeBytes() {
+    return Api.DEVICE_FREE_MEMORY.result(device);
+  }
+
   /** Returns null if the device has too little memory. */
   Memory tryReserve(long bytes) {
     try {
-      return new Memory(Api.BUFFER_RESERVE.result(device, bytes), bytes);
+      return new Memory(Api.BUFFER_RESERVE.result(device, bytes), bytes, null);
     } catch (Api.OutOfDeviceMemory e) {
       return null;
     }
@@ -123,12 +134,12 @@ public final class NativeBackend implements Backend {
 
   private Memory create(Api function, long bytes) {
     try {
-      return new Memory(function.result(device, bytes), bytes);
+      return new Memory(function.result(device, bytes), bytes, null);
     } catch (Api.OutOfDeviceMemory e) {
       // Dropped buffers put no pressure on the heap, so nothing else would collect them.
       System.gc();
       LockSupport.parkNanos(CLEANER_GRACE.toNanos());
-      return new Memory(function.result(device, bytes), bytes);
+      return new Memory(function.result(device, bytes), bytes, null);
     }
   }
 
@@ -154,6 +165,11 @@ public final class NativeBackend implements Backend {
   @Override
   public Stream newStream() {
     return new NativeStream(this, Api.QUEUE_CREATE.result(device));
+  }
+
+  @Override
+  public Stream wrapStream(long stream) {
+    return new NativeStream(this, Api.QUEUE_FROM_STREAM.result(device, stream));
   }
 
   @Override
@@ -183,13 +199,31 @@ public final class NativeBackend implements Backend {
   /** A nereid_buffer. */
   public final class Memory extends Allocation {
     final long handle;
+    private final long size;
     private final long hostBytes;
 
-    private Memory(long handle, long bytes) {
+    /** Gives another library's memory back; null for Nereid's own. */
+    private final Runnable giveBack;
+
+    private volatile boolean isLent;
+
+    private Memory(long handle, long bytes, Runnable giveBack) {
       this.handle = handle;
-      this.hostBytes = isGpu ? 0 : bytes;
+      this.size = bytes;
+      this.giveBack = giveBack;
+      this.hostBytes = isGpu || giveBack != null ? 0 : bytes;
       HOST_BYTES.add(hostBytes);
       BUFFERS.add(1);
+    }
+
+    boolean isForeign() {
+      return giveBack != null;
+    }
+
+    @Override
+    public long lend() {
+      isLent = true;
+      return Api.BUFFER_ADDRESS.call(handle);
     }
 
     @Override
@@ -230,9 +264,20 @@ public final class NativeBackend implements Backend {
 
     @Override
     protected void free() {
+      try {
+        if (isLent || isForeign()) {
+          awaitStreams();
+          synchronize(0, size, true);
+        }
+      } catch (NereidException _) {
+        // A device that is lost runs nothing more, and says so when it is waited for.
+      }
       Api.BUFFER_DESTROY.call(handle);
       HOST_BYTES.remove(hostBytes, wasDropped());
       BUFFERS.remove(1, wasDropped());
+      if (isForeign()) {
+        giveBack.run();
+      }
     }
   }
 }

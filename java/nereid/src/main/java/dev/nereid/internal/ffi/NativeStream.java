@@ -4,6 +4,9 @@ import dev.nereid.Grid;
 import dev.nereid.NereidException;
 import dev.nereid.internal.runtime.Backend;
 import dev.nereid.internal.runtime.Call;
+import dev.nereid.internal.runtime.DeviceMemory;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A nereid_queue, with its events and graphs. */
 final class NativeStream extends Backend.Stream {
@@ -33,6 +36,11 @@ final class NativeStream extends Backend.Stream {
   @Override
   public void synchronize() {
     Api.QUEUE_SYNCHRONIZE.check(handle, 0);
+  }
+
+  @Override
+  public long driverHandle() {
+    return Api.QUEUE_STREAM.call(handle);
   }
 
   @Override
@@ -103,6 +111,9 @@ final class NativeStream extends Backend.Stream {
   private static final class NativeSequence extends Backend.Sequence {
     private final long handle;
 
+    /** The library keeps its own memory for a graph, but cannot keep another's. */
+    private final List<Backend.Allocation> foreign = new ArrayList<>();
+
     NativeSequence(NativeStream stream, long handle) {
       super(stream);
       this.handle = handle;
@@ -112,6 +123,12 @@ final class NativeStream extends Backend.Stream {
     protected void append(Call call, Grid grid) {
       try (var arguments = new NativeArguments(call)) {
         arguments.submit(Api.GRAPH_ADD, handle, grid);
+      }
+      for (DeviceMemory buffer : call.buffers()) {
+        if (buffer.allocation() instanceof NativeBackend.Memory memory && memory.isForeign()) {
+          memory.acquire();
+          foreign.add(memory);
+        }
       }
     }
 
@@ -123,6 +140,7 @@ final class NativeStream extends Backend.Stream {
     @Override
     protected void free() {
       Api.GRAPH_DESTROY.call(handle);
+      foreign.forEach(Backend.Allocation::release);
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.nereid.CompileException;
 import dev.nereid.Constant;
 import dev.nereid.DeviceArray;
 import dev.nereid.LaunchException;
+import dev.nereid.Ptr;
 import dev.nereid.type.TypeElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -16,7 +17,8 @@ import java.util.List;
 /**
  * A kernel's parameters, with each record taken apart into its components. The compiled kernel sees
  * only the leaves: {@code (Matrix a, int n)} becomes {@code (Ptr a.data, int a.rows, int n)}. A
- * {@link DeviceArray} comes apart as an {@link ArrayArgument}.
+ * {@link DeviceArray} comes apart as an {@link ArrayArgument}. A <em>list</em>, such as {@code
+ * Ptr[]}, comes apart into its elements once its length is known.
  */
 public final class Signature {
   /**
@@ -24,7 +26,7 @@ public final class Signature {
    *
    * @param position of the parameter, from 0
    * @param name such as {@code a.rows}; empty if the class file has none
-   * @param field where its record keeps it; null for a parameter
+   * @param field where its record keeps it; null for a parameter or a list's element
    * @param parts null for a leaf
    */
   public record Part(
@@ -34,26 +36,93 @@ public final class Signature {
       return type == DeviceArray.class ? ArrayArgument.class : type;
     }
 
+    /** Tells whether it is a parameter that takes several pointers, arrays or records. */
+    public boolean isList() {
+      Class<?> element = field == null && !isConstant ? type.componentType() : null;
+      return element != null
+          && (element == Ptr.class || element == DeviceArray.class || element.isRecord());
+    }
+
     /** Names it in messages. */
     public String label() {
       return "argument " + (position + 1) + (name.isEmpty() ? "" : " (" + name + ")");
     }
   }
 
+  /** A launch has room for only a few more arguments than this. */
+  private static final int MAX_LIST = 128;
+
   private final String kernel;
   private final List<Part> parameters = new ArrayList<>();
   private final List<Part> leaves = new ArrayList<>();
   private boolean hasRecords;
+  private boolean hasLists;
 
-  /** Takes a name, which may be empty, for each parameter. */
-  public Signature(Method method, List<String> names) {
+  /**
+   * Takes a name, which may be empty, for each parameter.
+   *
+   * @param lengths as {@link #lengthsOf} gives them; empty leaves each list whole
+   */
+  public Signature(Method method, List<String> names, List<Integer> lengths) {
     kernel = method.getName();
     for (var parameter : method.getParameters()) {
       int at = parameters.size();
       boolean isConstant = parameter.isAnnotationPresent(Constant.class);
       var whole = new Part(at, names.get(at), parameter.getType(), isConstant, null, null);
-      parameters.add(divide(whole, new ArrayList<>()));
+      hasLists |= whole.isList();
+      parameters.add(
+          whole.isList() && !lengths.isEmpty()
+              ? spread(whole, lengths.get(at))
+              : divide(whole, new ArrayList<>()));
     }
+  }
+
+  private Part spread(Part list, int length) {
+    hasRecords = true;
+    var parts = new ArrayList<Part>();
+    for (int i = 0; i < length; i++) {
+      String name = list.name + "[" + i + "]";
+      var element = new Part(list.position, name, list.type.componentType(), false, null, null);
+      parts.add(divide(element, new ArrayList<>()));
+    }
+    return new Part(list.position, list.name, list.type, false, null, parts);
+  }
+
+  /** Tells whether the leaves depend on {@link #lengthsOf} the arguments. */
+  public boolean hasLists() {
+    return hasLists;
+  }
+
+  /** Returns for each parameter the length of its list, or 0. The last arguments may be absent. */
+  public List<Integer> lengthsOf(Object[] arguments) {
+    var lengths = new ArrayList<Integer>();
+    for (Part part : parameters) {
+      boolean isGiven = part.isList() && part.position < arguments.length;
+      lengths.add(isGiven ? elementsOf(part, arguments[part.position]).size() : 0);
+    }
+    return lengths;
+  }
+
+  private List<?> elementsOf(Part list, Object value) {
+    Object elements = value instanceof Object[] array ? Arrays.asList(array) : value;
+    if (!(elements instanceof List<?> found)) {
+      throw mismatch(list, value);
+    } else if (found.size() > MAX_LIST) {
+      throw new LaunchException(
+          "%s of kernel %s has %d elements, but a list has at most %d; launch it in parts"
+              .formatted(list.label(), kernel, found.size(), MAX_LIST));
+    }
+    return found;
+  }
+
+  private LaunchException mismatch(Part part, Object value) {
+    return new LaunchException(
+        "%s of kernel %s must be of type %s, but is %s"
+            .formatted(
+                part.label(),
+                kernel,
+                part.type.getSimpleName(),
+                value == null ? null : "of type " + value.getClass().getSimpleName()));
   }
 
   /** A record that contains itself stays a leaf, of a type that no launch accepts. */
@@ -118,14 +187,16 @@ public final class Signature {
     if (part.parts == null) {
       values.add(value);
       return;
+    } else if (part.isList()) {
+      List<?> elements = elementsOf(part, value);
+      for (int i = 0; i < part.parts.size(); i++) {
+        Object element = elements.get(i);
+        boolean isMemory = part.type == Ptr[].class && element != null;
+        flatten(part.parts.get(i), isMemory ? Ptr.of(element) : element, values);
+      }
+      return;
     } else if (!part.type.isInstance(value)) {
-      throw new LaunchException(
-          "%s of kernel %s must be of type %s, but is %s"
-              .formatted(
-                  part.label(),
-                  kernel,
-                  part.type.getSimpleName(),
-                  value == null ? null : "of type " + value.getClass().getSimpleName()));
+      throw mismatch(part, value);
     }
     Object record = value instanceof DeviceArray array ? argumentOf(part, array) : value;
     for (Part component : part.parts) {
@@ -157,6 +228,9 @@ public final class Signature {
   }
 
   private static Object construct(Part record, Object[] components) {
+    if (record.isList()) {
+      return Arrays.copyOf(components, components.length, record.type.asSubclass(Object[].class));
+    }
     var types = new Class<?>[components.length];
     for (int i = 0; i < types.length; i++) {
       types[i] = record.parts.get(i).type;

@@ -251,7 +251,13 @@ final class KernelEngine implements Engine {
     }
     for (Feed feed : suspects) {
       Buffer sink = work.scratch(double.class, 1);
-      DoublePipeline.Consumer use = element -> sink.setDouble(0, element);
+      // It uses the element with no race: all that store, store the same.
+      DoublePipeline.Consumer use =
+          element -> {
+            if (element > 0) {
+              sink.setDouble(0, 1);
+            }
+          };
       var steps = new ArrayList<>(feed.steps());
       steps.add(new Step(Step.Kind.WIDEN, double.class, null, null));
       steps.add(new Step(Step.Kind.CONSUME, double.class, use, null));

@@ -34,6 +34,12 @@ public interface Backend {
   /** Allocates memory that the caller is about to fill. */
   Allocation reserve(long bytes);
 
+  /** Takes another library's memory, and runs {@code release} once nothing uses it. */
+  Allocation wrap(long address, long bytes, Runnable release);
+
+  /** Returns how many bytes new allocations can still take. */
+  long freeBytes();
+
   /** Allocates zeroed host memory, which the arena frees. */
   MemorySegment allocatePageLocked(long bytes, Arena arena);
 
@@ -42,6 +48,9 @@ public interface Backend {
 
   /** Creates a queue. */
   Stream newStream();
+
+  /** Creates a queue in a {@code CUstream} of the caller's. */
+  Stream wrapStream(long stream);
 
   /** Compiles the variant that a call selects. */
   void compile(Call call);
@@ -64,6 +73,9 @@ public interface Backend {
      * also waits for those that read them; otherwise it throws any fault that may have spoilt them.
      */
     public abstract void synchronize(long offset, long bytes, boolean forWriting);
+
+    /** Returns the address for another library, whose work must then end before it is freed. */
+    public abstract long lend();
 
     /** Copies a whole segment in. */
     public abstract void write(long offset, MemorySegment source);
@@ -96,6 +108,9 @@ public interface Backend {
     /** Waits for all launches, and throws their fault. */
     public abstract void synchronize();
 
+    /** Returns the {@code CUstream}, or 0 if there is none. */
+    public abstract long driverHandle();
+
     /** Marks the end of the work so far. */
     public abstract Marker record();
 
@@ -110,6 +125,11 @@ public interface Backend {
 
     /** Tells whether the device has finished its launches. The stream may be closed, or freed. */
     protected abstract boolean hasFinished();
+
+    /** Takes note of the work that has finished, so that copies need not wait for what follows. */
+    public final void poll() {
+      hasFinished();
+    }
 
     /** Returns how often the stream has been cancelled. */
     public final long cancellations() {

@@ -112,7 +112,8 @@ public final class Call implements AutoCloseable {
     }
   }
 
-  List<DeviceMemory> buffers() {
+  /** Returns the arguments that are on the device. */
+  public List<DeviceMemory> buffers() {
     var buffers = new ArrayList<DeviceMemory>();
     for (Object argument : arguments) {
       if (argument instanceof DeviceMemory memory) {

@@ -55,6 +55,31 @@ public final class DeviceMemory extends Elements {
     return own(session, session.backend().reserve(bytes), element, bytes);
   }
 
+  /** Takes another library's memory, and runs {@code release} once nothing uses it. */
+  public static DeviceMemory wrap(
+      Session session, long address, ElementType element, long length, Runnable release) {
+    long bytes = bytesOf(element, length);
+    if (release == null) {
+      throw new LaunchException("the action that releases the memory is null");
+    } else if (address % element.bytes() != 0) {
+      throw new LaunchException("the address " + address + " is not aligned for " + element);
+    }
+    session.checkOpen();
+    return own(session, session.backend().wrap(address, bytes, release), element, bytes);
+  }
+
+  /** Returns the address, once no launch uses the elements and no fault may have spoilt them. */
+  public long lend() {
+    acquire(session, "the buffer");
+    try {
+      awaitQueues(true);
+      allocation.synchronize(offset(), bytes(), false);
+      return allocation.lend() + offset();
+    } finally {
+      release();
+    }
+  }
+
   private static DeviceMemory reserve(Session session, Elements like) {
     return reserve(session, like.element(), like.length());
   }
@@ -196,7 +221,7 @@ public final class DeviceMemory extends Elements {
     copyTo(destination, true);
   }
 
-  /** Copies the elements out at once, for a caller that has waited for their only writer. */
+  /** Copies the elements out after the work that writes them, and no other. */
   public void fetch(HostMemory destination) {
     copyTo(destination, false);
   }
@@ -208,6 +233,8 @@ public final class DeviceMemory extends Elements {
     try {
       if (waits) {
         awaitQueues(false);
+      } else {
+        allocation.synchronize(offset(), bytes(), false);
       }
       MemorySegment opened = destination.open();
       allocation.read(offset(), opened);

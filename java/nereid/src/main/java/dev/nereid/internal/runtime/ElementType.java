@@ -5,6 +5,7 @@ import dev.nereid.Float16;
 import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
 import dev.nereid.LaunchException;
+import dev.nereid.internal.language.FloatFormat;
 import java.util.Arrays;
 
 /** The types of scalars and of elements in memory, in the order of the C API's nereid_type. */
@@ -61,6 +62,23 @@ public enum ElementType {
   /** Returns the size of one element in memory. */
   public int bytes() {
     return bytes;
+  }
+
+  /** Returns the format of a small float, or null for any other type. */
+  public FloatFormat format() {
+    return switch (this) {
+      case FLOAT8_E4M3 -> FloatFormat.E4M3;
+      case FLOAT8_E5M2 -> FloatFormat.E5M2;
+      case FLOAT16 -> FloatFormat.FLOAT16;
+      case BFLOAT16 -> FloatFormat.BFLOAT16;
+      default -> null;
+    };
+  }
+
+  /** Words the refusal of {@code setFloat} for an 8-bit float. */
+  public String whyNoFloatStore() {
+    return "setFloat does not narrow to %s, which saturates; call setByte with %1$s.valueOf(x).bits()"
+        .formatted(this);
   }
 
   /** Returns a value as this type if Java would widen it so, and otherwise null. */

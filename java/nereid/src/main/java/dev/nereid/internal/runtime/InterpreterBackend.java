@@ -52,6 +52,22 @@ final class InterpreterBackend implements Backend {
   }
 
   @Override
+  public Allocation wrap(long address, long bytes, Runnable release) {
+    throw new LaunchException("the interpreter cannot wrap an address; pass a View of a segment");
+  }
+
+  /** Its buffers are the JVM's direct memory, whose default limit is that of the heap. */
+  @Override
+  public long freeBytes() {
+    return Math.max(0, Runtime.getRuntime().maxMemory() - InterpreterMemory.liveBytes());
+  }
+
+  @Override
+  public Stream wrapStream(long stream) {
+    throw new LaunchException("the interpreter cannot work in a CUDA stream");
+  }
+
+  @Override
   public MemorySegment allocatePageLocked(long bytes, Arena arena) {
     try {
       return arena.allocate(bytes, HOST_ALIGNMENT);

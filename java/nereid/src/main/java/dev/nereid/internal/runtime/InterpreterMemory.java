@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A buffer of the interpreter, with the launches and faults that its copies must heed. */
 final class InterpreterMemory extends Backend.Allocation {
+  private static final AtomicLong LIVE_BYTES = new AtomicLong();
+
   private final Set<Use> uses = new LinkedHashSet<>();
   private MemorySegment segment;
 
@@ -22,6 +25,11 @@ final class InterpreterMemory extends Backend.Allocation {
 
   InterpreterMemory(MemorySegment segment) {
     this.segment = segment;
+    LIVE_BYTES.addAndGet(segment.byteSize());
+  }
+
+  static long liveBytes() {
+    return LIVE_BYTES.get();
   }
 
   static InterpreterMemory of(DeviceMemory buffer) {
@@ -60,6 +68,11 @@ final class InterpreterMemory extends Backend.Allocation {
   }
 
   @Override
+  public long lend() {
+    return segment.address();
+  }
+
+  @Override
   public void write(long offset, MemorySegment source) {
     MemorySegment.copy(source, 0, segment, offset, source.byteSize());
   }
@@ -76,6 +89,7 @@ final class InterpreterMemory extends Backend.Allocation {
 
   @Override
   protected void free() {
+    LIVE_BYTES.addAndGet(-segment.byteSize());
     segment = null;
   }
 }

@@ -106,6 +106,11 @@ final class InterpreterStream extends Backend.Stream {
   }
 
   @Override
+  public long driverHandle() {
+    return 0;
+  }
+
+  @Override
   public synchronized Backend.Marker record() {
     return new Instant();
   }

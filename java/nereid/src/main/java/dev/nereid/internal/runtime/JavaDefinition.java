@@ -19,11 +19,16 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** A kernel given as a Java method. There is one for each method, so all its users share code. */
+/**
+ * A kernel given as a Java method. There is one for each method and each length of its lists, so
+ * all its users share code.
+ */
 public final class JavaDefinition implements Definition {
   @Serial private static final long serialVersionUID = 1L;
 
@@ -37,7 +42,7 @@ public final class JavaDefinition implements Definition {
           var kernels = new ArrayList<JavaDefinition>();
           for (Method method : owner.getDeclaredMethods()) {
             if (whyNoKernel(method) == null) {
-              kernels.add(new JavaDefinition(method));
+              kernels.add(new JavaDefinition(method, List.of(), new ConcurrentHashMap<>()));
             }
           }
           return kernels;
@@ -45,6 +50,8 @@ public final class JavaDefinition implements Definition {
       };
 
   private final transient Method method;
+  private final transient List<Integer> lengths;
+  private final transient Map<List<Integer>, JavaDefinition> byLengths;
   private final transient Signature signature;
   private final transient List<Parameter> parameters;
   private final transient LinkedHashMap<List<Object>, Specialisation> kept =
@@ -64,9 +71,12 @@ public final class JavaDefinition implements Definition {
     }
   }
 
-  private JavaDefinition(Method method) {
+  private JavaDefinition(
+      Method method, List<Integer> lengths, Map<List<Integer>, JavaDefinition> byLengths) {
     this.method = method;
-    this.signature = new Signature(method, TileModel.parameterNames(method));
+    this.lengths = lengths;
+    this.byLengths = byLengths;
+    this.signature = new Signature(method, TileModel.parameterNames(method), lengths);
     var found = new ArrayList<Parameter>();
     for (Signature.Part leaf : signature.leaves()) {
       Parameter.Kind kind = Parameter.Kind.SCALAR;
@@ -152,6 +162,12 @@ public final class JavaDefinition implements Definition {
 
   Method method() {
     return method;
+  }
+
+  /** Returns the same kernel with a parameter for each element of these arguments' lists. */
+  public JavaDefinition fitting(Object[] arguments) {
+    return byLengths.computeIfAbsent(
+        signature.lengthsOf(arguments), key -> new JavaDefinition(method, key, byLengths));
   }
 
   /** Returns how the declared parameters come apart into {@link #parameters}. */
@@ -269,13 +285,13 @@ public final class JavaDefinition implements Definition {
   @Override
   public Specialisation specialise(List<TypeElement> types) {
     var sources = new HashSet<ClassCode>();
-    String text = ClassCode.noting(sources, () -> TileModel.of(method, types).toMlir());
+    String text = ClassCode.noting(sources, () -> TileModel.of(method, lengths, types).toMlir());
     return new Specialisation(text, "", parameters, sources);
   }
 
   @Override
   public String codeModel(List<TypeElement> types) {
-    return TileModel.of(method, types).toCodeModel();
+    return TileModel.of(method, lengths, types).toCodeModel();
   }
 
   /** Prints the code model for some arguments, which the parameters have accepted. */

@@ -65,6 +65,19 @@ public abstract class Resource implements AutoCloseable, Runnable {
     members.resources().add(this);
   }
 
+  /** Waits for the work so far in each open stream of the session. Faults stay in their streams. */
+  protected final void awaitStreams() {
+    for (Resource sibling : siblings.resources()) {
+      if (sibling instanceof Backend.Stream stream && stream.tryAcquire()) {
+        try (Backend.Marker end = stream.record()) {
+          end.synchronize();
+        } finally {
+          stream.release();
+        }
+      }
+    }
+  }
+
   /** Tells whether the owner became unreachable without closing it. */
   protected final boolean wasDropped() {
     return dropped;

@@ -1,6 +1,7 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.Buffer;
+import dev.nereid.internal.runtime.Elements;
 import dev.nereid.internal.scalar.Inputs.Parameter;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +24,7 @@ public final class Arguments {
     hasArrays = program.hasRows;
     for (int i = 0; i < parameters.size(); i++) {
       Object value = values[parameters.get(i).input().number];
-      if (value instanceof Buffer) {
+      if (value instanceof Buffer || value instanceof Elements) {
         arguments[i] = value;
         hasBuffers = true;
       } else if (parameters.get(i).role() == Inputs.Role.NUMBER) {

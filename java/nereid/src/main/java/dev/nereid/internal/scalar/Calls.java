@@ -1,5 +1,7 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.Atomics;
+import dev.nereid.Cell;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.runtime.Closure;
 import dev.nereid.internal.scalar.Inputs.Input;
@@ -17,6 +19,7 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -200,7 +203,14 @@ final class Calls {
 
   State direct(
       Class<?> named, String name, MethodTypeDesc type, List<Value> arguments, State state) {
-    if (Intrinsics.takesMemory(named) && arguments.getFirst() instanceof OneOf choice) {
+    if (named == Cell.class) {
+      var operands = new ArrayList<Value>();
+      for (Field field : Members.instanceFields(named)) {
+        operands.add(in.heap.get(state, arguments.getFirst(), field));
+      }
+      operands.addAll(arguments.subList(1, arguments.size()));
+      return direct(Atomics.class, name, type, operands, state);
+    } else if (Intrinsics.takesMemory(named) && arguments.getFirst() instanceof OneOf choice) {
       return in.split(
           choice,
           state,

@@ -29,6 +29,7 @@ final class DeviceArrays {
       case "size" -> size(arguments.getFirst(), axis(arguments));
       case "stride" -> stride(arguments.getFirst(), axis(arguments));
       case "offset" -> offset(arguments, state);
+      case "at" -> Buffers.cell(buffer(arguments.getFirst()), offset(arguments, state));
       default ->
           throw ir.refuse(
               "the call of DeviceArray.%s cannot run on a device; call it before forEach"

@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.Buffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -27,6 +28,9 @@ final class Inputs {
 
     private final Object constant;
 
+    /** The element type of a buffer, or null. */
+    final Class<?> element;
+
     /** Where its parent, an array of objects, has it; or -1. That saves a launch a call. */
     private int position = -1;
 
@@ -42,6 +46,16 @@ final class Inputs {
       this.type = sample == null ? null : sample.getClass();
       this.kind = sample instanceof Enum ? null : type;
       this.constant = kind == null ? sample : null;
+      this.element = sample instanceof Buffer buffer ? buffer.element() : null;
+    }
+
+    private boolean admits(Object value) {
+      if (kind == null) {
+        return value == constant;
+      } else if (element != null) {
+        return value instanceof Buffer buffer && buffer.element() == element;
+      }
+      return value != null && value.getClass() == kind && (pinned == null || pinned.equals(value));
     }
   }
 
@@ -126,11 +140,7 @@ final class Inputs {
       Object parent = input.parent == null ? null : values[input.parent.number];
       Object value =
           input.position < 0 ? input.fetch.apply(parent) : ((Object[]) parent)[input.position];
-      boolean isSameKind =
-          input.kind == null
-              ? value == input.constant
-              : value != null && value.getClass() == input.kind;
-      if (!isSameKind || input.pinned != null && !input.pinned.equals(value)) {
+      if (!input.admits(value)) {
         return null;
       }
       values[i] = value;

@@ -4,7 +4,6 @@ import dev.nereid.Atomics;
 import dev.nereid.Buffer;
 import dev.nereid.DeviceArray;
 import dev.nereid.SpecialFunctions;
-import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
@@ -23,11 +22,13 @@ final class Intrinsics {
 
   private final Translator in;
   private final Emitter ir;
+  private final Buffers buffers;
   private final DeviceArrays deviceArrays;
 
   Intrinsics(Translator in) {
     this.in = in;
     this.ir = in.ir;
+    this.buffers = new Buffers(in);
     this.deviceArrays = new DeviceArrays(in);
   }
 
@@ -39,14 +40,13 @@ final class Intrinsics {
   boolean invoke(
       Class<?> owner, String name, MethodTypeDesc type, List<Value> arguments, State state) {
     if (owner == Buffer.class && name.startsWith("set")) {
-      Memory memory = elements(arguments.getFirst(), type, 1);
-      in.arrays.store(state, memory, index(arguments.get(1)), arguments.get(2));
+      buffers.store(
+          state, arguments.get(0), arguments.get(1), type.parameterType(1), arguments.get(2));
       return true;
     } else if (owner == DeviceArray.class && name.startsWith("set")) {
       Host buffer = deviceArrays.buffer(arguments.getFirst());
-      Memory memory = elements(buffer, type, type.parameterCount() - 1);
       Scalar offset = deviceArrays.offset(arguments.subList(0, arguments.size() - 1), state);
-      in.arrays.store(state, memory, offset, arguments.getLast());
+      buffers.store(state, buffer, offset, type.parameterList().getLast(), arguments.getLast());
       return true;
     } else if (owner == System.class && name.equals("arraycopy")) {
       in.arrays.copyRange(state, arguments);
@@ -63,11 +63,13 @@ final class Intrinsics {
       Class<?> owner, String name, MethodTypeDesc type, List<Value> arguments, State state) {
     if (owner == Atomics.class) {
       return atomic(name, type, arguments);
+    } else if (owner == Buffer.class && name.startsWith("get")) {
+      return buffers.load(state, arguments.getFirst(), arguments.get(1), type.returnType());
     } else if (owner == Buffer.class) {
-      return ofBuffer(name, type, arguments, state);
+      return buffers.describe(name, arguments);
     } else if (owner == DeviceArray.class && name.startsWith("get")) {
-      Memory memory = elements(deviceArrays.buffer(arguments.getFirst()), type, -1);
-      return in.arrays.load(state, memory, deviceArrays.offset(arguments, state));
+      Host buffer = deviceArrays.buffer(arguments.getFirst());
+      return buffers.load(state, buffer, deviceArrays.offset(arguments, state), type.returnType());
     } else if (owner == DeviceArray.class) {
       return deviceArrays.describe(name, arguments, state);
     } else if (owner == Enum.class && name.equals("ordinal")) {
@@ -164,7 +166,7 @@ final class Intrinsics {
     Memory array =
         switch (target) {
           case Memory memory -> memory;
-          case Host _ -> elements(target, type, 2);
+          case Host _ -> buffers.elements(target, type.returnType());
           default -> throw ir.refuse("Atomics needs an array or a buffer that the body captures");
         };
     List<Scalar> operands = arguments.stream().skip(2).map(Scalar.class::cast).toList();
@@ -176,33 +178,7 @@ final class Intrinsics {
           case "add" -> "tt.atomic_rmw " + (isFloat ? "fadd" : "add") + ", relaxed,";
           default -> "tt.atomic_rmw " + name + ", relaxed,";
         };
-    return in.arrays.update(array, index(arguments.get(1)), kind, operands);
-  }
-
-  private Value ofBuffer(String name, MethodTypeDesc type, List<Value> arguments, State state) {
-    if (name.equals("length")) {
-      Input buffer = ((Host) arguments.getFirst()).input();
-      return in.heap.fromHost(
-          in.inputs.derive(buffer, name, buffer.name + ".length", x -> ((Buffer) x).length()),
-          long.class);
-    } else if (!name.startsWith("get")) {
-      throw ir.refuse("the call of Buffer." + name + " cannot run on a device");
-    }
-    return in.arrays.load(state, elements(arguments.getFirst(), type, -1), index(arguments.get(1)));
-  }
-
-  /** Returns a buffer as an array of the type of a parameter, or for -1 of the result. */
-  private Memory elements(Value buffer, MethodTypeDesc type, int position) {
-    var element = position < 0 ? type.returnType() : type.parameterType(position);
-    Class<?> array = in.members.resolve(element.arrayType(), Object.class);
-    return new Memory(((Host) buffer).input(), array, null, null, List.of());
-  }
-
-  /** An index that was an int stays one. */
-  private static Scalar index(Value value) {
-    Scalar index = (Scalar) value;
-    boolean wasInt = index.operation.equals("arith.extsi") && index.type == Type.I64;
-    return wasInt ? index.operands.getFirst() : index;
+    return in.arrays.update(array, Buffers.index(arguments.get(1)), kind, operands);
   }
 
   /** Eclipse's compiler builds the table of an enum switch in a method. */

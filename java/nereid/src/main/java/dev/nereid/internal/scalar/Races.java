@@ -10,17 +10,19 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 
 /**
  * Refuses the races that a sequential loop invites. Before a launch, it works out the indices that
- * a few elements use, and looks for one element that reads what another writes. Finding none proves
- * nothing, but a body that is right for these arguments is not refused on a guess.
+ * a few elements use, and looks for one that reads or overwrites what another writes. Finding none
+ * proves nothing, but a body that is right for these arguments is not refused on a guess.
  */
 final class Races {
   private static final int MAX_SAMPLES = 24;
@@ -39,7 +41,7 @@ final class Races {
   record Access(
       Input array, List<Scalar> indices, Scalar stored, Emitter.Region region, Location location) {}
 
-  /** A store and a load that may be of one array. */
+  /** A store, and a load that may be of the same array or else the store itself. */
   private record Pair(Access store, Access load, boolean isUpdate) {}
 
   /** The bytes from the start of a written array to that of a read one, and of their elements. */
@@ -61,14 +63,22 @@ final class Races {
   /** The stores and loads of two inputs, and the last numbers for which they were found apart. */
   private static final class Group {
     final List<Pair> pairs = new ArrayList<>();
+    final int written;
+    final int read;
     volatile List<Object> passed;
+
+    Group(List<Input> both) {
+      written = both.getFirst().number;
+      read = both.getLast().number;
+    }
   }
 
-  private final Map<List<Input>, Group> groups = new HashMap<>();
+  private final Group[] groups;
   private final Set<Scalar> leaves = new LinkedHashSet<>();
 
   Races(List<Access> accesses, int rank) {
     var seen = new HashSet<Scalar>();
+    var found = new LinkedHashMap<List<Input>, Group>();
     for (Access store : accesses.stream().filter(x -> x.stored != null).toList()) {
       for (Access load : accesses) {
         if (load.stored != null || load.array.type != store.array.type) {
@@ -81,15 +91,23 @@ final class Races {
         // Elements that all store the same value do not mind which comes first.
         boolean mayBeShifted = store.array != load.array && store.array.type == Buffer.class;
         if (!isUpdate || (!isOwn || mayBeShifted) && !isUniform(store.stored)) {
-          groups
-              .computeIfAbsent(List.of(store.array, load.array), _ -> new Group())
+          found
+              .computeIfAbsent(List.of(store.array, load.array), Group::new)
               .pairs
               .add(new Pair(store, load, isUpdate));
           collect(store, seen);
           collect(load, seen);
         }
       }
+      if (mayOverwriteItself(store, rank)) {
+        found
+            .computeIfAbsent(List.of(store.array, store.array), Group::new)
+            .pairs
+            .add(new Pair(store, store, false));
+        collect(store, seen);
+      }
     }
+    groups = found.values().toArray(Group[]::new);
     for (Scalar x : seen) {
       boolean isNumber = x.isConstant() || x.operation.equals(Scalar.PARAMETER);
       if (isNumber && !x.type.isFloat()) {
@@ -131,34 +149,43 @@ final class Races {
                     || Set.of(Scalar.INDEX, Scalar.CARRIED, Scalar.UNKNOWN).contains(operation));
   }
 
-  /** Tells whether an index moves with the element's own index, or with a variable of its loops. */
-  private static boolean isOwn(Scalar x, Map<Scalar, Boolean> known) {
-    if (!known.containsKey(x)) {
-      known.put(
-          x,
-          switch (x.operation) {
-            case Scalar.INDEX, Scalar.CARRIED -> true;
-            case Scalar.SELECT ->
-                isOwn(x.operands.get(1), known) || isOwn(x.operands.get(2), known);
-            default ->
-                KEEP_APART.contains(x.operation)
-                    && x.operands.stream().anyMatch(operand -> isOwn(operand, known));
-          });
+  /** Sampling costs a launch time, so it is kept for a store that some axis may not move. */
+  private static boolean mayOverwriteItself(Access store, int rank) {
+    return !isUniform(store.stored)
+        && IntStream.range(0, rank).anyMatch(axis -> !moves(store, axis, false));
+  }
+
+  /**
+   * Tells whether an access moves with the element's index along an axis.
+   *
+   * @param trustsLoops whether any variable of the element's loops counts as moving
+   */
+  private static boolean moves(Access access, int axis, boolean trustsLoops) {
+    var seen = new HashSet<Scalar>();
+    var work = new ArrayDeque<>(access.indices);
+    while (!work.isEmpty()) {
+      Scalar x = work.pop();
+      boolean isCarried = x.operation.equals(Scalar.CARRIED);
+      if (x.operation.equals(Scalar.INDEX) && x.payload == axis || isCarried && trustsLoops) {
+        return true;
+      } else if (seen.add(x) && x.operation.equals(Scalar.SELECT)) {
+        work.addAll(x.operands.subList(1, 3));
+      } else if (isCarried || KEEP_APART.contains(x.operation)) {
+        x.operands.stream().filter(operand -> !seen.contains(operand)).forEach(work::push);
+      }
     }
-    return known.get(x);
+    return false;
   }
 
   /** Throws if it finds a race in a launch whose inputs have these values. */
   void check(Object[] values, Range range) {
-    for (var entry : groups.entrySet()) {
-      Shift shift =
-          shift(values[entry.getKey().get(0).number], values[entry.getKey().get(1).number]);
+    for (Group group : groups) {
+      Shift shift = shift(values[group.written], values[group.read]);
       if (shift == null) {
         continue;
       }
       var numbers = new ArrayList<Object>(List.of(range, shift));
       leaves.forEach(leaf -> numbers.add(valueOf(leaf, values)));
-      Group group = entry.getValue();
       if (!numbers.equals(group.passed)) {
         List<Element> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
         group.pairs.forEach(pair -> check(pair, elements, shift));
@@ -218,26 +245,57 @@ final class Races {
   }
 
   private static void check(Pair pair, List<Element> elements, Shift shift) {
-    List<Element> writers = elements.stream().filter(x -> x.mayReach(pair.store)).toList();
-    boolean isScattered =
-        pair.isUpdate && pair.store.indices.stream().noneMatch(x -> isOwn(x, new HashMap<>()));
-    for (Element writer : writers) {
+    if (pair.load == pair.store) {
+      checkOverwrites(pair.store, elements);
+      return;
+    }
+    int[] apart =
+        IntStream.range(0, elements.getFirst().indices.length)
+            .filter(axis -> moves(pair.store, axis, true))
+            .toArray();
+    List<Element> readers = elements.stream().filter(x -> x.reaches(pair.load, true)).toList();
+    List<List<Long>> read = readers.stream().map(x -> x.place(pair.load)).toList();
+    for (Element writer : elements.stream().filter(x -> x.reaches(pair.store, true)).toList()) {
       List<Long> place = writer.place(pair.store);
-      for (Element reader : elements) {
-        if (reader == writer || !reader.mayReach(pair.load)) {
-          continue;
-        }
-        if (place == null ? isScattered : shift.meet(place, reader.place(pair.load))) {
+      for (int i = 0; i < readers.size(); i++) {
+        Element reader = readers.get(i);
+        if (reader != writer
+            && (place == null
+                ? pair.isUpdate && writer.agreesOn(apart, reader)
+                : shift.meet(place, read.get(i)))) {
           throw refusal(pair.store, pair.isUpdate && shift.bytes == 0, writer, reader, place);
         }
       }
     }
   }
 
+  /** A store that data decides on is left alone: often only one element gets there. */
+  private static void checkOverwrites(Access store, List<Element> elements) {
+    Map<List<Long>, Element> writers = new HashMap<>();
+    for (Element writer : elements) {
+      List<Long> place = writer.reaches(store, false) ? writer.place(store) : null;
+      Element other = place == null ? null : writers.putIfAbsent(place, writer);
+      if (other != null && !writer.computesAs(other, store.stored, new HashSet<>())) {
+        throw new CompileException(
+            store.location.describe(
+                ("a race: elements %s and %s both write %s, and either may come last; give each its"
+                        + " own place, or use an atomic, such as Atomics.max(array, index, value)")
+                    .formatted(
+                        Range.describe(other.indices),
+                        Range.describe(writer.indices),
+                        describe(place, store))));
+      }
+    }
+  }
+
+  private static String describe(List<Long> place, Access access) {
+    return place.toString().replace(", ", "][") + " of " + access.array.name;
+  }
+
   private static CompileException refusal(
       Access store, boolean isUpdate, Element writer, Element reader, List<Long> place) {
     String name = store.array.name;
-    String where = place == null ? null : place.toString().replace(", ", "][") + " of " + name;
+    String where = place == null ? null : describe(place, store);
     String first = Range.describe(writer.indices);
     String second = Range.describe(reader.indices);
     String problem;
@@ -271,10 +329,30 @@ final class Races {
       this.values = values;
     }
 
-    boolean mayReach(Access access) {
+    boolean agreesOn(int[] axes, Element other) {
+      for (int axis : axes) {
+        if (indices[axis] != other.indices[axis]) {
+          return false;
+        }
+      }
+      return true;
+    }
+
+    /** Tells whether another element is sure to get the same value. */
+    boolean computesAs(Element other, Scalar x, Set<Scalar> seen) {
+      if (evaluate(x) != null) {
+        return evaluate(x).equals(other.evaluate(x));
+      }
+      return !seen.add(x)
+          || !x.operation.equals(Scalar.UNKNOWN)
+              && x.operands.stream().allMatch(operand -> computesAs(other, operand, seen));
+    }
+
+    /** Tells whether it comes to an access, or gives {@code ifUnknown} where data decides. */
+    boolean reaches(Access access, boolean ifUnknown) {
       for (Emitter.Region at = access.region; at != null; at = at.parent) {
         Long condition = at.condition == null ? null : evaluate(at.condition);
-        if (condition != null && condition == 1 != at.holds) {
+        if (condition == null ? at.condition != null && !ifUnknown : condition == 1 != at.holds) {
           return false;
         }
       }

@@ -45,14 +45,15 @@ public final class TileModel {
   /** Those of the function's parameters. */
   private final List<String> names = new ArrayList<>();
 
-  private TileModel(Method kernel, List<TypeElement> types, Linkage linkage) {
+  private TileModel(
+      Method kernel, List<Integer> lengths, List<TypeElement> types, Linkage linkage) {
     this.kernel = kernel;
     this.linkage = linkage;
     this.types = List.copyOf(types);
     this.code = codeOf(kernel);
     this.start =
         new Location(code.sourceFile(), code.firstLine(), code.owner(), code.name(), null, null);
-    this.signature = new Signature(kernel, code.parameterNames());
+    this.signature = new Signature(kernel, code.parameterNames(), lengths);
     this.body = evaluate(false);
   }
 
@@ -68,7 +69,12 @@ public final class TileModel {
 
   /** Evaluates a kernel that calls functions through {@link Linked}. */
   public static TileModel of(Method kernel, List<TypeElement> argumentTypes, Linkage linkage) {
-    return new TileModel(kernel, argumentTypes, linkage);
+    return new TileModel(kernel, List.of(), argumentTypes, linkage);
+  }
+
+  /** Evaluates a kernel whose lists have some lengths, as a {@link Signature} takes them. */
+  public static TileModel of(Method kernel, List<Integer> lengths, List<TypeElement> types) {
+    return new TileModel(kernel, lengths, types, Linkage.NONE);
   }
 
   /** Returns the names that {@code -parameters} or {@code -g} recorded, else empty strings. */
@@ -184,6 +190,10 @@ public final class TileModel {
         names.add(part.name());
       }
       return leaf;
+    }
+    if (part.isList()) {
+      Object[] elements = part.parts().stream().map(x -> argument(evaluation, x, rest)).toArray();
+      return new Aggregate(part.type(), elements, null, null);
     }
     List<Field> fields = Classes.instanceFields(part.carrier());
     var parts = new Object[fields.size()];

@@ -93,7 +93,7 @@ class RefusedTilesTest {
   @Refused("expected a tile, a pointer or a number, but got \"one\"")
   @CodeReflection
   static void noOperand(Ptr x, int n) {
-    add(floats(4), "one");
+    and(floats(4), "one");
   }
 
   @Refused("axes 0, 1 and 2, not 3")
@@ -189,7 +189,7 @@ class RefusedTilesTest {
   @Refused({"expected integers", "use conv"})
   @CodeReflection
   static void unsignedDivisionOfMasks(Ptr x, int n) {
-    divUnsigned(ints(4).lt(n), true);
+    divUnsigned(ints(4).lt(n), ints(4).gt(n));
   }
 
   @Refused("must be integers")
