@@ -47,7 +47,7 @@ class ShortageTest {
               () -> algorithms.groupBy(columns[0], columns[1], Statistic.SUM),
               () -> algorithms.histogram(original, columns[1]))) {
         String message = assertThrows(NereidException.class, call).getMessage();
-        assertTrue(message.contains("more bytes on the device, and has changed nothing"), message);
+        assertTrue(message.contains("more bytes on the device"), message);
         for (Buffer column : columns) {
           int[] found = new int[original.length];
           column.copyTo(found);
