@@ -81,7 +81,9 @@ std::pair<Value *, Value *> confined(IRBuilder<> &builder, Value *index, uint64_
 
 void emitGather(Program &program, tt::GatherOp op) {
   IRBuilder<> &builder = program.builder;
-  Buffer source = stored(program, nullptr, op.getSrc());
+  Buffer source = program.buffers.lookup(op.getSrc());
+  if (source.data == nullptr || !source.strides.empty())
+    source = stored(program, nullptr, op.getSrc());
   Buffer result{program.allocate(op, op)};
   Type *type = program.storedType(op);
   BitRange from = axisBits(op.getSrc(), op.getAxis());

@@ -119,6 +119,14 @@ void accessVectors(const Access &access, const Buffer &own, bool isFilled) {
       Value *addresses = builder.CreateGEP(type, start, offsets);
       cursor.write(own, data, builder.CreateMaskedGather(vector, addresses, Align(1), mask, held));
     };
+    // Idle lanes store into the workspace, since a mask from data makes branches hard to predict.
+    auto scattered = [&] {
+      Value *spare = cursor.spread(spilledOffsets);
+      Value *addresses = builder.CreateSelect(mask, builder.CreateGEP(type, start, offsets), spare);
+      for (unsigned lane : seq(lanes))
+        builder.CreateAlignedStore(builder.CreateExtractElement(held, lane),
+                                   builder.CreateExtractElement(addresses, lane), Align(1));
+    };
     auto oneByOne = [&] {
       cursor.write(own, data, held);
       builder.CreateAlignedStore(offsets, spilledOffsets, Align(8));
@@ -128,7 +136,10 @@ void accessVectors(const Access &access, const Buffer &own, bool isFilled) {
                           builder.getInt32(program.sites.add(op) | *op.getKnownArgument() << 16)});
     };
     program.when(noLane(builder.CreateOr(isApart, isOutside)), together, [&] {
-      program.when(hasGathers ? noLane(isOutside) : builder.getFalse(), gathered, oneByOne);
+      if (store && !isFilled)
+        program.when(noLane(isOutside), scattered, oneByOne);
+      else
+        program.when(hasGathers ? noLane(isOutside) : builder.getFalse(), gathered, oneByOne);
     });
   });
 }

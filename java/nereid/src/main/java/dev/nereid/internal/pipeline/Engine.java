@@ -21,9 +21,9 @@ sealed interface Engine permits KernelEngine, JvmEngine {
   void copy(Feed feed, Elements out);
 
   /**
-   * Writes the number of kept elements, and as many of them as fit.
+   * Writes the number of kept elements, and the elements if they all fit.
    *
-   * @param mustFit whether any more are a fault
+   * @param mustFit whether it is a fault if they do not
    * @param dropped gets the other elements, unless it is null
    */
   void compact(Feed feed, Elements out, boolean mustFit, Elements dropped, Elements count);

@@ -142,7 +142,7 @@ final class KernelEngine implements Engine {
   @Override
   public void compact(Feed feed, Elements out, boolean mustFit, Elements dropped, Elements count) {
     boolean isNarrow = feed.index() == int.class;
-    Tiles tiles = Tiles.compacting(work.hasWarps(), isNarrow ? feed.type() : long.class);
+    Tiles tiles = Tiles.waiting(work.hasWarps(), isNarrow ? feed.type() : long.class);
     int programs = Math.max(count(feed.length(), tiles), 1);
     var lookBack =
         LookBack.of(new Operator(feed.index(), Operator.Kind.COUNTS, Flag.NOTHING), programs);
@@ -161,7 +161,6 @@ final class KernelEngine implements Engine {
         feed.length(),
         front(feed, tiles),
         lookBack,
-        tiles.rows(),
         dropped != null);
   }
 
@@ -280,7 +279,7 @@ final class KernelEngine implements Engine {
     if (!hasCombined && !feed.function().writes()) {
       suspects.add(feed);
     }
-    return new Front(feed.index(), feed.type(), feed.filters(), tiles.size());
+    return new Front(feed.index(), feed.type(), feed.filters(), tiles.size(), work.hasWarps());
   }
 
   private static Operator operator(LinkedFunction combine, Class<?> type, Flag flag) {
@@ -290,7 +289,7 @@ final class KernelEngine implements Engine {
 
   private int count(long length, Tiles tiles) {
     long count = Math.ceilDiv(length, tiles.size());
-    if (count > Integer.MAX_VALUE) {
+    if (count > LookBack.MOST_TILES) {
       throw work.refuse(length + " elements are too many for one launch; split the range");
     }
     return (int) count;

@@ -41,9 +41,18 @@ final class Linker {
     }
   }
 
+  /** A kernel with its arguments, the last of which are what the lambdas have captured. */
+  record Bound(Kernel kernel, Object[] arguments, List<Arguments> captured) {}
+
   /** Takes an argument for each of the method's parameters. */
   void launch(
       Queue queue, int programs, int warps, List<LinkedFunction> functions, Object... given) {
+    Bound bound = bind(warps, functions, given);
+    queue.launch(bound.kernel, Grid.of(programs), bound.arguments);
+    bound.captured.forEach(Arguments::drain);
+  }
+
+  Bound bind(int warps, List<LinkedFunction> functions, Object... given) {
     var types = new ArrayList<TypeElement>();
     var arguments = new ArrayList<Object>();
     for (int i = 0; i < given.length; i++) {
@@ -59,8 +68,7 @@ final class Linker {
     }
     List<Object> key = List.of(this, warps, types, functions.getFirst().identity());
     Kernel kernel = functions.getLast().kernel(key, () -> link(types, functions).withWarps(warps));
-    queue.launch(kernel, Grid.of(programs), arguments.toArray());
-    captured.forEach(Arguments::drain);
+    return new Bound(kernel, arguments.toArray(), captured);
   }
 
   private TypeElement typeOf(int position, Object argument) {

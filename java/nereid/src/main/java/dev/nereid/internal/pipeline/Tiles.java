@@ -6,7 +6,7 @@ import dev.nereid.internal.runtime.ElementType;
 /**
  * The tile that each program of a kernel works on.
  *
- * @param rows how many parts a scan treats apart: on a GPU, one for each thread
+ * @param rows how many parts a scan treats apart. On a GPU, a row stays within a warp
  */
 record Tiles(int size, int rows, int warps) {
   private static final int WARPS = 8;
@@ -23,7 +23,7 @@ record Tiles(int size, int rows, int warps) {
   }
 
   /** Programs wait for each other, so each must hold enough for the memory to stay busy. */
-  static Tiles compacting(boolean hasWarps, Class<?> type) {
+  static Tiles waiting(boolean hasWarps, Class<?> type) {
     return hasWarps ? ofBytes(128, type) : new Tiles(LONG_ON_CPU, 1, WARPS);
   }
 
@@ -31,7 +31,8 @@ record Tiles(int size, int rows, int warps) {
     if (op.kind() == Operator.Kind.READS) {
       return new Tiles(SHORT_ON_CPU, 1, WARPS);
     }
-    return hasWarps ? new Tiles(16 * THREADS, THREADS, WARPS) : new Tiles(LONG_ON_CPU, 1, WARPS);
+    int size = waiting(hasWarps, op.type()).size;
+    return new Tiles(size, hasWarps ? 2 * THREADS : 1, WARPS);
   }
 
   private static Tiles ofBytes(int inEachThread, Class<?> type) {

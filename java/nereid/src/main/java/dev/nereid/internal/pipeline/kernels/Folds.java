@@ -38,9 +38,10 @@ public final class Folds {
     Tensor mark = full(fold.picks() ? front.index() : int.class, noMark(fold), front.size());
     int tiles = front.tilesInRun(run, n);
     for (int k = 0; k < tiles; k++) {
-      Front.Tile tile = front.tile(front.firstTile(run).add(k), n);
+      Tensor indices = front.indices(front.firstTile(run).add(k));
+      Front.Tile tile = front.below(indices, n);
       if (fold.picks()) {
-        Tensor[] next = {tile.values(), where(tile.kept(), tile.indices(), -1)};
+        Tensor[] next = {tile.values(), where(tile.kept(), indices, -1)};
         Tensor[] picked = pick(fold, new Tensor[] {value, mark}, next);
         value = picked[0];
         mark = picked[1];

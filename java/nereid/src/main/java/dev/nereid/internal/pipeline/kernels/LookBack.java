@@ -4,6 +4,7 @@ import static dev.nereid.Triton.MemoryOrder.RELAXED;
 import static dev.nereid.Triton.MemoryScope.DEVICE;
 import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.atomicAdd;
+import static dev.nereid.Triton.atomicXchg;
 import static dev.nereid.Triton.conv;
 import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.staticRange;
@@ -39,6 +40,9 @@ public record LookBack(Operator op, int bits) {
   private static final int POSTED = 1;
   private static final int FLAG = 2;
 
+  /** With no more than this, an int can index the board. */
+  public static final int MOST_TILES = 1 << 29;
+
   /** Returns one whose levels cover so many tiles. */
   public static LookBack of(Operator op, int tiles) {
     int width = Integer.SIZE - Integer.numberOfLeadingZeros(tiles);
@@ -56,13 +60,10 @@ public record LookBack(Operator op, int bits) {
     return isWide && op.kind() != Operator.Kind.COUNTS ? 2 : 1;
   }
 
+  /** Every level above the first has as much room as the second needs. */
   @CodeReflection
-  private long levelStart(int level, int tiles) {
-    long start = 0;
-    for (int below = 0; below < LEVELS; below++) {
-      start += below < level ? tiles >> below * bits : 0;
-    }
-    return start;
+  private int levelStart(int level, int tiles) {
+    return level == 0 ? 0 : tiles + (level - 1) * (tiles >> bits);
   }
 
   /** The clamp changes no number, but lets the host prove that the tile is in bounds. */
@@ -72,20 +73,19 @@ public record LookBack(Operator op, int bits) {
     return Math.min(Math.max(drawn, 0), numPrograms(0) - 1);
   }
 
-  /** Posts a tile's total, and returns that of all earlier tiles. For tile 0 it is zero. */
+  /** Returns the total of all earlier tiles, once a tile has posted its own. For tile 0 it is 0. */
   @CodeReflection
-  Partial exchange(Ptr board, int tile, Partial total) {
+  Partial before(Ptr board, int tile, Partial total) {
     Partial own = total;
     for (int level = 0; ; level++) {
-      int entry = tile >> level * bits;
-      post(board, levelStart(level, numPrograms(0)) + entry, own);
       // A group's total must not wait for other groups, or they would finish one after another.
-      boolean endsGroup = digit(entry) == (1 << bits) - 1;
+      boolean endsGroup = digit(tile >> level * bits) == (1 << bits) - 1;
       Partial earlier = gather(board, tile, endsGroup ? 1 << level : -1);
       if (!endsGroup) {
         return earlier;
       }
       own = op.combine(earlier, own);
+      post(board, levelStart(level + 1, numPrograms(0)) + (tile >> (level + 1) * bits), own);
     }
   }
 
@@ -98,12 +98,12 @@ public record LookBack(Operator op, int bits) {
   @CodeReflection
   private Partial gather(Ptr board, int tile, int levels) {
     Tensor lane = arange(0, LEVELS << bits);
-    Tensor entries = zeros(long.class, lane.size());
+    Tensor entries = zeros(int.class, lane.size());
     int count = 0;
     for (int step : staticRange(0, LEVELS)) {
       int level = LEVELS - 1 - step;
       int entry = tile >> level * bits;
-      long first = levelStart(level, numPrograms(0)) + (entry - digit(entry) - count);
+      int first = levelStart(level, numPrograms(0)) + (entry - digit(entry) - count);
       entries = where(lane.ge(count), first, entries);
       count += (levels >> level & 1) * digit(entry);
     }
@@ -116,25 +116,33 @@ public record LookBack(Operator op, int bits) {
     return op.gather(scanned, arange(0, 1).add(count - 1 & lane.size() - 1));
   }
 
+  /** Posts a total. A tile's own entry has its number. */
   @CodeReflection
-  private void post(Ptr board, long entry, Partial total) {
+  void post(Ptr board, int entry, Partial total) {
     Tensor value = total.value();
     Tensor marks = where(total.flag(), POSTED | FLAG, POSTED);
-    Tensor at = board.offset(HEADER + entry * words()).broadcastTo(value.shape());
+    Tensor at = address(board, conv(int.class, entry)).broadcastTo(value.shape());
     if (op.kind() == Operator.Kind.COUNTS) {
-      atomicAdd(at, value.to(long.class).shl(2).or(marks), null, RELAXED, DEVICE);
+      atomicXchg(at, value.to(long.class).shl(2).or(marks), null, RELAXED, DEVICE);
       return;
     }
     Tensor all = value.bitcast(words() == 1 ? int.class : long.class).to(long.class);
     for (int word : staticRange(0, words())) {
       Tensor part = all.ushr(Integer.SIZE * word).and(0xFFFFFFFFL);
-      atomicAdd(at.add(word), part.shl(2).or(marks), null, RELAXED, DEVICE);
+      atomicXchg(at.add(word), part.shl(2).or(marks), null, RELAXED, DEVICE);
     }
+  }
+
+  /** As in {@link #drawTile}, the clamp is only for the host. */
+  @CodeReflection
+  private Tensor address(Ptr board, Tensor entry) {
+    Tensor inside = entry.maximum(0).minimum(levelStart(LEVELS, numPrograms(0)) - 1);
+    return board.add(inside.mul(words()).add(HEADER));
   }
 
   @CodeReflection
   private Partial await(Ptr board, Tensor entries, Tensor isNeeded) {
-    Tensor at = board.add(entries.mul(words()).add(HEADER));
+    Tensor at = address(board, entries);
     Tensor low = zeros(long.class, entries.size());
     Tensor high = low;
     Tensor waits = isNeeded;

@@ -3,7 +3,6 @@ package dev.nereid.internal.pipeline.kernels;
 import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.associativeScan;
 import static dev.nereid.Triton.conv;
-import static dev.nereid.Triton.reduce;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
 
@@ -84,23 +83,6 @@ public record Operator(Class<?> type, Kind kind, Flag flag) {
   @CodeReflection
   Partial gather(Partial x, Tensor index) {
     return of(x.value().gather(index, 0), x.flag().gather(index, 0));
-  }
-
-  /** Returns the last column. A reduction finds it without moving it to another thread. */
-  @CodeReflection
-  Partial lastColumn(Partial x) {
-    Tensor column = arange(0, x.value().size(1)).broadcastTo(x.value().shape());
-    Tensor[] last =
-        reduce(
-            new Tensor[] {column, x.value(), x.flag()},
-            1,
-            (a, b) -> {
-              Tensor isLater = a[0].gt(b[0]);
-              return new Tensor[] {
-                isLater.where(a[0], b[0]), isLater.where(a[1], b[1]), isLater.where(a[2], b[2])
-              };
-            });
-    return of(last[1], last[2]);
   }
 
   @CodeReflection

@@ -2,6 +2,7 @@ package dev.nereid.internal.pipeline.kernels;
 
 import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.conv;
+import static dev.nereid.Triton.full;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.store;
@@ -39,14 +40,21 @@ public final class Scans {
       @Constant Form form) {
     Operator op = lookBack.op();
     int number = LookBack.drawTile(board);
-    Front.Tile tile = front.tile(number, n);
+    Tensor indices = front.indices(number);
+    Tensor inside = front.inside(indices, n);
+    Tensor values =
+        front.hasWarps() && front.isWhole(number, n)
+            ? front.compute(indices, true).values()
+            : front.below(indices, n).values();
     // What goes into no result starts a segment, so that the operator cannot fail on it.
     Tensor flags =
         form == Form.SEGMENTED
-            ? load(starts.add(tile.indices()), tile.inside(), true)
-            : tile.indices().ge(conv(front.index(), form == Form.EXCLUSIVE ? n - 1 : n));
-    TileScan scan = TileScan.of(op, op.of(tile.values(), flags), rows);
-    Partial prefix = lookBack.exchange(board, number, scan.total());
+            ? load(starts.add(indices), inside, true)
+            : indices.ge(conv(front.index(), form == Form.EXCLUSIVE ? n - 1 : n));
+    TileScan scan = TileScan.of(op, op.of(values, flags), rows);
+    Partial total = scan.total();
+    lookBack.post(board, number, total);
+    Partial prefix = lookBack.before(board, number, total);
     Tensor hasPrefix = conv(boolean.class, number > 0);
     Tensor results;
     if (form == Form.EXCLUSIVE) {
@@ -58,7 +66,7 @@ public final class Scans {
     } else {
       results = scan.after(prefix, hasPrefix);
     }
-    store(out.add(tile.indices()), results, tile.inside());
+    store(out.add(indices), results, inside);
   }
 
   @CodeReflection
@@ -73,8 +81,18 @@ public final class Scans {
     Partial total = new Partial(zeros(op.type(), 1), zeros(boolean.class, 1));
     int tiles = front.tilesInRun(run, n);
     for (int k = 0; k < tiles; k++) {
-      Front.Tile tile = front.tile(front.firstTile(run).add(k), n);
-      total = op.combine(total, TileScan.of(op, op.of(tile.values(), tile.kept()), rows).total());
+      Tensor number = front.firstTile(run).add(k);
+      Tensor indices = front.indices(number);
+      Partial next;
+      if (!front.filters() && front.isWhole(number.longValue(), n)) {
+        var dense = new Operator(op.type(), op.kind(), Operator.Flag.NOTHING);
+        Partial all = dense.of(front.compute(indices, true).values(), null);
+        next = op.of(TileScan.of(dense, all, rows).total().value(), full(boolean.class, true, 1));
+      } else {
+        Front.Tile tile = front.below(indices, n);
+        next = TileScan.of(op, op.of(tile.values(), tile.kept()), rows).total();
+      }
+      total = op.combine(total, next);
     }
     Tensor own = arange(0, 1).add(programId(0));
     store(values.add(own), total.value());

@@ -7,7 +7,7 @@ import dev.nereid.Tensor;
 
 /**
  * The scan of one tile, in two steps: each row by itself, and then the rows' totals. On a GPU a row
- * is what one thread holds, so only the totals move between threads.
+ * lies in a few neighbouring threads, so only the totals move between warps.
  *
  * @param within the scan of each row
  * @param across that of the rows' totals
@@ -21,7 +21,8 @@ record TileScan(Operator op, Partial within, Partial across) {
       return new TileScan(op, within, op.gather(within, arange(size - 1, size)));
     }
     Partial within = op.scan(x.reshape(rows, size / rows));
-    return new TileScan(op, within, op.scan(op.lastColumn(within)));
+    Tensor ends = arange(0, rows).mul(size / rows).add(size / rows - 1);
+    return new TileScan(op, within, op.scan(op.gather(within.reshape(size), ends)));
   }
 
   /** Returns what the whole tile combines to, in one lane. */
