@@ -12,6 +12,7 @@ import static dev.nereid.internal.algorithms.GroupTable.BLOCK;
 
 import dev.nereid.Buffer;
 import dev.nereid.CodeReflection;
+import dev.nereid.Constant;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
@@ -74,7 +75,8 @@ final class FloatSums {
             bounds,
             bits,
             high,
-            low);
+            low,
+            table.index);
     work.queue()
         .launch(
             READ,
@@ -125,11 +127,12 @@ final class FloatSums {
       Ptr bounds,
       int bits,
       Ptr high,
-      Ptr low) {
+      Ptr low,
+      @Constant Class<?> index) {
     Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
     Tensor key = load(keys.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
     Tensor value = load(values.add(i), i.lt(n), 0, Hint.EVICT_FIRST).to(double.class);
-    Tensor slot = GroupTable.find(table, slots, seed, slots, key, i.lt(n));
+    Tensor slot = GroupTable.find(table, slots, index, seed, slots, key, i.lt(n));
     Tensor bound = load(bounds.add(slot), i.lt(n));
     Tensor scaled = where(bound.isFinite(), value, 0).scalb(unit(bound, bits).neg());
     Tensor whole = scaled.rint().to(long.class);

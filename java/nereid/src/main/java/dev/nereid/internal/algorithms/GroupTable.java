@@ -6,6 +6,7 @@ import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.atomicAdd;
 import static dev.nereid.Triton.atomicCas;
 import static dev.nereid.Triton.atomicMax;
+import static dev.nereid.Triton.conv;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.store;
@@ -73,6 +74,9 @@ final class GroupTable {
   final long slots;
   final int copies;
 
+  /** The type of a slot's number. */
+  final Class<?> index;
+
   /** It is random, so that no choice of keys is slow on every run. */
   final long seed = ThreadLocalRandom.current().nextLong() | 1;
 
@@ -90,6 +94,7 @@ final class GroupTable {
     this.work = work;
     this.slots = slots;
     this.copies = copies;
+    index = slots > Integer.MAX_VALUE ? long.class : int.class;
     this.columns = columns;
     table = work.zeros(key, slots + 1);
     tally = work.zeros(long.class, LARGEST + 1);
@@ -118,8 +123,7 @@ final class GroupTable {
   Census add(Buffer keys, Buffer values) {
     long n = keys.length();
     Buffer listedKeys = work.scratch(keys.element(), Math.min(n, slots + 1));
-    Buffer listedSlots =
-        work.scratch(slots > Integer.MAX_VALUE ? long.class : int.class, listedKeys.length());
+    Buffer listedSlots = work.scratch(index, listedKeys.length());
     Grid grid = Grid.covering(n, BLOCK);
     long probes = slots >= 2 * n ? slots : MOST_PROBES;
     work.queue()
@@ -140,7 +144,8 @@ final class GroupTable {
             sums,
             minima,
             maxima,
-            columns);
+            columns,
+            index);
     work.queue()
         .launch(
             LIST,
@@ -176,21 +181,33 @@ final class GroupTable {
     return mixed.xor(mixed.ushr(32));
   }
 
-  /** Returns each key's slot, which it claims if it has none. After too many probes it is -1. */
+  /**
+   * Returns each key's slot, which it claims if it has none. After too many probes it is -1.
+   *
+   * @param index the type of a slot's number
+   */
   @CodeReflection
-  static Tensor find(Ptr table, long slots, long seed, long probes, Tensor keys, Tensor inside) {
-    Tensor slot = where(keys.eq(0), slots, hash(keys, seed).and(slots - 1));
+  static Tensor find(
+      Ptr table, long slots, Class<?> index, long seed, long probes, Tensor keys, Tensor inside) {
+    Tensor extra = conv(index, slots);
+    Tensor slot = where(keys.eq(0), extra, hash(keys, seed).to(index).and(extra.sub(1)));
     Tensor wanted = where(keys.eq(0), 1, keys);
+    // Nearly every row's key is there already, and loads find it far more cheaply than swaps.
+    Tensor seen = wanted;
     Tensor isOpen = inside;
     long probe = 0;
     do {
-      // Nearly every row finds its key there, and a load is far cheaper than a swap.
-      Tensor seen = load(table.add(slot), isOpen, 0, Hint.VOLATILE);
-      Tensor isFree = isOpen.and(seen.eq(0));
-      seen = seen.or(atomicCas(table.add(slot), 0, wanted, isFree, RELAXED, DEVICE));
-      isOpen = isOpen.and(seen.ne(0)).and(seen.ne(wanted));
-      slot = where(isOpen, slot.add(1).and(slots - 1), slot);
+      seen = load(table.add(slot.maximum(0).minimum(extra)), isOpen, seen, Hint.VOLATILE);
+      isOpen = seen.ne(0).and(seen.ne(wanted));
+      slot = where(isOpen, slot.add(1).and(extra.sub(1)), slot);
     } while (++probe < probes && isOpen.any().booleanValue());
+
+    isOpen = seen.ne(wanted);
+    for (probe = 0; probe < probes && isOpen.any().booleanValue(); probe++) {
+      seen = atomicCas(table.add(slot), 0, wanted, isOpen, RELAXED, DEVICE);
+      isOpen = seen.ne(0).and(seen.ne(wanted));
+      slot = where(isOpen, slot.add(1).and(extra.sub(1)), slot);
+    }
     return where(isOpen, -1, slot);
   }
 
@@ -216,11 +233,12 @@ final class GroupTable {
       Ptr sums,
       Ptr minima,
       Ptr maxima,
-      @Constant Columns columns) {
+      @Constant Columns columns,
+      @Constant Class<?> index) {
     Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
     Tensor key = load(keys.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
     Tensor value = load(values.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
-    Tensor slot = find(table, slots, seed, probes, key, i.lt(n));
+    Tensor slot = find(table, slots, index, seed, probes, key, i.lt(n));
     if (slot.lt(0).any().booleanValue()) {
       atomicMax(tally.offset(LOST), 1, null, RELAXED, DEVICE);
       return;
