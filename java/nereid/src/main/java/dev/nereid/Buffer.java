@@ -119,7 +119,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public boolean getBoolean(long index) {
-    return read(index, new boolean[1])[0];
+    return memory.getBits(index, ElementType.BOOLEAN) != 0;
   }
 
   /**
@@ -129,7 +129,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setBoolean(long index, boolean value) {
-    write(index, new boolean[] {value});
+    memory.setBits(index, ElementType.BOOLEAN, value ? 1 : 0);
   }
 
   /**
@@ -139,7 +139,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public byte getByte(long index) {
-    return read(index, new byte[1])[0];
+    return (byte) memory.getBits(index, ElementType.BYTE);
   }
 
   /**
@@ -149,7 +149,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setByte(long index, byte value) {
-    write(index, new byte[] {value});
+    memory.setBits(index, ElementType.BYTE, value);
   }
 
   /**
@@ -159,7 +159,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public short getShort(long index) {
-    return read(index, new short[1])[0];
+    return (short) memory.getBits(index, ElementType.SHORT);
   }
 
   /**
@@ -169,7 +169,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setShort(long index, short value) {
-    write(index, new short[] {value});
+    memory.setBits(index, ElementType.SHORT, value);
   }
 
   /**
@@ -179,7 +179,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public int getInt(long index) {
-    return read(index, new int[1])[0];
+    return (int) memory.getBits(index, ElementType.INT);
   }
 
   /**
@@ -189,7 +189,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setInt(long index, int value) {
-    write(index, new int[] {value});
+    memory.setBits(index, ElementType.INT, value);
   }
 
   /**
@@ -199,7 +199,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public long getLong(long index) {
-    return read(index, new long[1])[0];
+    return memory.getBits(index, ElementType.LONG);
   }
 
   /**
@@ -209,7 +209,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setLong(long index, long value) {
-    write(index, new long[] {value});
+    memory.setBits(index, ElementType.LONG, value);
   }
 
   /**
@@ -221,7 +221,7 @@ public final class Buffer implements AutoCloseable {
   public float getFloat(long index) {
     FloatFormat format = memory.element().format();
     if (format == null) {
-      return read(index, new float[1])[0];
+      return Float.intBitsToFloat((int) memory.getBits(index, ElementType.FLOAT));
     }
     return format.widen(memory.element().bytes() == 1 ? getByte(index) : getShort(index));
   }
@@ -235,7 +235,7 @@ public final class Buffer implements AutoCloseable {
   public void setFloat(long index, float value) {
     FloatFormat format = memory.element().format();
     if (format == null) {
-      write(index, new float[] {value});
+      memory.setBits(index, ElementType.FLOAT, Float.floatToRawIntBits(value));
     } else if (memory.element().bytes() == 1) {
       throw new LaunchException(memory.element().whyNoFloatStore());
     } else {
@@ -250,7 +250,7 @@ public final class Buffer implements AutoCloseable {
    * @return the element
    */
   public double getDouble(long index) {
-    return read(index, new double[1])[0];
+    return Double.longBitsToDouble(memory.getBits(index, ElementType.DOUBLE));
   }
 
   /**
@@ -260,16 +260,7 @@ public final class Buffer implements AutoCloseable {
    * @param value the new element
    */
   public void setDouble(long index, double value) {
-    write(index, new double[] {value});
-  }
-
-  private <T> T read(long index, T one) {
-    memory.slice(index, 1).copyTo(host(one));
-    return one;
-  }
-
-  private void write(long index, Object one) {
-    memory.slice(index, 1).copyFrom(host(one));
+    memory.setBits(index, ElementType.DOUBLE, Double.doubleToRawLongBits(value));
   }
 
   /**

@@ -486,4 +486,19 @@ class DeviceArrayTest {
       }
     }
   }
+
+  @OnDevices
+  void oneElementIsReadAsACopyIs(Device device) {
+    DeviceArray table = numbered(device, 2, 2);
+    DeviceArray row = table.select(0, 1);
+    assertEquals(3, row.getInt(1));
+    assertFault(() -> row.getFloat(0), "as float");
+    assertFault(() -> row.buffer().getInt(2), "out of bounds");
+    try (Queue queue = device.newQueue()) {
+      queue.launch(Grid.of(3), () -> setRows(new Rows(table, 2)));
+      assertFault(() -> row.getInt(1), "out of bounds");
+    }
+    table.close();
+    assertFault(() -> row.setInt(1, 0), "closed");
+  }
 }

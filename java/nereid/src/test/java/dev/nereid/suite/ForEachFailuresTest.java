@@ -5,6 +5,7 @@ import static dev.nereid.suite.Faults.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.nereid.Body;
 import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.junit.OnDevices;
@@ -171,6 +172,13 @@ class ForEachFailuresTest {
     assertRefused(() -> device.forEach(4, i -> y[i / 2] = x[i]), "elements 0 and 1");
     assertRefused(() -> device.forEach(2, 2, (r, c) -> y[r] = x[r * 2 + c]), "both write");
     assertRefused(() -> device.forEach(2, 2, (r, c) -> y[r * 4 + x[c] % 2]++), "Atomics.add");
+    Body sharesScratch =
+        i -> {
+          for (int k = 0; k < 4; k++) {
+            y[k] = i * k;
+          }
+        };
+    assertRefused(() -> device.forEach(4, sharesScratch), "both write");
     assertArrayEquals(new int[8], y);
 
     device.forEach(4, i -> y[i / 2] = x[i / 2] + 1);

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.Atomics;
+import dev.nereid.Body;
 import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.Graph;
@@ -12,7 +13,9 @@ import dev.nereid.RandomStream;
 import dev.nereid.SpecialFunctions;
 import dev.nereid.junit.OnDevices;
 import java.io.Serializable;
+import java.math.RoundingMode;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -409,5 +412,42 @@ class ForEachTest {
     int[] expected = new int[seen.length];
     Arrays.fill(expected, 0, rows * columns, 1);
     assertArrayEquals(expected, seen);
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void coversMillionsOfElementsOnce(Device device) {
+    int n = 3_000_001;
+    int[] seen = new int[n + 1];
+    device.forEach(n, i -> seen[i] += i);
+    assertArrayEquals(IntStream.rangeClosed(0, n).map(i -> i % n).toArray(), seen);
+  }
+
+  @OnDevices
+  void indexesStringsAndShortLists(Device device) {
+    String captured = new String("a\u20acz");
+    List<Long> weights = List.of(5L, -7L);
+    List<Buffer> buffers = List.of(device.upload(new int[] {1}), device.upload(new int[] {20}));
+    assertSame(
+        device,
+        i ->
+            "0123456789abcdef".charAt(i & 15)
+                + captured.charAt(i % captured.length()) * weights.get(i % weights.size())
+                + buffers.get(i / 3 % 2).getInt(0));
+  }
+
+  @OnCompilers
+  void aSwitchOnAnEnumNeedsNoHostMemory(Device device) {
+    Buffer x = device.allocate(int.class, 2);
+    Body body =
+        i ->
+            x.setInt(
+                i,
+                switch (i == 0 ? RoundingMode.UP : RoundingMode.FLOOR) {
+                  case FLOOR -> 3;
+                  case UP -> 5;
+                  default -> 0;
+                });
+    device.capture(() -> device.forEach(2, body)).launch();
+    assertEquals(53, x.getInt(0) * 10 + x.getInt(1));
   }
 }

@@ -40,6 +40,10 @@ public final class Capture {
     return CURRENT.isBound() && CURRENT.get().stream == stream;
   }
 
+  static boolean isOn() {
+    return CURRENT.isBound();
+  }
+
   /** Refuses, during a capture, what would take effect now and not be replayed. */
   public static void forbid(String action) {
     if (CURRENT.isBound()) {

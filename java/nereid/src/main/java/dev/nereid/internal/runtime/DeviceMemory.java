@@ -149,11 +149,7 @@ public final class DeviceMemory extends Elements {
       throw new LaunchException(
           label + " belongs to another device, opened as " + session.backend().name());
     }
-    boolean open = true;
-    for (DeviceMemory memory = this; memory != null; memory = memory.parent) {
-      open &= !memory.closed;
-    }
-    if (!open || !allocation.tryAcquire()) {
+    if (!isOpen() || !allocation.tryAcquire()) {
       throw new LaunchException(label + " is closed");
     }
   }
@@ -242,6 +238,58 @@ public final class DeviceMemory extends Elements {
     } finally {
       release();
     }
+  }
+
+  /** Returns an element's bits, as a copy of it would give them. Of a narrow one, the low count. */
+  public long getBits(long index, ElementType type) {
+    MemorySegment direct = direct(index, type);
+    if (direct != null) {
+      return type.getBits(direct, offset() + index * type.bytes());
+    }
+    var one = MemorySegment.ofArray(new byte[type.bytes()]);
+    slice(index, 1).copyTo(HostMemory.of(one, element()));
+    return type.getBits(one, 0);
+  }
+
+  /** Overwrites one element, as a copy into it would. */
+  public void setBits(long index, ElementType type, long bits) {
+    MemorySegment direct = direct(index, type);
+    if (direct != null) {
+      type.setBits(direct, offset() + index * type.bytes(), bits);
+      return;
+    }
+    var one = MemorySegment.ofArray(new byte[type.bytes()]);
+    type.setBits(one, 0, bits);
+    slice(index, 1).copyFrom(HostMemory.of(one, element()));
+  }
+
+  /**
+   * Checks an access to one element. Returns the interpreter's own memory if a copy would have
+   * nothing to wait for or to throw, since its {@code forEach} comes here for each access.
+   */
+  private MemorySegment direct(long index, ElementType type) {
+    boolean holdsBits =
+        element().format() != null
+            && type == (element().bytes() == 1 ? ElementType.BYTE : ElementType.SHORT);
+    if (type != element() && !holdsBits) {
+      throw new LaunchException(this + " cannot be read or written as " + type);
+    }
+    bytesBeforeSlice(index, 1);
+    return allocation instanceof InterpreterMemory memory
+            && isOpen()
+            && !Capture.isOn()
+            && !((InterpreterStream) session.stream()).hasFault()
+        ? memory.idleSegment()
+        : null;
+  }
+
+  private boolean isOpen() {
+    for (DeviceMemory memory = this; memory != null; memory = memory.parent) {
+      if (memory.closed) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private void checkSameShape(Elements other) {

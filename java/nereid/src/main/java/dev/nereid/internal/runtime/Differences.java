@@ -1,12 +1,5 @@
 package dev.nereid.internal.runtime;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
-
 import java.lang.foreign.MemorySegment;
 
 /** Compares two results of one type and length, a part at a time on the host. */
@@ -72,18 +65,12 @@ public final class Differences {
 
   /** Returns a {@code Long} for an integer, and otherwise a {@code Double}. */
   private static Number get(MemorySegment values, ElementType type, int i) {
+    long bits = type.getBits(values, (long) i * type.bytes());
     if (type == ElementType.DOUBLE) {
-      return values.getAtIndex(JAVA_DOUBLE_UNALIGNED, i);
+      return Double.longBitsToDouble(bits);
     } else if (type == ElementType.FLOAT) {
-      return (double) values.getAtIndex(JAVA_FLOAT_UNALIGNED, i);
+      return (double) Float.intBitsToFloat((int) bits);
     }
-    long bits =
-        switch (type.bytes()) {
-          case 1 -> values.get(JAVA_BYTE, i);
-          case 2 -> values.getAtIndex(JAVA_SHORT_UNALIGNED, i);
-          case 4 -> values.getAtIndex(JAVA_INT_UNALIGNED, i);
-          default -> values.getAtIndex(JAVA_LONG_UNALIGNED, i);
-        };
     if (type.format() == null) {
       return bits;
     }

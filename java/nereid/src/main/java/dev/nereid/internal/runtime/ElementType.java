@@ -6,6 +6,8 @@ import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
 import dev.nereid.LaunchException;
 import dev.nereid.internal.language.FloatFormat;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /** The types of scalars and of elements in memory, in the order of the C API's nereid_type. */
@@ -134,6 +136,25 @@ public enum ElementType {
       case FLOAT -> Float.floatToRawIntBits((Float) value);
       case DOUBLE -> Double.doubleToRawLongBits((Double) value);
     };
+  }
+
+  /** Reads the element that starts at a byte. */
+  long getBits(MemorySegment memory, long at) {
+    return switch (bytes) {
+      case 1 -> memory.get(ValueLayout.JAVA_BYTE, at);
+      case 2 -> memory.get(ValueLayout.JAVA_SHORT_UNALIGNED, at);
+      case 4 -> memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+      default -> memory.get(ValueLayout.JAVA_LONG_UNALIGNED, at);
+    };
+  }
+
+  void setBits(MemorySegment memory, long at, long bits) {
+    switch (bytes) {
+      case 1 -> memory.set(ValueLayout.JAVA_BYTE, at, (byte) bits);
+      case 2 -> memory.set(ValueLayout.JAVA_SHORT_UNALIGNED, at, (short) bits);
+      case 4 -> memory.set(ValueLayout.JAVA_INT_UNALIGNED, at, (int) bits);
+      default -> memory.set(ValueLayout.JAVA_LONG_UNALIGNED, at, bits);
+    }
   }
 
   @Override

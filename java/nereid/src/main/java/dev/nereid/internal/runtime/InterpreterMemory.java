@@ -14,7 +14,8 @@ final class InterpreterMemory extends Backend.Allocation {
   private static final AtomicLong LIVE_BYTES = new AtomicLong();
 
   private final Set<Use> uses = new LinkedHashSet<>();
-  private MemorySegment segment;
+  private volatile MemorySegment segment;
+  private volatile boolean hasUses;
 
   /** Bytes that a running launch was given, or else that a fault may have spoilt. */
   record Use(long offset, long bytes, CompletableFuture<Void> finished, Fault fault) {
@@ -43,9 +44,17 @@ final class InterpreterMemory extends Backend.Allocation {
   synchronized void note(Use use) {
     uses.removeIf(Use::isOver);
     uses.add(use);
+    hasUses = true;
+  }
+
+  /** Returns null if it is freed, or if a launch or a fault may bear on it. */
+  MemorySegment idleSegment() {
+    return hasUses ? null : segment;
   }
 
   private synchronized List<Use> overlapping(long offset, long bytes) {
+    uses.removeIf(Use::isOver);
+    hasUses = !uses.isEmpty();
     return uses.stream()
         .filter(use -> use.offset < offset + bytes && offset < use.offset + use.bytes)
         .toList();

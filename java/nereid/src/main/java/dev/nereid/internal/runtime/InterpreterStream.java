@@ -17,8 +17,8 @@ import java.util.concurrent.atomic.AtomicReference;
  * so that programs do not come to rely on more.
  */
 final class InterpreterStream extends Backend.Stream {
-  /** Under the stream's lock. */
-  private Fault fault = new Fault(null);
+  /** Changed under the stream's lock. */
+  private volatile Fault fault = new Fault(null);
 
   /** A fault that is thrown once, by its stream or by memory that it may have spoilt. */
   static final class Fault {
@@ -70,6 +70,10 @@ final class InterpreterStream extends Backend.Stream {
         finished.complete(null);
       }
     }
+  }
+
+  boolean hasFault() {
+    return fault.isPending();
   }
 
   private static void spoil(Call call, Fault spoiler) {

@@ -4,10 +4,12 @@ import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Inputs.Role;
 import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Instance;
+import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
@@ -71,8 +73,8 @@ final class ArrayAccess {
     long length = fix(length(state, array));
     if (length > MAX_VARIABLES) {
       throw ir.refuse(
-          "a device cannot read a %s of more than %d objects; keep each field in an array of numbers"
-              .formatted(array.input().type.getSimpleName(), MAX_VARIABLES));
+          "%s has more than %d objects, which a device cannot read; keep each field in an array of numbers"
+              .formatted(array.input().name, MAX_VARIABLES));
     }
     var elements = new ArrayList<Value>();
     for (int i = 0; i < length; i++) {
@@ -82,6 +84,25 @@ final class ArrayAccess {
       elements.add(in.heap.fromHost(element, Object.class));
     }
     return elements;
+  }
+
+  /** Returns the array that a method of a string or a list indexes or measures, or else null. */
+  Value tableOf(Value receiver, String method) {
+    Class<?> type = Heap.classOf(receiver);
+    Input table = null;
+    if (type == String.class && Set.of("charAt", "length").contains(method)) {
+      if (receiver instanceof Known(String text)) {
+        table = in.inputs.derive(null, receiver, "a string", _ -> text.toCharArray());
+      } else if (receiver instanceof Host(Input text)) {
+        table = in.inputs.derive(text, "chars", text.name, x -> ((String) x).toCharArray());
+      }
+    } else if (receiver instanceof Host(Input list)
+        && List.class.isAssignableFrom(type)
+        && Members.isJdk(type)
+        && Set.of("get", "size").contains(method)) {
+      table = in.inputs.derive(list, "elements", list.name, x -> ((List<?>) x).toArray());
+    }
+    return table == null ? null : in.heap.fromHost(table, Object.class);
   }
 
   /** Does what {@code System.arraycopy} does. The ranges may overlap. */

@@ -105,6 +105,14 @@ final class Calls {
       state.push(in.arrays.copy(state, receiver));
       return state;
     }
+    Value table = in.arrays.tableOf(receiver, name);
+    if (table != null) {
+      state.push(
+          arguments.size() == 1
+              ? in.arrays.length(state, table)
+              : in.arrays.load(state, table, (Scalar) arguments.getLast()));
+      return state;
+    }
     Class<?> selected = in.members.select(named, actual, name, type);
     if (selected != null) {
       return direct(selected, name, type, arguments, state);

@@ -13,6 +13,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Objects and their fields: those that the body makes, and those on the host. */
 final class Heap {
@@ -122,7 +123,7 @@ final class Heap {
     return contents;
   }
 
-  Value getStatic(Field field) {
+  Value getStatic(State state, Field field) {
     if (field.getName().equals("$assertionsDisabled") && Members.isJdk(field.getDeclaringClass())) {
       return ir.constant(true);
     } else if (field.getDeclaringClass() == System.class) {
@@ -133,9 +134,17 @@ final class Heap {
       return ir.constant(read(field, null));
     } else if (field.isEnumConstant()) {
       return new Known(read(field, null));
+    } else if (field.isSynthetic() && isFinal(field) && read(field, null) instanceof int[] table) {
+      return switchTable(state, table);
     }
     Input input = in.inputs.derive(null, field, field.getName(), _ -> read(field, null));
     return fromHost(input, field.getType());
+  }
+
+  /** The table of a switch on an enum never changes, so it need not be a launch's host memory. */
+  Value switchTable(State state, int[] table) {
+    List<Value> cases = IntStream.of(table).<Value>mapToObj(ir::constant).toList();
+    return allocate(state, int[].class, cases);
   }
 
   Value get(State state, Value object, Field field) {

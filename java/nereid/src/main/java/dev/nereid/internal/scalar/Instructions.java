@@ -171,7 +171,7 @@ final class Instructions {
   private void access(FieldInstruction access, State state) {
     Field field = in.members.field(resolve(access.owner().asSymbol()), access.name().stringValue());
     switch (access.opcode()) {
-      case GETSTATIC -> state.push(in.heap.getStatic(field));
+      case GETSTATIC -> state.push(in.heap.getStatic(state, field));
       case GETFIELD -> state.push(in.heap.get(state, state.pop(), field));
       case PUTFIELD -> {
         Value value = state.pop();

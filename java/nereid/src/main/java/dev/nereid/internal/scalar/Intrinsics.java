@@ -80,7 +80,7 @@ final class Intrinsics {
       String text = DynamicCalls.text(arguments.getFirst());
       return new Opaque(String.class, text == null ? "..." : text);
     } else if (name.startsWith("$SWITCH_TABLE$")) {
-      return switchTable(owner, name);
+      return switchTable(owner, name, state);
     } else if (!arguments.stream().allMatch(Scalar.class::isInstance)) {
       return null;
     }
@@ -182,12 +182,11 @@ final class Intrinsics {
   }
 
   /** Eclipse's compiler builds the table of an enum switch in a method. */
-  private Value switchTable(Class<?> owner, String name) {
+  private Value switchTable(Class<?> owner, String name, State state) {
     try {
       Method method = owner.getDeclaredMethod(name);
       method.setAccessible(true);
-      Object table = method.invoke(null);
-      return in.heap.fromHost(in.inputs.derive(null, method, name, _ -> table), int[].class);
+      return in.heap.switchTable(state, (int[]) method.invoke(null));
     } catch (ReflectiveOperationException e) {
       throw ir.refuse("the table of this switch cannot be read: " + e);
     }

@@ -340,7 +340,10 @@ final class Races {
 
     /** Tells whether another element is sure to get the same value. */
     boolean computesAs(Element other, Scalar x, Set<Scalar> seen) {
-      if (evaluate(x) != null) {
+      // Values that agree in a loop's first turn may part in the next.
+      if (evaluate(x) != null
+          && reach(x, new HashSet<>()).stream()
+              .noneMatch(y -> y.operation.equals(Scalar.CARRIED))) {
         return evaluate(x).equals(other.evaluate(x));
       }
       return !seen.add(x)

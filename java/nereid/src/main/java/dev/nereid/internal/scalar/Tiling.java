@@ -22,6 +22,9 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
   private static final int MANY_ELEMENTS = 256;
   private static final long LARGE_RANGE = 1 << 18;
 
+  /** On the CPU each program is a call, which a short body notices. */
+  private static final int CPU_FACTOR = 8;
+
   /** Neighbouring rows often read the same data, which a GPU's program then has in its cache. */
   private static final int GPU_ROWS = 4;
 
@@ -31,6 +34,9 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
   static Tiling of(Range range, boolean isCpu) {
     int rank = range.rank();
     int elements = range.count() < LARGE_RANGE ? FEW_ELEMENTS : MANY_ELEMENTS;
+    if (isCpu && rank == 1 && range.count() >= LARGE_RANGE * CPU_FACTOR) {
+      elements *= CPU_FACTOR;
+    }
     int width = elements;
     if (!isCpu && elements == MANY_ELEMENTS && rank > 1 && range.size(rank - 2) >= 4 * GPU_ROWS) {
       width /= GPU_ROWS;
@@ -56,9 +62,9 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
     return axis == rank - 1 ? MAX_ALONG_X : MAX_GRID_YZ * span(axis);
   }
 
-  /** Returns the warps that give each element a thread. */
+  /** Returns the warps that give each element a thread on a GPU. */
   int warps() {
-    return elements / LANES;
+    return Math.min(elements, MANY_ELEMENTS) / LANES;
   }
 
   /** Returns how many {@link #parameters} there are. */
