@@ -58,7 +58,7 @@ class OtherCompilersTest {
         void launch(Device device, Way way, float limit) {
           device.launch(Grid.of(1), () -> walk(Ptr.of(x), way == Way.UP ? 6 : 5, limit, way));
           device.forEach(2, i -> {
-            switch (way) {
+            switch (Way.values()[way.ordinal()]) {
               case UP -> x[i] += 100;
               case DOWN -> x[i] *= 10;
               default -> x[i] = 0;

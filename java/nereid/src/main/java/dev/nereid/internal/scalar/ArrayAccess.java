@@ -10,7 +10,6 @@ import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
 final class ArrayAccess {
@@ -110,8 +109,8 @@ final class ArrayAccess {
     Value from = arguments.get(0);
     Value to = arguments.get(2);
     Long count = fix((Scalar) arguments.get(4));
-    boolean arePlain =
-        Stream.of(from, to).allMatch(x -> x instanceof Instance || x instanceof Memory);
+    // Eclipse's compiler copies an enum's constants so, from an array of the host's objects.
+    boolean arePlain = (isPlain(from) || from instanceof Host) && isPlain(to);
     if (count == null
         || count < 1
         || count > MAX_COPY
@@ -129,6 +128,10 @@ final class ArrayAccess {
     for (int i = 0; i < count; i++) {
       store(state, to, plus(arguments.get(3), i), values.get(i));
     }
+  }
+
+  private static boolean isPlain(Value array) {
+    return array instanceof Instance || array instanceof Memory;
   }
 
   private Scalar plus(Value start, int distance) {
