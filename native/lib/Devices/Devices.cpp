@@ -38,6 +38,8 @@ runtime::Device &open(const char *given) {
                                                : "cpu";
   if (name == "cuda")
     name = "cuda:0";
+  else if (name.starts_with("cuda:GPU-") || name.starts_with("cuda:MIG-"))
+    name = concat("cuda:", findCudaCard(name.substr(5)));
 
   [[clang::no_destroy]] static std::mutex mutex;
   [[clang::no_destroy]] static std::map<std::string, runtime::Device> opened;

@@ -1,5 +1,6 @@
 #include "Machine.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <sstream>
 
@@ -98,6 +99,12 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   std::snprintf(name, size, "Stand-in %d", card(device).capability);
+  return CUDA_SUCCESS;
+}
+
+/// Each byte of a card's UUID is 0xa0 plus its ordinal.
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+  std::ranges::fill(uuid->bytes, static_cast<char>(0xa0 + device));
   return CUDA_SUCCESS;
 }
 

@@ -5,6 +5,8 @@
 #include "Service/Failure.h"
 #include "Service/Posix.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <cstring>
 
 namespace nereid::devices {
@@ -199,6 +201,22 @@ private:
 } // namespace
 
 unsigned countCudaCards() { return loadDriver().cards; }
+
+unsigned findCudaCard(std::string_view identity) {
+  const Driver &driver = loadDriver();
+  std::string wanted(identity.substr(identity.find('-')));
+  std::erase(wanted, '-');
+  for (unsigned ordinal = 0; ordinal < driver.cards; ++ordinal) {
+    CUdevice card = 0;
+    CUuuid uuid = {};
+    driver.check(driver.cuDeviceGet(&card, ordinal), "find the card");
+    driver.check(driver.cuDeviceGetUuid_v2(&uuid, card), "read the card's UUID");
+    if (wanted == llvm::toHex(llvm::StringRef(uuid.bytes, sizeof uuid.bytes), /*LowerCase=*/true))
+      return ordinal;
+  }
+  fail(Failure::Device, "cannot open cuda:", identity, ": ",
+       driver.cards == 0 ? driver.absence : "CUDA shows this process no card with that UUID");
+}
 
 std::unique_ptr<runtime::Backend> openCuda(unsigned ordinal) {
   const Driver &driver = loadDriver();

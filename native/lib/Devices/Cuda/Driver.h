@@ -13,6 +13,7 @@
   X(cuDeviceGetAttribute)                                                                          \
   X(cuDeviceGetCount)                                                                              \
   X(cuDeviceGetName)                                                                               \
+  X(cuDeviceGetUuid_v2)                                                                            \
   X(cuDevicePrimaryCtxRetain)                                                                      \
   X(cuDeviceTotalMem)                                                                              \
   X(cuDriverGetVersion)                                                                            \

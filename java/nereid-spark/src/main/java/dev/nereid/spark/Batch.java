@@ -1,10 +1,13 @@
 package dev.nereid.spark;
 
+import dev.nereid.Body;
 import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.Grid;
+import dev.nereid.IntPipeline;
 import dev.nereid.Kernel;
 import dev.nereid.NereidException;
+import dev.nereid.Queue;
 import java.util.Map;
 import org.apache.spark.broadcast.Broadcast;
 
@@ -12,9 +15,9 @@ import org.apache.spark.broadcast.Broadcast;
 public final class Batch {
   private final Task task;
   private final int rows;
-  private final Map<String, Object> columns;
+  private final Map<String, Column> columns;
 
-  Batch(Task task, int rows, Map<String, Object> columns) {
+  Batch(Task task, int rows, Map<String, Column> columns) {
     this.task = task;
     this.rows = rows;
     this.columns = columns;
@@ -30,19 +33,66 @@ public final class Batch {
   }
 
   /**
-   * Returns a column, to pass for a {@link dev.nereid.Ptr}.
+   * Returns a column, for a lambda to capture, or to pass for a {@link dev.nereid.Ptr}.
    *
    * @param name a column that is read or written
-   * @return a primitive array that holds the rows one after another; zeros in a written column
+   * @return a primitive array that holds the rows one after another; zeros in a written column, and
+   *     in place of a null
    */
   public Object column(String name) {
-    Object elements = columns.get(name);
-    if (elements == null) {
+    return find(name).elements;
+  }
+
+  /**
+   * Returns a flag for each row that says whether a column is null there.
+   *
+   * @param name a column that is declared with {@link BatchKernel#allowingNulls}
+   * @return the flags. In a written column they are false, until you set them
+   */
+  public boolean[] nulls(String name) {
+    boolean[] nulls = find(name).nulls;
+    if (nulls == null) {
+      throw new NereidException(
+          "column '%s' has no nulls; declare it with allowingNulls".formatted(name));
+    }
+    return nulls;
+  }
+
+  private Column find(String name) {
+    Column column = columns.get(name);
+    if (column == null) {
       throw new NereidException(
           "the batch has no column '%s'; reading and writing declared %s"
               .formatted(name, String.join(", ", columns.keySet())));
     }
-    return elements;
+    return column;
+  }
+
+  /**
+   * Runs ordinary Java for each row, as {@link Device#forEach(int, Body)} does.
+   *
+   * @param body takes the row's index in the batch
+   */
+  public void forEach(Body body) {
+    task.queue.forEach(rows, body);
+  }
+
+  /**
+   * Starts a pipeline of the rows' indices, as {@link Device#range} does.
+   *
+   * @return a pipeline that runs in the task's queue
+   */
+  public IntPipeline range() {
+    return task.queue.range(rows);
+  }
+
+  /**
+   * Returns the task's own queue, for any other work on the device.
+   *
+   * @return a queue that is waited for after each batch, and closed when the task ends
+   */
+  public Queue queue() {
+    return task.queue;
   }
 
   /**

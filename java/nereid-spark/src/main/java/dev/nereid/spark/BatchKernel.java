@@ -1,11 +1,12 @@
 package dev.nereid.spark;
 
 import dev.nereid.NereidException;
+import dev.nereid.spark.internal.AppendedColumns;
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
@@ -15,11 +16,11 @@ import org.apache.spark.sql.types.StructType;
  * {@snippet :
  * Dataset<Row> scaled =
  *     BatchKernel.of(
- *             batch ->
- *                 batch.launch(
- *                     scale,
- *                     Grid.covering(batch.rows(), 1024),
- *                     batch.column("x"), batch.column("y"), batch.rows()))
+ *             batch -> {
+ *               float[] x = (float[]) batch.column("x");
+ *               float[] y = (float[]) batch.column("y");
+ *               batch.forEach(i -> y[i] = 2 * x[i]);
+ *             })
  *         .reading("x", float.class)
  *         .writing("y", float.class)
  *         .appendTo(table);
@@ -28,7 +29,7 @@ import org.apache.spark.sql.types.StructType;
 public final class BatchKernel {
   private static final int DEFAULT_ROWS = 1 << 16;
 
-  /** By default wide rows make shorter batches, as Spark's rows hold every element boxed. */
+  /** By default wide rows make shorter batches, as a task holds its whole batch on the heap. */
   private static final int DEFAULT_ELEMENTS = 1 << 21;
 
   /** What an executor does with each batch. Spark may do it again after a failure. */
@@ -70,7 +71,7 @@ public final class BatchKernel {
   }
 
   /**
-   * Declares a column of numbers to read. It must have no nulls.
+   * Declares a column of numbers to read.
    *
    * @param column its exact name
    * @param element its type, a primitive class
@@ -82,7 +83,7 @@ public final class BatchKernel {
   }
 
   /**
-   * Declares a column of arrays to read. It must have no nulls.
+   * Declares a column of arrays to read.
    *
    * @param column its exact name
    * @param element the type of the elements, a primitive class
@@ -120,6 +121,27 @@ public final class BatchKernel {
   }
 
   /**
+   * Lets a declared column be null in some rows, which {@link Batch#nulls} then flags. Otherwise a
+   * null fails the job. The elements of an array can never be null.
+   *
+   * @param column one that is read or written
+   * @return a kernel that allows them
+   */
+  public BatchKernel allowingNulls(String column) {
+    if (!declares(column)) {
+      throw new NereidException(
+          "declare column '%s' with reading or writing first".formatted(column));
+    }
+    UnaryOperator<Field> change =
+        field -> field.name().equals(column) ? field.allowingNulls() : field;
+    return new BatchKernel(
+        work,
+        inputs.stream().map(change).toList(),
+        outputs.stream().map(change).toList(),
+        batchRows);
+  }
+
+  /**
    * Sets the rows in a batch; the last of a partition may have fewer. The default is the greatest
    * power of two up to 65,536 at which the declared columns have at most 2^21 elements.
    *
@@ -145,16 +167,14 @@ public final class BatchKernel {
       throw new NereidException("the Dataset is null");
     }
     StructType schema = table.schema();
-    int[] positions = inputs.stream().mapToInt(input -> input.findIn(table.schema())).toArray();
+    List<Integer> positions = inputs.stream().map(input -> input.findIn(schema)).toList();
     for (Field output : outputs) {
       if (Stream.of(schema.fieldNames()).anyMatch(output.name()::equalsIgnoreCase)) {
         throw new NereidException(
             "the Dataset already has a column '%s'; write to another".formatted(output.name()));
       }
-      schema = schema.add(output.name(), output.type(), false);
     }
-    var job = new Job(work, inputs, positions, outputs, schema, rows());
-    return table.toDF().mapPartitions(job, Encoders.row(schema));
+    return AppendedColumns.of(table, new Job(work, inputs, positions, outputs, rows()));
   }
 
   private int rows() {
@@ -168,9 +188,12 @@ public final class BatchKernel {
     return batchRows > 0 ? batchRows : Integer.highestOneBit(fitting);
   }
 
+  private boolean declares(String column) {
+    return Stream.concat(inputs.stream(), outputs.stream()).anyMatch(f -> f.name().equals(column));
+  }
+
   private List<Field> and(List<Field> fields, Field added) {
-    if (Stream.concat(inputs.stream(), outputs.stream())
-        .anyMatch(f -> f.name().equals(added.name()))) {
+    if (declares(added.name())) {
       throw new NereidException("column '%s' is declared twice".formatted(added.name()));
     }
     return Stream.concat(fields.stream(), Stream.of(added)).toList();

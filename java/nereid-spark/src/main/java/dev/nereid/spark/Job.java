@@ -1,82 +1,55 @@
 package dev.nereid.spark;
 
-import java.util.ArrayList;
-import java.util.Collections;
+import dev.nereid.spark.internal.Appender;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.IntStream;
-import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.function.MapPartitionsFunction;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * What travels to the executors. It holds one batch of a partition at a time.
+ * What travels to the executors.
  *
  * @param positions where each of the inputs is in a row
- * @param schema that of the result, so that a later {@code map} can find its columns by name
  */
 record Job(
     BatchKernel.Work work,
     List<Field> inputs,
-    int[] positions,
+    List<Integer> positions,
     List<Field> outputs,
-    StructType schema,
     int batchRows)
-    implements MapPartitionsFunction<Row, Row> {
+    implements Appender {
   @Override
-  public Iterator<Row> call(Iterator<Row> source) {
-    if (!source.hasNext()) {
-      return source;
+  public StructType written() {
+    var schema = new StructType();
+    for (Field output : outputs) {
+      schema = schema.add(output.name(), output.type(), output.allowsNulls());
     }
-    Task task = Task.open(TaskContext.get());
-    return new Iterator<>() {
-      private Iterator<Row> ready = Collections.emptyIterator();
-      private long taken;
-
-      @Override
-      public boolean hasNext() {
-        return ready.hasNext() || source.hasNext();
-      }
-
-      @Override
-      public Row next() {
-        if (!ready.hasNext()) {
-          var rows = new ArrayList<Row>();
-          do {
-            rows.add(source.next());
-          } while (rows.size() < batchRows && source.hasNext());
-          ready = run(task, rows, taken);
-          taken += rows.size();
-        }
-        return ready.next();
-      }
-    };
+    return schema;
   }
 
-  private Iterator<Row> run(Task task, List<Row> rows, long first) {
-    var columns = new LinkedHashMap<String, Object>();
-    for (int i = 0; i < positions.length; i++) {
-      columns.put(inputs.get(i).name(), inputs.get(i).gather(rows, positions[i], first));
-    }
-    outputs.forEach(output -> columns.put(output.name(), output.allocate(rows.size())));
-    work.run(new Batch(task, rows.size(), columns));
-    return IntStream.range(0, rows.size())
-        .<Row>mapToObj(
-            index -> {
-              Row row = rows.get(index);
-              var values = new Object[row.size() + outputs.size()];
-              for (int i = 0; i < row.size(); i++) {
-                values[i] = row.get(i);
-              }
-              int next = row.size();
-              for (Field output : outputs) {
-                values[next++] = output.valueOf(columns.get(output.name()), index);
-              }
-              return new GenericRowWithSchema(values, schema);
-            })
-        .iterator();
+  @Override
+  public boolean takesColumns(StructType schema) {
+    return Stream.of(schema, written())
+        .flatMap(part -> Stream.of(part.fields()))
+        .allMatch(field -> ColumnBatches.holds(field.dataType()));
+  }
+
+  @Override
+  public Iterator<InternalRow> appendToRows(StructType schema, Iterator<InternalRow> source) {
+    return source.hasNext() ? new RowBatches(new Partition(this), schema, source) : source;
+  }
+
+  @Override
+  public Iterator<ColumnarBatch> appendToColumns(
+      StructType schema, Iterator<ColumnarBatch> source) {
+    return source.hasNext() ? new ColumnBatches(new Partition(this), schema, source) : source;
+  }
+
+  /** What Spark's {@code explain} shows. */
+  @Override
+  public String toString() {
+    return "BatchKernel reading " + inputs.stream().map(Field::name).toList();
   }
 }

@@ -2,7 +2,6 @@ package dev.nereid.spark;
 
 import dev.nereid.Buffer;
 import dev.nereid.Device;
-import dev.nereid.NereidException;
 import dev.nereid.Queue;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,25 +29,16 @@ final class Task implements TaskCompletionListener {
   }
 
   static Task open(TaskContext context) {
-    String name = deviceName(context.resourcesJMap());
-    var task =
-        new Task(
-            DEVICES.computeIfAbsent(name, _ -> name.isEmpty() ? Device.open() : Device.open(name)));
+    ResourceInformation gpus = context.resourcesJMap().get("gpu");
+    String address = gpus == null || gpus.addresses().length == 0 ? "" : gpus.addresses()[0];
+    var task = new Task(DEVICES.computeIfAbsent(address, Task::openDevice));
     context.addTaskCompletionListener(task);
     return task;
   }
 
-  /** Names the first GPU that Spark gave the task; empty if it gave none. */
-  static String deviceName(Map<String, ResourceInformation> resources) {
-    ResourceInformation gpus = resources.get("gpu");
-    if (gpus == null || gpus.addresses().length == 0) {
-      return "";
-    } else if (!gpus.addresses()[0].matches("\\d+")) {
-      throw new NereidException(
-          "Spark gave this task the GPU '%s'; the discovery script must give CUDA's device numbers"
-              .formatted(gpus.addresses()[0]));
-    }
-    return "cuda:" + gpus.addresses()[0];
+  /** The address is empty if Spark gave the task no GPU. */
+  private static Device openDevice(String address) {
+    return address.isEmpty() ? Device.open() : Device.open(Cards.deviceName(address, "nvidia-smi"));
   }
 
   Buffer upload(Broadcast<?> array) {

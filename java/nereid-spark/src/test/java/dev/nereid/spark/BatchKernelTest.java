@@ -1,6 +1,7 @@
 package dev.nereid.spark;
 
 import static dev.nereid.Triton.*;
+import static org.apache.spark.sql.functions.expr;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,20 +12,23 @@ import dev.nereid.Kernel;
 import dev.nereid.NereidException;
 import dev.nereid.Ptr;
 import dev.nereid.Tensor;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.api.java.function.MapFunction;
-import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 
 class BatchKernelTest {
   private static final BatchKernel PAIRS = copying(2, float.class);
@@ -39,6 +43,8 @@ class BatchKernelTest {
             .config("spark.ui.enabled", false)
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.log.level", "OFF")
+            .config("spark.sql.shuffle.partitions", 2)
+            .config("spark.sql.datetime.java8API.enabled", true)
             .getOrCreate();
   }
 
@@ -107,13 +113,12 @@ class BatchKernelTest {
     assertEquals("[[0,0], [3,3], [6,6]]", numbers.appendTo(few).collectAsList().toString());
   }
 
-  /** Spark passes rows from one function to the next without encoding them. */
   @Test
   void rowsComeFromAndGoToOtherFunctions() {
     MapFunction<Long, Row> before =
         id ->
             RowFactory.create(
-                List.of(new float[] {0, 1}, new Float[] {2f, 3f}, List.of(4f, 5f))
+                List.of(new float[] {0, 1}, new Float[] {2f, 3f}, new float[] {4, 5})
                     .get(id.intValue()));
     MapFunction<Row, Float> after = row -> row.<Float>getList(row.fieldIndex("y")).getLast();
     Dataset<Row> table =
@@ -138,6 +143,7 @@ class BatchKernelTest {
     assertRefused("the work is null", () -> BatchKernel.of(null));
     assertRefused("name is null", () -> PAIRS.reading(null, int.class));
     assertRefused("declared twice", () -> PAIRS.writing("x", int.class));
+    assertRefused("reading or writing first", () -> PAIRS.allowingNulls("z"));
     assertRefused("cannot hold String", () -> PAIRS.reading("z", String.class));
     assertRefused("width of at least 1", () -> PAIRS.reading("z", int.class, 0));
     assertRefused("at least 1 row", () -> PAIRS.withBatchRows(0));
@@ -161,15 +167,90 @@ class BatchKernelTest {
     assertFails("out of bounds", tooFar.writing("y", float.class, 2), "array(1f, 2f)");
   }
 
-  @Test
-  void theDeviceIsTheGpuThatSparkAssigned() {
-    assertEquals("", Task.deviceName(Map.of()));
-    assertEquals("cuda:3", Task.deviceName(gpus("3", "1")));
-    assertRefused("device numbers", () -> Task.deviceName(gpus("MIG-5c89")));
+  /** Doubles x, gives null for null, and counts in each batch the rows that are not null. */
+  private static BatchKernel doubling() {
+    return BatchKernel.of(
+            batch -> {
+              long[] x = (long[]) batch.column("x");
+              long[] y = (long[]) batch.column("y");
+              boolean[] isAbsent = batch.nulls("x");
+              boolean[] staysAbsent = batch.nulls("y");
+              batch.forEach(
+                  i -> {
+                    y[i] = 2 * x[i];
+                    x[i] = -1;
+                    staysAbsent[i] = isAbsent[i];
+                  });
+              int present = (int) batch.range().filter(i -> !isAbsent[i]).count();
+              Arrays.fill((int[]) batch.column("present"), present);
+            })
+        .reading("x", long.class)
+        .writing("y", long.class)
+        .writing("present", int.class)
+        .allowingNulls("x")
+        .allowingNulls("y");
   }
 
-  private static Map<String, ResourceInformation> gpus(String... addresses) {
-    return Map.of("gpu", new ResourceInformation("gpu", addresses));
+  private static String planOf(Dataset<Row> table) {
+    return table.queryExecution().executedPlan().toString();
+  }
+
+  @Test
+  void nullsPassAsColumnsAndAsRows(@TempDir Path folder) {
+    String file = folder.resolve("table").toString();
+    String[] numbers = {
+      "if(id % 4 = 1, null, id) as x",
+      "id % 2 = 0",
+      "tinyint(id % 99)",
+      "smallint(id)",
+      "float(id)",
+      "if(id = 5, null, double(id))",
+      "date_from_unix_date(int(id))",
+      "timestamp_seconds(id)"
+    };
+    spark
+        .range(0, 9000, 1, 1)
+        .selectExpr(numbers)
+        .toDF("x", "a", "b", "c", "d", "e", "f", "g")
+        .write()
+        .parquet(file);
+    Dataset<Row> columns = spark.read().parquet(file);
+    // Spark can make no column of a void.
+    Dataset<Row> rows =
+        columns.selectExpr("*", "null as h", "repeat('é', int(x % 300)) as i", "map(1, x) as j");
+    for (Dataset<Row> table : List.of(columns, rows)) {
+      Dataset<Row> result = doubling().withBatchRows(5000).appendTo(table);
+      assertEquals(
+          table == columns,
+          planOf(result).strip().startsWith("*(1) ColumnarToRow"),
+          planOf(result));
+      Dataset<Row> expected = table.selectExpr("*", "2 * x", "if(d < 5000, 3750, 3000)");
+      assertEquals(expected.collectAsList(), result.collectAsList());
+    }
+  }
+
+  @Test
+  void aResultIsADatasetLikeAnyOther() {
+    Dataset<Row> result = doubling().appendTo(table("int(id) as other", "id as x").repartition(2));
+    assertEquals(301, result.count());
+    Dataset<Row> pairs = result.as("a").join(result.as("b"), expr("a.y = b.x"));
+    assertEquals(
+        List.of(RowFactory.create(151L, 45300L)),
+        pairs.selectExpr("count(*)", "sum(b.y)").collectAsList());
+    assertEquals(602, result.union(result).cache().count());
+    Dataset<Row> again = doubling().appendTo(result.selectExpr("y as x"));
+    assertEquals(1200L, again.selectExpr("max(y)").first().get(0));
+  }
+
+  @Test
+  void aStreamGetsTheColumnsToo(@TempDir Path folder) throws Exception {
+    table("id as x").write().parquet(folder.resolve("in").toString());
+    Dataset<Row> stream =
+        spark.readStream().schema("x bigint").parquet(folder.resolve("in").toString());
+    var writer = doubling().appendTo(stream).writeStream().format("memory").queryName("doubled");
+    writer.option("checkpointLocation", folder.resolve("state").toString());
+    writer.trigger(Trigger.AvailableNow()).start().awaitTermination();
+    assertEquals(90300L, spark.sql("select sum(y) from doubled").first().get(0));
   }
 
   private static Dataset<Row> table(String... columns) {

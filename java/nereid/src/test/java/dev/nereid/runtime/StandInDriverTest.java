@@ -89,6 +89,23 @@ class StandInDriverTest {
     assertTrue(mib < 64, mib + " MiB");
   }
 
+  private static String identity(String eachByte) {
+    return "cuda:GPU-xxxx-xx-xx-xx-xxxxxx".replace("x", eachByte);
+  }
+
+  static void openByIdentity() {
+    try (Device device = Device.open(identity("a1"))) {
+      assertEquals("cuda:1", device.name());
+    }
+    assertFails(NereidException.class, () -> Device.open(identity("a2")), "no card with that UUID");
+  }
+
+  @Test
+  void aCardOpensByItsUuid(@TempDir Path folder) throws Exception {
+    ChildJvm jvm = jvm(folder).withVariable("STAND_IN_CARDS", "90,80");
+    assertEquals("", jvm.call(StandInDriverTest.class, "openByIdentity"));
+  }
+
   static void openWithAnOldDriver() {
     assertFails(NereidException.class, Device::open, "too old", "NEREID_DEVICE=cpu");
     Device.open("cpu").close();

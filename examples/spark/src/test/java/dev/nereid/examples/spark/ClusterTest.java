@@ -31,6 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ClusterTest {
   private static final int ROWS = 4000;
+  private static final String ABSENT_CARD = "GPU-00000000-0000-0000-0000-000000000063";
 
   @TempDir Path folder;
 
@@ -74,7 +75,9 @@ class ClusterTest {
   @Test
   void aTaskTakesTheGpuThatSparkGivesItAndNoOther() throws IOException {
     Path script = folder.resolve("gpus");
-    Files.writeString(script, "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"63\"]}'\n");
+    Files.writeString(
+        script,
+        "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"" + ABSENT_CARD + "\"]}'\n");
     assertTrue(script.toFile().setExecutable(true));
     try (SparkSession spark =
         cluster(1)
@@ -86,7 +89,7 @@ class ClusterTest {
       Broadcast<float[]> catalogue = NearestNeighbours.catalogue(spark, 10);
       Dataset<Row> job = search(NearestNeighbours.queries(spark, catalogue, 10), catalogue, null);
       String message = assertThrows(SparkException.class, job::collectAsList).getMessage();
-      assertTrue(message.contains("cuda:63"), message);
+      assertTrue(message.contains("cuda:" + ABSENT_CARD), message);
     }
   }
 
