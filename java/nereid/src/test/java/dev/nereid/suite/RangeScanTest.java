@@ -53,6 +53,25 @@ class RangeScanTest {
   }
 
   @OnDevices
+  void mayOverwriteItsInput(Device device) {
+    int n = 40_001;
+    long[] x = maps(n + 1, new Random(6));
+    LongPipeline.Operator op = RangeScanTest::compose;
+    for (int shift : new int[] {0, 1}) {
+      try (Buffer memory = device.upload(x)) {
+        Buffer out = memory.slice(shift, n);
+        device.longs(memory.slice(0, n)).scan(op).into(out);
+        assertArrayEquals(scanned(Arrays.copyOf(x, n)), device.longs(out).toArray());
+      }
+    }
+    try (Buffer memory = device.upload(x)) {
+      long[] shifted = LongStream.concat(LongStream.of(7), Arrays.stream(x, 0, n)).toArray();
+      device.longs(memory).exclusiveScan(7, op).into(memory);
+      assertArrayEquals(scanned(shifted), device.longs(memory).toArray());
+    }
+  }
+
+  @OnDevices
   void anOperatorMayReadArrays(Device device) {
     var random = new Random(2);
     for (int n : new int[] {1, 1025, 3000}) {

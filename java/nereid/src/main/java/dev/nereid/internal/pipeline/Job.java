@@ -89,7 +89,9 @@ final class Job {
     switch (source) {
       case Plan.Scan(Plan input, Combiner op, Elements offsets) -> {
         Feed feed = denseFeed(input);
-        Elements out = place(input.type(), feed.length(), wish, uses(feed, op, offsets));
+        List<Object> uses =
+            offsets == null && scansInPlace(feed, op, wish) ? List.of() : uses(feed, op, offsets);
+        Elements out = place(input.type(), feed.length(), wish, uses);
         engine.scan(feed, op, offsets, out);
         return out;
       }
@@ -131,6 +133,20 @@ final class Job {
       engine.compact(feed, out, true, null, count);
     }
     return slice(out, 0, length);
+  }
+
+  /** A scan may overwrite its input if nothing can fail halfway, and nothing else reads that. */
+  private boolean scansInPlace(Feed feed, Combiner op, Elements wish) {
+    if (!(wish instanceof DeviceMemory)
+        || Math.min(wish.length(), feed.length()) == 0
+        || feed.steps().size() != 1
+        || feed.steps().getFirst().kind() != Step.Kind.READ) {
+      return false;
+    }
+    LinkedFunction combine = LinkedFunction.ofOperator(op.lambda(), feed.type());
+    return combine.isTotal()
+        && work.asElements(feed.function().memories().getFirst()) instanceof DeviceMemory input
+        && Workspace.overlap(input.slice(0, 1), slice(wish, 0, 1));
   }
 
   private static List<Object> uses(Feed feed, Combiner op, Elements offsets) {
