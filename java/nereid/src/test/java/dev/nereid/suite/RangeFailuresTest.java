@@ -44,7 +44,7 @@ class RangeFailuresTest {
   void refusesWhatNoDeviceRuns(Device device) {
     var list = new ArrayList<Integer>();
     int[] sum = {0};
-    assertRefused(() -> device.range(3).map(i -> list.get(i)).sum(), "cannot run on a device");
+    assertRefused(() -> device.range(3).map(i -> list.indexOf(i)).sum(), "cannot run on a device");
     assertRefused(() -> device.range(3).forEach(i -> sum[0] += i), "a race");
     assertRefused(() -> device.range(3).map(i -> sum[0] += i).toArray(), "a race");
     assertRefused(() -> device.range(3).reduce(0, (a, b) -> sum[0] = a + b), "cannot write to sum");
