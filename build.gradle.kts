@@ -17,12 +17,15 @@ fun gather(name: String, folder: String, vararg jars: Any, withDependencies: Boo
 fun jarOf(project: String, configuration: String = "runtimeElements") =
     dependencies.project(":$project", configuration)
 
-gather("libraries", "libraries", jarOf("nereid", "full"), jarOf("nereid-junit"), jarOf("nereid-kernels"))
+gather(
+    "libraries", "libraries",
+    jarOf("nereid", "full"), jarOf("nereid-junit"), jarOf("nereid-kernels"), jarOf("nereid-safetensors"),
+)
 
 gather("programs", "programs", jarOf("examples"), jarOf("bench"), withDependencies = true)
 
 // These have libraries that the bundle has no room for.
-val applications = listOf("arrow", "gpt2", "spark")
+val applications = listOf("arrow", "gpt2", "llama", "spark")
 
 for (name in applications) {
     gather("${name}Program", "applications/$name", jarOf(name), withDependencies = true)
@@ -30,7 +33,7 @@ for (name in applications) {
 
 gather(
     "testPrograms", "test-programs",
-    *subprojects.filter { it.name !in applications + "nereid-spark" + "acceptance" }
+    *subprojects.filter { it.name !in applications + "models" + "nereid-spark" + "acceptance" }
         .map { jarOf(it.name, "tests") }.toTypedArray(),
     jarOf("nereid-junit"), jarOf("bundle"), libs.junit.console,
 )

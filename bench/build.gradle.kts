@@ -5,7 +5,9 @@ apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 dependencies {
     implementation(project(":examples"))
     implementation(project(":gpt2")) { isTransitive = false }
+    implementation(project(":models")) { isTransitive = false }
     implementation(project(":nereid-kernels"))
+    implementation(project(":nereid-safetensors"))
     implementation(libs.gson)
     implementation(libs.jmh)
     implementation(libs.picocli)

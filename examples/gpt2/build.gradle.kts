@@ -3,10 +3,7 @@ plugins { java }
 apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 
 dependencies {
-    implementation(project(":nereid"))
-    implementation(libs.gson)
-    implementation(libs.jtokkit)
-    implementation(libs.picocli)
+    implementation(project(":models"))
 }
 
 // A test downloads the real model, through whatever proxy Gradle was told to trust.

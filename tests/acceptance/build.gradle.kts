@@ -9,6 +9,7 @@ val maven by configurations.creating { isTransitive = false }
 dependencies {
     maven(variantOf(libs.maven) { classifier("bin"); artifactType("zip") })
     testImplementation(project(":nereid-kernels"))
+    testImplementation(project(":nereid-safetensors"))
     testImplementation(project(":spark"))
 }
 

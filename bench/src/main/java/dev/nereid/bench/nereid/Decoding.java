@@ -6,7 +6,7 @@ import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Request;
 import dev.nereid.examples.gpt2.Gpt2;
-import dev.nereid.examples.gpt2.WeightType;
+import dev.nereid.examples.models.WeightType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

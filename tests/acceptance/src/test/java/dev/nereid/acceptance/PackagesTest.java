@@ -117,7 +117,7 @@ class PackagesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"nereid", "nereid-junit", "nereid-kernels"})
+  @ValueSource(strings = {"nereid", "nereid-junit", "nereid-kernels", "nereid-safetensors"})
   void eachArtefactIsComplete(String library) throws IOException {
     ModuleDescriptor module =
         ModuleFinder.of(Project.published(library, ".jar"))

@@ -41,6 +41,7 @@ record Page(Path file, String text) {
       import dev.nereid.Queue;
       import dev.nereid.junit.*;
       import dev.nereid.kernels.*;
+      import dev.nereid.safetensors.*;
       import dev.nereid.type.*;
       import org.junit.jupiter.api.Test;
       %s

@@ -1,5 +1,8 @@
 package dev.nereid.examples.gpt2;
 
+import dev.nereid.examples.models.Checkpoint;
+import dev.nereid.examples.models.Json;
+import dev.nereid.examples.models.ModelException;
 import java.nio.file.Path;
 import java.util.Objects;
 
@@ -12,8 +15,6 @@ import java.util.Objects;
  */
 record Config(
     int layers, int width, int heads, int inner, int context, int words, float epsilon, int end) {
-  static final String FILE = "config.json";
-
   private record Saved(
       String modelType,
       int nLayer,
@@ -30,21 +31,22 @@ record Config(
       Boolean tieWordEmbeddings) {}
 
   static Config read(Path folder) {
-    Path file = folder.resolve(FILE);
+    Path file = folder.resolve(Checkpoint.CONFIG);
     Saved saved = Json.read(file, Saved.class);
-    expect(file, "model_type", Objects.requireNonNullElse(saved.modelType, "absent"), "gpt2");
-    expect(file, "activation_function", saved.activationFunction, "gelu_new");
-    expect(file, "scale_attn_weights", saved.scaleAttnWeights, true);
-    expect(file, "scale_attn_by_inverse_layer_idx", saved.scaleAttnByInverseLayerIdx, false);
-    expect(file, "tie_word_embeddings", saved.tieWordEmbeddings, true);
+    Json.expect(file, "model_type", Objects.requireNonNullElse(saved.modelType, "absent"), "gpt2");
+    Json.expect(file, "activation_function", saved.activationFunction, "gelu_new");
+    Json.expect(file, "scale_attn_weights", saved.scaleAttnWeights, true);
+    Json.expect(file, "scale_attn_by_inverse_layer_idx", saved.scaleAttnByInverseLayerIdx, false);
+    Json.expect(file, "tie_word_embeddings", saved.tieWordEmbeddings, true);
     var config =
         new Config(
-            size(file, "n_layer", saved.nLayer),
-            size(file, "n_embd", saved.nEmbd),
-            size(file, "n_head", saved.nHead),
-            size(file, "n_inner", Objects.requireNonNullElse(saved.nInner, 4 * saved.nEmbd)),
-            size(file, "n_positions", saved.nPositions),
-            size(file, "vocab_size", saved.vocabSize),
+            Json.positive(file, "n_layer", saved.nLayer),
+            Json.positive(file, "n_embd", saved.nEmbd),
+            Json.positive(file, "n_head", saved.nHead),
+            Json.positive(
+                file, "n_inner", Objects.requireNonNullElse(saved.nInner, 4 * saved.nEmbd)),
+            Json.positive(file, "n_positions", saved.nPositions),
+            Json.positive(file, "vocab_size", saved.vocabSize),
             Objects.requireNonNullElse(saved.layerNormEpsilon, 1e-5f),
             Objects.requireNonNullElse(saved.eosTokenId, -1));
     if (config.width % config.heads != 0 || Integer.bitCount(config.width / config.heads) != 1) {
@@ -53,19 +55,6 @@ record Config(
           "n_embd / n_head is %d / %d, not a power of two".formatted(config.width, config.heads));
     }
     return config;
-  }
-
-  private static void expect(Path file, String key, Object found, Object supported) {
-    if (found != null && !found.equals(supported)) {
-      throw new ModelException(file, "%s is %s, but must be %s".formatted(key, found, supported));
-    }
-  }
-
-  private static int size(Path file, String key, int size) {
-    if (size <= 0) {
-      throw new ModelException(file, key + " is absent or not positive");
-    }
-    return size;
   }
 
   /** Refuses a sequence that would outgrow the model's table of positions. */

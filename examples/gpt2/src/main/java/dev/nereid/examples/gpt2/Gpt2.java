@@ -10,9 +10,11 @@ import dev.nereid.examples.gpt2.Layers.Fusion;
 import dev.nereid.examples.gpt2.Weights.Layer;
 import dev.nereid.examples.gpt2.Weights.Linear;
 import dev.nereid.examples.gpt2.Weights.Norm;
-import java.lang.foreign.Arena;
+import dev.nereid.examples.models.Allocations;
+import dev.nereid.examples.models.Checkpoint;
+import dev.nereid.examples.models.ModelException;
+import dev.nereid.examples.models.WeightType;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
 
@@ -28,7 +30,7 @@ public final class Gpt2 implements AutoCloseable {
 
   private final Device device;
   private final Config config;
-  private final List<Buffer> owned = new ArrayList<>();
+  private final Allocations memory;
   private final Weights weights;
   private final List<Buffer> caches;
   private final Buffer tokens;
@@ -39,16 +41,20 @@ public final class Gpt2 implements AutoCloseable {
   private final Buffer logits;
   private final Graph step;
 
-  /** Loads the model in a folder that holds {@code config.json} and {@code model.safetensors}. */
+  /** Loads the model in a folder, as transformers saves it. */
   public Gpt2(Device device, Path folder, WeightType type) {
+    if (type == WeightType.INT4) {
+      throw new ModelException("the weights of GPT-2 must be float32, bfloat16 or int8");
+    }
     this.device = device;
+    memory = new Allocations(device);
     config = Config.read(folder);
     int context = config.context();
-    try (Arena mapping = Arena.ofShared()) {
-      weights = new Weights(device, config, new Safetensors(folder, mapping), type, this::allocate);
+    try (var file = new Checkpoint(folder, "transformer.", memory)) {
+      weights = new Weights(config, file, type, memory);
       caches =
           weights.layers.stream()
-              .map(_ -> allocate(type.cache, context * 3 * config.width()))
+              .map(_ -> allocate(type.floats(), context * 3 * config.width()))
               .toList();
       tokens = allocate(int.class, context);
       position = allocate(int.class, 1);
@@ -58,20 +64,21 @@ public final class Gpt2 implements AutoCloseable {
       logits = allocate(float.class, config.words());
       step = device.capture(() -> advance(1));
     } catch (RuntimeException e) {
-      owned.forEach(Buffer::close);
+      memory.close();
       throw e;
     }
   }
 
   private Buffer allocate(Class<?> element, int length) {
-    owned.add(device.allocate(element, length));
-    return owned.getLast();
+    return memory.zeros(element, length).buffer();
   }
 
   /**
    * Passes on up to {@code count} tokens that follow a prompt, and stops at the end of the text.
+   *
+   * @return how many it passed on
    */
-  public void generate(int[] prompt, int count, IntConsumer listener) {
+  public int generate(int[] prompt, int count, IntConsumer listener) {
     check(prompt, count);
     tokens.slice(0, prompt.length).copyFrom(prompt);
     position.copyFrom(new int[1]);
@@ -87,12 +94,13 @@ public final class Gpt2 implements AutoCloseable {
       tokens.slice(prompt.length + done, fresh.length).copyTo(fresh);
       for (int token : fresh) {
         if (token == config.end()) {
-          return;
+          return done;
         }
         listener.accept(token);
+        done++;
       }
-      done += fresh.length;
     }
+    return count;
   }
 
   /** Returns the logits of the latest step. */
@@ -181,6 +189,6 @@ public final class Gpt2 implements AutoCloseable {
   @Override
   public void close() {
     step.close();
-    owned.forEach(Buffer::close);
+    memory.close();
   }
 }

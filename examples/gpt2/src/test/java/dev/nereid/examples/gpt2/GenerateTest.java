@@ -3,21 +3,19 @@ package dev.nereid.examples.gpt2;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.nereid.examples.gpt2.Recording.Run;
+import dev.nereid.examples.models.Checkpoint;
+import dev.nereid.examples.models.Tokeniser;
+import dev.nereid.safetensors.Safetensors;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -37,14 +35,14 @@ class GenerateTest {
 
   @BeforeEach
   void copyModel() throws IOException {
-    for (String name : List.of(Config.FILE, Tokeniser.FILE, Safetensors.FILE)) {
+    for (String name : List.of(Checkpoint.CONFIG, Tokeniser.FILE, Safetensors.FILE)) {
       Files.copy(Recording.TINY_MODEL.resolve(name), model.resolve(name));
     }
   }
 
   @Test
   void filesSavedOnWindowsGiveTheSameText() throws IOException {
-    edit(Config.FILE, text -> "\u00ef\u00bb\u00bf" + text.replace("\n", "\r\n"));
+    edit(Checkpoint.CONFIG, text -> "\u00ef\u00bb\u00bf" + text.replace("\n", "\r\n"));
     assertContinues(run("--model=" + model, RUN.text()));
   }
 
@@ -52,7 +50,8 @@ class GenerateTest {
   void theEndOfTheTextEndsIt() throws IOException {
     int end = RUN.tokens()[5];
     long before = Arrays.stream(RUN.tokens()).takeWhile(token -> token != end).count();
-    edit(Config.FILE, text -> text.replace("\"eos_token_id\": 0", "\"eos_token_id\": " + end));
+    edit(
+        Checkpoint.CONFIG, text -> text.replace("\"eos_token_id\": 0", "\"eos_token_id\": " + end));
     assertTrue(run("--model=" + model, RUN.text()).err.startsWith(before + " tokens"));
   }
 
@@ -64,7 +63,7 @@ class GenerateTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {Config.FILE, Tokeniser.FILE, Safetensors.FILE})
+  @ValueSource(strings = {Checkpoint.CONFIG, Tokeniser.FILE, Safetensors.FILE})
   void aTruncatedOrMissingFileIsNamed(String name) throws IOException {
     String fault = name.endsWith(".json") ? "JSON" : "truncated";
     for (long length : new long[] {Files.size(model.resolve(name)) - 3, 100, 0}) {
@@ -86,12 +85,12 @@ class GenerateTest {
           config.json | "n_layer" | "layers" | n_layer is absent
           config.json | "n_inner": 80 | "n_inner": null | c_fc.weight is [48, 80], not [48, 192]
           config.json | "n_head": 3 | "n_head": 4 | 48 / 4, not a power of two
-          config.json | "vocab_size": 301 | "vocab_size": 50257 | it has 301 words, not 50257
+          config.json | "vocab_size": 301 | "vocab_size": 50257 | wte.weight is [301, 48], not [50257, 48]
           config.json | "gpt2" | "llama" | model_type is llama
           config.json | gelu_new | relu | activation_function is relu
-          tokenizer.json | "vocab" | "words" | no model.vocab
+          tokenizer.json | "vocab" | "words" | bad JSON
           model.safetensors | "F16" | "I16" | is I16, not F32, F16 or BF16
-          model.safetensors | "F16" | "F32" | bytes, not
+          model.safetensors | "F16" | "F32" | do not match F32
           model.safetensors | data_offsets | data_offsetz | is damaged
           """)
   void aMismatchIsNamed(String name, String from, String to, String message) throws IOException {
@@ -105,37 +104,6 @@ class GenerateTest {
     assertFails(run("--model=" + model, RUN.text()), "Git LFS");
   }
 
-  @Test
-  void anInterruptedDownloadIsMadeAgain(@TempDir Path cache) throws IOException {
-    var breaksOff = new AtomicBoolean(true);
-    var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
-    server.createContext(
-        "/some/tiny/resolve/main/",
-        exchange -> {
-          Path name = Path.of(exchange.getRequestURI().getPath()).getFileName();
-          byte[] bytes = Files.readAllBytes(model.resolve(name));
-          exchange.sendResponseHeaders(200, bytes.length);
-          boolean cut = name.endsWith(Safetensors.FILE) && breaksOff.getAndSet(false);
-          try (var body = exchange.getResponseBody()) {
-            body.write(bytes, 0, cut ? bytes.length / 2 : bytes.length);
-          }
-        });
-    server.start();
-    String hub = "--hub=http://127.0.0.1:" + server.getAddress().getPort();
-    String[] words = {hub, "--cache=" + cache, "--model=some/tiny", RUN.text()};
-    try {
-      assertFails(run(hub, "--cache=" + cache, "--model=some/other"), "some/other", "404");
-      assertFails(run(words), "cannot download", Safetensors.FILE);
-      assertFalse(Files.exists(cache.resolve("some/tiny").resolve(Safetensors.FILE)));
-      Outcome second = run(words);
-      assertContinues(second);
-      assertTrue(second.err.contains("model.safetensors: 0.1 of 0.1 MB"), second.err);
-    } finally {
-      server.stop(0);
-    }
-    assertContinues(run(words));
-  }
-
   private void edit(String name, UnaryOperator<String> change) throws IOException {
     Path file = model.resolve(name);
     Files.writeString(file, change.apply(Files.readString(file, ISO_8859_1)), ISO_8859_1);
@@ -147,7 +115,7 @@ class GenerateTest {
     String[] all =
         Stream.concat(Stream.of("--device=cpu", "--tokens=6"), Stream.of(words))
             .toArray(String[]::new);
-    int status = Generate.execute(new PrintStream(out), new PrintStream(err), all);
+    int status = new Generate().execute(new PrintStream(out), new PrintStream(err), all);
     return new Outcome(status, out.toString(UTF_8), err.toString(UTF_8));
   }
 

@@ -10,8 +10,13 @@ import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.examples.gpt2.Recording.Run;
+import dev.nereid.examples.models.Hub;
+import dev.nereid.examples.models.TextStream;
+import dev.nereid.examples.models.Tokeniser;
+import dev.nereid.examples.models.WeightType;
 import dev.nereid.junit.OnDevices;
 import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -71,25 +76,27 @@ class Gpt2Test {
   void theRealModelAgrees(Device device) {
     Path cache = Path.of(System.getProperty("nereid.root"), "build/models");
     Path folder =
-        new Hub(URI.create("https://huggingface.co"), cache, System.err)
+        new Hub(URI.create("https://huggingface.co"), cache, System.getenv(), System.err)
             .fetch("openai-community/gpt2");
     assertAgrees(device, folder, Recording.of("gpt2"), 1e-3);
   }
 
   private static void assertAgrees(
       Device device, Path folder, Recording recording, double tolerance) {
-    var tokeniser = new Tokeniser(folder, Config.read(folder).words());
-    try (var gpt2 = new Gpt2(device, folder, WeightType.FLOAT32)) {
+    try (var tokeniser = new Tokeniser(folder);
+        var gpt2 = new Gpt2(device, folder, WeightType.FLOAT32)) {
       for (Run run : recording.runs()) {
-        assertArrayEquals(run.prompt(), tokeniser.encode(run.text()), run.text());
+        assertArrayEquals(run.prompt(), tokeniser.encode(run.text(), false), run.text());
         generate(gpt2, run.prompt(), 1);
         assertClose(run.firstLogits(), recording.kept(gpt2.logits()), tolerance, 0);
         assertArrayEquals(
             run.tokens(), generate(gpt2, run.prompt(), run.tokens().length), run.text());
         assertClose(run.lastLogits(), recording.kept(gpt2.logits()), tolerance, 0);
         var text = new ByteArrayOutputStream();
-        Arrays.stream(run.tokens()).mapToObj(tokeniser::decode).forEach(text::writeBytes);
-        assertEquals(run.continuation(), text.toString(UTF_8));
+        try (var stream = new TextStream(tokeniser, new PrintStream(text), run.prompt())) {
+          Arrays.stream(run.tokens()).forEach(stream);
+        }
+        assertEquals(run.continuation() + "\n", text.toString(UTF_8));
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.nereid.examples.gpt2;
 
+import dev.nereid.examples.models.Json;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;

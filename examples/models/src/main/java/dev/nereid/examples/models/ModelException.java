@@ -1,4 +1,4 @@
-package dev.nereid.examples.gpt2;
+package dev.nereid.examples.models;
 
 import java.io.IOException;
 import java.io.Serial;
@@ -9,15 +9,15 @@ import java.nio.file.Path;
 public final class ModelException extends RuntimeException {
   @Serial private static final long serialVersionUID = 1L;
 
-  ModelException(String message) {
+  public ModelException(String message) {
     super(message);
   }
 
-  ModelException(Path file, String fault) {
+  public ModelException(Path file, String fault) {
     super(file + ": " + fault);
   }
 
-  ModelException(Path file, IOException cause) {
+  public ModelException(Path file, IOException cause) {
     super(file + ": " + (cause instanceof NoSuchFileException ? "no such file" : cause), cause);
   }
 }

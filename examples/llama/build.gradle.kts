@@ -1,0 +1,14 @@
+plugins { java }
+
+apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
+
+dependencies {
+    implementation(project(":models"))
+    implementation(project(":nereid-kernels"))
+    implementation(libs.jinjava)
+}
+
+// A test downloads the real model, through whatever proxy Gradle was told to trust.
+tasks.test {
+    System.getProperty("javax.net.ssl.trustStore")?.let { systemProperty("javax.net.ssl.trustStore", it) }
+}

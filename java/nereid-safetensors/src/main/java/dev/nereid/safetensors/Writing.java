@@ -1,0 +1,190 @@
+package dev.nereid.safetensors;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.nereid.DeviceArray;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/** Writes files, each whole or not at all. */
+final class Writing {
+  /** Arrays pass through this much native memory. */
+  private static final int CHUNK_BYTES = 16 << 20;
+
+  /** Transformers refuses a file that does not name a framework's layout. */
+  private static final Map<String, String> FORMAT = Map.of("format", "pt");
+
+  private interface Contents {
+    void writeTo(FileChannel out) throws IOException;
+  }
+
+  private Writing() {}
+
+  static void file(Path file, Map<String, DeviceArray> arrays, Map<String, String> metadata)
+      throws IOException {
+    check(arrays);
+    var header = new Header(new ArrayList<>(), new TreeMap<>(FORMAT));
+    for (var pair : metadata.entrySet()) {
+      if (pair.getKey() == null || pair.getValue() == null) {
+        throw new IOException("the metadata holds null");
+      }
+      header.metadata().put(pair.getKey(), pair.getValue());
+    }
+    // With the widest elements first, every array is aligned.
+    Comparator<String> widest = Comparator.comparing(name -> -typeOf(arrays.get(name)).bytes);
+    long end = 0;
+    for (String name : arrays.keySet().stream().sorted().sorted(widest).toList()) {
+      DeviceArray array = arrays.get(name);
+      long[] shape = Arrays.stream(array.shape()).asLongStream().toArray();
+      header
+          .entries()
+          .add(new Header.Entry(name, typeOf(array).name(), shape, end, end + bytes(array)));
+      end += bytes(array);
+    }
+    try (Arena arena = Arena.ofShared()) {
+      MemorySegment chunk = arena.allocate(Math.min(end, CHUNK_BYTES), Long.BYTES);
+      replace(
+          file,
+          out -> {
+            drain(header.encode(), out);
+            for (Header.Entry entry : header.entries()) {
+              copy(arrays.get(entry.name()), chunk, out);
+            }
+          });
+    }
+  }
+
+  static void shards(Path folder, Map<String, DeviceArray> arrays, long limit) throws IOException {
+    check(arrays);
+    Path index = folder.resolve(Safetensors.INDEX);
+    if (limit <= 0) {
+      throw new IOException("a shard's size must be positive, not " + limit);
+    } else if (Files.exists(index) || Files.exists(folder.resolve(Safetensors.FILE))) {
+      throw new IOException("it holds a checkpoint already; write to a new folder");
+    }
+    List<Map<String, DeviceArray>> shards = new ArrayList<>();
+    long filled = 0;
+    for (var pair : new TreeMap<>(arrays).entrySet()) {
+      filled += bytes(pair.getValue());
+      if (shards.isEmpty() || filled > limit) {
+        shards.add(new LinkedHashMap<>());
+        filled = bytes(pair.getValue());
+      }
+      shards.getLast().put(pair.getKey(), pair.getValue());
+    }
+    Files.createDirectories(folder);
+    var places = new LinkedHashMap<String, String>();
+    for (int i = 0; i < shards.size(); i++) {
+      String name =
+          String.format(Locale.ROOT, "model-%05d-of-%05d.safetensors", i + 1, shards.size());
+      file(folder.resolve(name), shards.get(i), Map.of());
+      shards.get(i).keySet().forEach(array -> places.put(array, name));
+    }
+    long total = arrays.values().stream().mapToLong(Writing::bytes).sum();
+    replace(index, out -> drain(UTF_8.encode(Index.encode(places, total)), out));
+  }
+
+  private static void check(Map<String, DeviceArray> arrays) throws IOException {
+    for (var pair : arrays.entrySet()) {
+      if (pair.getKey() == null || pair.getKey().equals(Header.METADATA)) {
+        throw new IOException("an array cannot be named " + pair.getKey());
+      } else if (pair.getValue() == null) {
+        throw new IOException("the array " + pair.getKey() + " is null");
+      }
+    }
+  }
+
+  private static Dtype typeOf(DeviceArray array) {
+    return Dtype.of(array.element());
+  }
+
+  private static long bytes(DeviceArray array) {
+    return array.length() * typeOf(array).bytes;
+  }
+
+  /** Cuts along the first axis until the parts fit, which suits any strides. */
+  private static void copy(DeviceArray array, MemorySegment chunk, FileChannel out)
+      throws IOException {
+    if (bytes(array) <= chunk.byteSize()) {
+      MemorySegment part = chunk.asSlice(0, bytes(array));
+      array.copyTo(part);
+      drain(part.asByteBuffer(), out);
+      return;
+    }
+    int rows = array.size(0);
+    int fit = (int) (chunk.byteSize() / (bytes(array) / rows));
+    for (int row = 0; row < rows; row += Math.clamp(fit, 1, rows - row)) {
+      copy(
+          fit == 0 ? array.select(0, row) : array.slice(0, row, Math.min(fit, rows - row)),
+          chunk,
+          out);
+    }
+  }
+
+  private static void drain(ByteBuffer bytes, FileChannel out) throws IOException {
+    while (bytes.hasRemaining()) {
+      out.write(bytes);
+    }
+  }
+
+  /** The new file is open to nobody whom the old one was closed to. */
+  private static void replace(Path file, Contents contents) throws IOException {
+    boolean exists = Files.exists(file);
+    if (exists && !Files.isRegularFile(file)) {
+      throw new IOException("it is no regular file");
+    }
+    Path target = exists ? file.toRealPath() : file;
+    var old = exists ? Files.getFileAttributeView(target, PosixFileAttributeView.class) : null;
+    Path partial = target.resolveSibling(UUID.randomUUID() + ".part");
+    try {
+      if (old != null) {
+        var ownerOnly = PosixFilePermissions.fromString("rw-------");
+        Files.createFile(partial, PosixFilePermissions.asFileAttribute(ownerOnly));
+      }
+      try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
+        contents.writeTo(out);
+        out.force(false);
+      }
+      if (old != null) {
+        inherit(
+            old.readAttributes(),
+            Files.getFileAttributeView(partial, PosixFileAttributeView.class));
+      }
+      Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(partial);
+    }
+  }
+
+  private static void inherit(PosixFileAttributes old, PosixFileAttributeView file)
+      throws IOException {
+    try {
+      file.setGroup(old.group());
+      file.setPermissions(old.permissions());
+      file.setOwner(old.owner());
+    } catch (FileSystemException _) {
+      // The writer may not give the file to that group or owner, so it stays the writer's.
+    }
+  }
+}
