@@ -86,7 +86,7 @@ protected:
   /// The address of the first element that a tensor map is for.
   static uint64_t dataOf(const TileSourceSlots &source) {
     stand_in::TensorMap map;
-    std::memcpy(&map, source.tensorMap, sizeof map);
+    std::memcpy(&map, source.wideMap, sizeof map);
     return map.address;
   }
 
@@ -306,8 +306,10 @@ TEST_F(Cuda, ALostContextIsExplainedAndCanBeCleanedUp) {
 
 TEST_F(Cuda, TheReportHasTheDriversFigures) {
   std::string report = device.emit(saxpy, NEREID_STAGE_REPORT, ones, ones, 1.0F, 256);
-  for (std::string part : {"for sm_90a", "40 a thread", "4 blocks at once", "(n) is a multiple"})
+  for (std::string part : {"for sm_90a", "40 a thread", "4 blocks at once", "(n) is a multiple",
+                           "assembler      this is only a stand-in\n"})
     EXPECT_NE(report.find(part), report.npos) << report;
+  EXPECT_EQ(report.find("gmem"), report.npos) << report;
 }
 
 TEST_F(Cuda, AlignedOperandsAreMappedWhereTheyAre) {

@@ -4,7 +4,6 @@
 #include "Dialect/Dialects.h"
 #include "Element/ElementEmitter.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
 using namespace mlir;
@@ -16,8 +15,7 @@ constexpr unsigned maxFormulaDepth = 12;
 /// An address gains more from being one: it can be a box, and be worked out for later trips.
 constexpr unsigned maxAddressDepth = 48;
 
-/// The tiles that say where accesses go.
-static llvm::SetVector<Value> addressesIn(Operation *function) {
+llvm::SetVector<Value> addressTiles(Operation *function) {
   llvm::SetVector<Value> tiles;
   function->walk([&](mem::AccessOpInterface access) {
     tiles.insert_range(std::array{access.getArgument(), access.getOffset(), access.getMask()});
@@ -34,7 +32,7 @@ bool isPointwise(Operation *op) {
 }
 
 Formulas::Formulas(Operation *function) {
-  llvm::SetVector<Value> addresses = addressesIn(function);
+  llvm::SetVector<Value> addresses = addressTiles(function);
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op->getNumResults() == 0 || !isTile(op->getResult(0)))
       return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SetVector.h>
 #include <mlir/IR/Operation.h>
 
 namespace nereid {
@@ -17,6 +18,9 @@ public:
 private:
   llvm::DenseMap<mlir::Value, unsigned> depths;
 };
+
+/// The tiles that say where accesses go.
+llvm::SetVector<mlir::Value> addressTiles(mlir::Operation *function);
 
 /// Whether each element of the result comes from one element of each operand.
 bool isPointwise(mlir::Operation *op);

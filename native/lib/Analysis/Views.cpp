@@ -22,8 +22,7 @@ unsigned indexWidth(Value value) {
 
 uint32_t indexBits(Value value) { return (1U << indexWidth(value)) - 1; }
 
-LinearMap axisMap(Value value, unsigned axis) {
-  ArrayRef<int64_t> shape = shapeOf(value);
+LinearMap axisMap(ArrayRef<int64_t> shape, unsigned axis) {
   return LinearMap::shift(llvm::Log2_64(shape[axis]),
                           llvm::Log2_64(ShapedType::getNumElements(shape.drop_front(axis + 1))));
 }

@@ -18,7 +18,8 @@ unsigned indexWidth(mlir::Value value);
 /// Those bits as a mask.
 uint32_t indexBits(mlir::Value value);
 /// Takes a coordinate along `axis` to its part of the index.
-LinearMap axisMap(mlir::Value value, unsigned axis);
+LinearMap axisMap(llvm::ArrayRef<int64_t> shape, unsigned axis);
+inline LinearMap axisMap(mlir::Value value, unsigned axis) { return axisMap(shapeOf(value), axis); }
 /// Bytes that an element takes in memory.
 unsigned elementBytes(mlir::Value value);
 

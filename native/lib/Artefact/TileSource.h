@@ -2,17 +2,13 @@
 
 // What the host prepares so that the copy engine (TMA) can move the tiles of one access.
 //
-// The compiler knows only that the tile's rows are `pitch` elements apart. Where the tile starts,
-// and how much of it the mask lets through, only the running program knows. So the tensor map has
-// four dimensions. The first two are {boxWidth, boxRows}, and a copy starts late in them by the
-// masked-off columns and rows, which thereby fall outside the map, where loads give zero and stores
-// do nothing. The third has a stride of 16 bytes, picks any aligned start, and makes up for that
-// lateness.
+// The compiler knows only that the tile's rows are `pitch` elements apart. So the host describes
+// the whole argument as a matrix with that pitch, and the program works out where in it a tile
+// lies. Beyond the matrix's edges, loads give zero and stores do nothing. A tile that its mask cuts
+// anywhere else is moved by threads, unless nothing looks at the part that is cut off.
 //
-// That can take a step back from the data's address, but no coordinate can be negative, and the map
-// cannot start earlier: the engine reads its address whenever it fills with zeros. So the third
-// coordinate counts from `mapOrigin`, and the fourth takes that away again: it is always
-// `mapOrigin`, and its stride times that is `-16 * mapOrigin` modulo 2^64.
+// An argument may end in the middle of a row, as a view of some columns does. There are then two
+// tensor maps: one of the whole rows, and one of all rows that is only as wide as the last.
 
 #include <cstdint>
 #include <optional>
@@ -20,9 +16,8 @@
 
 namespace nereid {
 
-constexpr uint32_t mapOrigin = 1U << 30;
-constexpr uint64_t mapOriginStride = (uint64_t{1} << 34) - 16;
-static_assert(mapOrigin * (mapOriginStride + 16) == 0);
+/// No tensor map has this many rows or columns.
+constexpr uint32_t mapSideLimit = 1U << 30;
 
 /// A copy of a whole argument into scratch memory, made before the launch, for when the copy engine
 /// cannot use the argument itself. The argument counts as `rows = ceil(length / pitch)` rows.
@@ -42,14 +37,21 @@ struct Repack {
   bool operator==(const Repack &) const = default;
 };
 
+/// A factor times some integer arguments.
+struct PitchTerm {
+  int64_t factor = 1;
+  std::vector<unsigned> arguments;
+
+  bool operator==(const PitchTerm &) const = default;
+};
+
 struct TileSource {
   unsigned argument = 0;
-  /// In elements: this factor times these integer arguments.
-  int64_t pitchFactor = 1;
-  std::vector<unsigned> pitchArguments;
+  /// In elements, as a sum.
+  std::vector<PitchTerm> pitch;
   /// Of the elements as the copy engine sees them, so after any widening.
   unsigned elementBytes = 0;
-  /// The box is {boxWidth, boxRows, 1, 1}. Its width in bytes is also its swizzle: 32, 64 or 128.
+  /// What one copy moves. Its width in bytes is also its swizzle: 32, 64 or 128.
   unsigned boxWidth = 0;
   unsigned boxRows = 0;
   std::optional<Repack> repack;
@@ -61,16 +63,21 @@ namespace launch_block {
 
 /// What the host writes for each `TileSource`, in order, from `tileSourcesOffset`.
 struct alignas(64) TileSourceSlots {
-  uint8_t tensorMap[128];
-  /// The pitch that the map was made for, or -1 if there is no map: the pitch is not positive, the
-  /// data is not aligned or takes 16 GiB or more, or no scratch memory was to be had. The program
-  /// then moves the tiles itself.
+  /// The tensor map of the whole rows, and the one that is as wide as the last row.
+  uint8_t wideMap[128];
+  uint8_t narrowMap[128];
+  /// The pitch that the maps were made for, or -1 if there are none: the pitch is not positive, the
+  /// data is not aligned, or no scratch memory was to be had. The program then moves the tiles.
   int64_t pitch;
-  /// Zero if the map is of the argument itself.
+  /// The argument's whole rows, and the elements that follow them.
+  uint32_t rows;
+  uint32_t rest;
+  /// Zero if the maps are of the argument itself.
   int64_t packedPitch;
-  /// The elements of data in each line of the copy.
-  int64_t packedWidth;
 };
+
+/// As much as CUDA lets a kernel's parameters take.
+constexpr unsigned mostBytes = 4096;
 
 /// In bytes from the start of the block, which is 64-byte aligned.
 constexpr unsigned tileSourcesOffset(unsigned slots) { return (slots * 8 + 63) / 64 * 64; }

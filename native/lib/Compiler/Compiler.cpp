@@ -2,7 +2,7 @@
 
 #include "Backend/Backend.h"
 #include "Cpu/Cpu.h"
-#include "Gpu/Emit/Entry.h"
+#include "Gpu/Lower/Entry.h"
 #include "Gpu/Passes/Passes.h"
 #include "Prepare/KernelText.h"
 #include "Prepare/Prepare.h"
@@ -27,8 +27,9 @@ cpu::Processor processorOf(const Backend &backend) {
 /// One kernel on its way through the stages, each of which needs the one before.
 class Compilation {
 public:
-  Compilation(Request request, Backend backend)
-      : request(std::move(request)), backend(std::move(backend)), text(this->request.source) {}
+  Compilation(Request request, Backend backend, bool isFrugal)
+      : request(std::move(request)), backend(std::move(backend)), text(this->request.source),
+        isFrugal(isFrugal) {}
 
   Error runThrough(Stage last) {
     for (Stage stage : {Stage::Ttir, Stage::Ttgir, Stage::Llir})
@@ -38,19 +39,16 @@ public:
     return Error::success();
   }
 
-  /// The stages to try after a failure, or 0. The plan can only estimate the shared memory that
-  /// the code needs beside its rings.
-  unsigned fewerStages() const {
-    return gpuPlan && gpuPlan->stages > 1 && artefact.sharedBytes > gpuPlan->target.sharedBytes
-               ? gpuPlan->stages - 1
-               : 0;
+  /// The passes can only estimate the shared memory that the code needs beside its buffers.
+  bool lacksSharedMemory() const {
+    return !backend.isHost() && artefact.sharedBytes != 0 &&
+           artefact.sharedBytes > gpu::attribute::number(kernel, gpu::attribute::sharedBytes);
   }
+  unsigned stages() const { return gpu::stagesOf(kernel); }
 
   std::string print(Stage stage) {
     if (stage == Stage::Asm)
       return backend.generate(*module, llvm::CodeGenFileType::AssemblyFile);
-    if (stage == Stage::Ttgir && gpuPlan)
-      gpu::annotate(*gpuPlan);
     if (stage != Stage::Llir)
       return text.print();
     std::string printed;
@@ -89,8 +87,8 @@ private:
         return error;
       return admitCodeSize();
     }
-    return mlir::failed(stage == Stage::Ttir ? text.parse() : plan()) ? text.takeError()
-                                                                      : Error::success();
+    return mlir::failed(stage == Stage::Ttir ? text.parse() : schedule()) ? text.takeError()
+                                                                          : Error::success();
   }
 
   Error admitCodeSize() {
@@ -117,7 +115,7 @@ private:
     return mlir::failure(walk.wasInterrupted());
   }
 
-  mlir::LogicalResult plan() {
+  mlir::LogicalResult schedule() {
     kernel = text.kernel();
     if (!kernel)
       return mlir::failure();
@@ -135,18 +133,25 @@ private:
       request.variant->proven.clear();
     if (failed(specialise(kernel, *request.variant, request.checked)))
       return mlir::failure();
-    if (!backend.isHost())
-      gpuPlan = gpu::planKernel(kernel, request);
-    return mlir::success(backend.isHost() || gpuPlan);
+    if (backend.isHost())
+      return mlir::success();
+    if (failed(gpu::applyRequest(kernel, request)))
+      return mlir::failure();
+    if (isFrugal)
+      gpu::attribute::mark(kernel, gpu::attribute::frugal);
+    return gpu::runPasses(text.module(), gpu::passNames(), /*verifiesEach=*/false);
   }
 
   std::unique_ptr<llvm::Module> emit() {
-    return gpuPlan ? gpu::emit(*gpuPlan, context, artefact)
-                   : cpu::emit(kernel, request, processorOf(backend), context, artefact);
+    return backend.isHost() ? cpu::emit(kernel, request, processorOf(backend), context, artefact)
+                            : gpu::lower(kernel, context, artefact, helpers);
   }
 
   Error compileHelpers() {
-    for (const std::string &helper : gpuPlan ? gpuPlan->helpers : std::vector<std::string>()) {
+    for (llvm::StringRef name : helpers) {
+      std::string helper;
+      llvm::raw_string_ostream stream(helper);
+      text.module().lookupSymbol(name)->print(stream, mlir::OpPrintingFlags().useLocalScope());
       // The compiler wrote their masks. The host proves nothing of their launches.
       Expected<Artefact> compiled = compile({.source = {.text = helper, .fileName = "repack"},
                                              .target = request.target,
@@ -163,8 +168,9 @@ private:
   Request request;
   Backend backend;
   KernelText text;
+  bool isFrugal;
   tt::FuncOp kernel;
-  std::unique_ptr<gpu::Plan> gpuPlan;
+  llvm::SmallVector<llvm::StringRef> helpers;
   Artefact artefact;
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module;
@@ -173,18 +179,22 @@ private:
 template <typename Result>
 Expected<Result> withCompilation(const Request &request, Stage last,
                                  llvm::function_ref<Expected<Result>(Compilation &)> use) {
+  bool isFrugal = false;
   for (Request attempt = request;;) {
     Expected<Backend> backend = Backend::forTarget(request.target);
     if (!backend)
       return backend.takeError();
     if (request.simulated && backend->isHost())
       return llvm::createStringError("the simulator runs GPU targets, not " + request.target);
-    Compilation compilation(attempt, std::move(*backend));
+    Compilation compilation(attempt, std::move(*backend), isFrugal);
     Error error = compilation.runThrough(last);
     if (!error)
       return use(compilation);
-    attempt.stages = compilation.fewerStages();
-    if (request.stages != 0 || attempt.stages == 0)
+    if (!compilation.lacksSharedMemory())
+      return error;
+    if (request.stages == 0 && compilation.stages() > (isFrugal ? 1 : 2))
+      attempt.stages = compilation.stages() - 1;
+    else if (std::exchange(isFrugal, true))
       return error;
     consumeError(std::move(error));
   }

@@ -89,7 +89,7 @@ def Mem_AtomicCASOp : Mem_AccessOp<"atomic_cas", "value",
     (ins Mem_Elements:$cmp, Mem_Elements:$value, Tt_Bools:$mask, Tt_MemSemantic:$sem,
          Tt_MemSyncScope:$scope),
     [AllTypesMatch<["cmp", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Compares bits; the mask is there for the interface's sake, and is all true";
+  let summary = "Stores `value` where memory holds the bits of `cmp`, and gives what was there";
   let results = (outs Mem_Elements:$result);
   let assemblyFormat = [{
     $sem `,` $scope `,` $argument `[` $offset `]` `,` $cmp `,` $value `,` $mask attr-dict

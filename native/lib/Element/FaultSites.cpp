@@ -1,8 +1,8 @@
 #include "Element/FaultSites.h"
 
 #include "Artefact/LaunchBlock.h"
-#include "Dialect/Dialects.h"
 #include "Dialect/Places.h"
+#include "Dialect/Sched.h"
 
 namespace nereid {
 
@@ -35,9 +35,9 @@ FaultFields withElement(llvm::IRBuilderBase &builder, mlir::Operation *op, Fault
 uint16_t FaultSites::add(mlir::Operation *op) {
   Place place = placeOf(op->getLoc());
   FaultSite site{.kind = FaultSite::Kind::Atomic, .file = place.file.str(), .line = place.line};
-  if (mlir::isa<mem::LoadOp>(op)) {
+  if (sched::isLoad(op)) {
     site.kind = FaultSite::Kind::Load;
-  } else if (mlir::isa<mem::StoreOp>(op)) {
+  } else if (sched::isStore(op)) {
     site.kind = FaultSite::Kind::Store;
   } else if (auto assertion = mlir::dyn_cast<tt::AssertOp>(op)) {
     site.kind = FaultSite::Kind::Assertion;

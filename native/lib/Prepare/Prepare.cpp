@@ -1,10 +1,10 @@
 #include "Prepare/Prepare.h"
 
 #include "Dialect/Places.h"
+#include "Dialect/TileBuilder.h"
 #include "Element/ElementEmitter.h"
 #include "Prepare/Claims/Claims.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <llvm/ADT/SetVector.h>
 

@@ -31,14 +31,14 @@ struct Program : Pinned {
   uint64_t cacheBytes = 0;
 };
 
-/// A launch block, as large as CUDA lets a kernel's parameters be.
+/// A launch block of the greatest size.
 struct alignas(64) Block {
   uint64_t &value(unsigned argument) { return slots[launch_block::valueSlot(argument)]; }
   uint64_t &length(unsigned argument) { return slots[launch_block::lengthSlot(argument)]; }
   uint64_t value(unsigned argument) const { return slots[launch_block::valueSlot(argument)]; }
   uint64_t length(unsigned argument) const { return slots[launch_block::lengthSlot(argument)]; }
 
-  uint64_t slots[512];
+  uint64_t slots[launch_block::mostBytes / sizeof(uint64_t)];
 };
 
 /// One launch of one program.
@@ -83,9 +83,10 @@ struct Stream : Pinned {
 /// A tensor map of the shape that TileSource.h describes.
 struct TileMap {
   uint64_t address;
-  std::array<uint64_t, 4> sizes;
-  std::array<uint64_t, 3> strides;
-  std::array<uint32_t, 4> box;
+  /// The contiguous side comes first.
+  std::array<uint64_t, 2> sizes;
+  uint64_t pitchBytes;
+  std::array<uint32_t, 2> box;
   uint32_t elementBytes;
   uint32_t swizzleBytes;
 };

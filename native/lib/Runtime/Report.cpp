@@ -30,6 +30,8 @@ std::string report(const Kernel &kernel, const Request &request, const Program *
             loaded && loaded->usage ? loaded->usage : usageOnCard(kernel, request)) {
       row("registers", usage->registers, " a thread");
       row("spills", usage->localBytes, " bytes of local memory a thread");
+      for (const std::string &remark : usage->remarks)
+        row("assembler", remark);
     } else {
       row("registers", "known on a card, or with ptxas on the PATH");
     }

@@ -11,7 +11,7 @@ constexpr Grid largestGrid = {INT32_MAX, UINT16_MAX, UINT16_MAX};
 
 /// The unit of a tensor map's address and strides.
 constexpr uint64_t mapAlignment = 16;
-constexpr uint64_t mostMappedBytes = uint64_t{16} << 30;
+constexpr uint64_t mostScratchBytes = uint64_t{16} << 30;
 constexpr uint64_t packedLineAlignment = 128;
 constexpr uint64_t scratchAlignment = 256;
 /// Padding a few elements to whole lines can cost far more than it gains.
@@ -26,43 +26,51 @@ uint64_t divideUp(uint64_t count, uint64_t unit) { return (count + unit - 1) / u
 struct Route {
   /// Zero if it does not.
   uint64_t pitch = 0;
-  /// The rest is for a repacked copy.
   uint64_t elements = 0;
+  /// The rest is for a repacked copy.
   uint64_t lines = 0;
-  uint64_t width = 0;
   uint64_t packedPitch = 0;
   uint64_t scratchBytes = 0;
 };
 
+/// It may wrap around. The program compares it with its own pitch.
+uint64_t pitchOf(const TileSource &source, const Block &block) {
+  uint64_t pitch = 0;
+  for (const PitchTerm &term : source.pitch) {
+    auto product = static_cast<uint64_t>(term.factor);
+    for (unsigned argument : term.arguments)
+      product *= block.value(argument);
+    pitch += product;
+  }
+  return pitch;
+}
+
 Route routeFor(const TileSource &source, const Call &call) {
   const Block &block = call.step.block;
-  int64_t pitch = source.pitchFactor;
-  for (unsigned argument : source.pitchArguments)
-    if (__builtin_mul_overflow(pitch, static_cast<int64_t>(block.value(argument)), &pitch))
-      return {};
-  uint64_t bytes = block.length(source.argument);
-  if (pitch <= 0 || static_cast<uint64_t>(pitch) >= mostMappedBytes || bytes == 0 ||
-      bytes >= mostMappedBytes)
+  Route route{.pitch = pitchOf(source, block),
+              .elements = block.length(source.argument) /
+                          byteSize(call.kernel.signature.parameters[source.argument].type)};
+  if (route.pitch == 0 || route.pitch >= mapSideLimit || route.elements == 0 ||
+      route.elements / route.pitch >= mapSideLimit - 1)
     return {};
 
-  Route route{.pitch = static_cast<uint64_t>(pitch)};
-  bool isAligned = (block.value(source.argument) | pitch * source.elementBytes) % mapAlignment == 0;
+  bool isAligned =
+      (block.value(source.argument) | route.pitch * source.elementBytes) % mapAlignment == 0;
   if (isAligned && !(source.repack && source.repack->always))
     return route;
   if (!source.repack)
     return {};
-  route.elements = bytes / byteSize(call.kernel.signature.parameters[source.argument].type);
-  route.lines = divideUp(route.elements, pitch);
-  route.width = pitch;
+  route.lines = divideUp(route.elements, route.pitch);
+  uint64_t width = route.pitch;
   if (source.repack->transposes)
-    std::swap(route.lines, route.width);
+    std::swap(route.lines, width);
   uint64_t lineBytes =
-      divideUp(route.width * source.elementBytes, packedLineAlignment) * packedLineAlignment;
+      divideUp(width * source.elementBytes, packedLineAlignment) * packedLineAlignment;
   route.packedPitch = lineBytes / source.elementBytes;
   route.scratchBytes = divideUp(route.lines * lineBytes, scratchAlignment) * scratchAlignment;
   uint64_t worthwhile =
       std::max(mostPaddingFactor * route.elements * source.elementBytes, harmlessScratchBytes);
-  return route.scratchBytes < std::min(worthwhile, mostMappedBytes) ? route : Route{};
+  return route.scratchBytes < std::min(worthwhile, mostScratchBytes) ? route : Route{};
 }
 
 /// As many as the device runs at once, or as keep what their programs read again in the cache.
@@ -116,24 +124,32 @@ void addRepack(const Call &call, const Module &module, const TileSource &source,
   sink.add(step);
 }
 
-/// A map must be able to step back by a whole box.
-bool boxFitsMap(const TileSource &source, uint64_t pitch) {
-  return (source.boxRows * pitch + source.boxWidth) * source.elementBytes < mostMappedBytes;
-}
-
-/// False if the box does not fit, or the device refuses the map.
-bool encodeMap(Backend &backend, const TileSource &source, uint64_t data, uint64_t pitch,
-               void *encoded) {
-  if (!boxFitsMap(source, pitch))
+/// Fills in the slots, unless the device refuses a map.
+bool encodeMaps(Backend &backend, const TileSource &source, const Route &route, uint64_t data,
+                launch_block::TileSourceSlots &slots) {
+  uint64_t pitch = route.scratchBytes > 0 ? route.packedPitch : route.pitch;
+  auto encode = [&](uint64_t width, uint64_t rows, void *encoded) {
+    if (source.repack && source.repack->transposes)
+      std::swap(width, rows);
+    return backend.encode({.address = data,
+                           .sizes = {width, rows},
+                           .pitchBytes = pitch * source.elementBytes,
+                           .box = {source.boxWidth, source.boxRows},
+                           .elementBytes = source.elementBytes,
+                           .swizzleBytes = source.boxWidth * source.elementBytes},
+                          encoded);
+  };
+  slots.rows = route.elements / route.pitch;
+  slots.rest = route.elements % route.pitch;
+  if ((slots.rows != 0 && !encode(route.pitch, slots.rows, slots.wideMap)) ||
+      (slots.rest != 0 && !encode(slots.rest, slots.rows + 1, slots.narrowMap)))
     return false;
-  return backend.encode(
-      {.address = data,
-       .sizes = {source.boxWidth, source.boxRows, 2 * uint64_t{mapOrigin}, mapOrigin + 1},
-       .strides = {pitch * source.elementBytes, mapAlignment, mapOriginStride},
-       .box = {source.boxWidth, source.boxRows, 1, 1},
-       .elementBytes = source.elementBytes,
-       .swizzleBytes = source.boxWidth * source.elementBytes},
-      encoded);
+  // A tile that is masked off altogether is filled by way of the wide map.
+  if (slots.rows == 0)
+    std::memcpy(slots.wideMap, slots.narrowMap, sizeof slots.wideMap);
+  slots.pitch = static_cast<int64_t>(route.pitch);
+  slots.packedPitch = static_cast<int64_t>(route.packedPitch);
+  return true;
 }
 
 void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress, uint32_t tag,
@@ -154,15 +170,9 @@ void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress,
     uint64_t data = isPacked ? scratch : call.step.block.value(source.argument);
     // There may have been no room for the scratch memory.
     if (route.pitch > 0 && data != 0 &&
-        encodeMap(*call.device.backend, source, data, isPacked ? route.packedPitch : route.pitch,
-                  slots.tensorMap)) {
-      slots.pitch = route.pitch;
-      slots.packedPitch = route.packedPitch;
-      slots.packedWidth = route.width;
-      if (isPacked) {
-        addRepack(call, module, source, route, scratch, faultAddress, tag, sink);
-        scratch += route.scratchBytes;
-      }
+        encodeMaps(*call.device.backend, source, route, data, slots) && isPacked) {
+      addRepack(call, module, source, route, scratch, faultAddress, tag, sink);
+      scratch += route.scratchBytes;
     }
     std::memcpy(destination, &slots, sizeof slots);
     destination += sizeof slots;
@@ -172,13 +182,12 @@ void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress,
 /// Empty if it has one.
 std::string_view whyNoMap(const TileSource &source, const Call &call) {
   Route route = routeFor(source, call);
-  uint64_t pitch = route.scratchBytes > 0 ? route.packedPitch : route.pitch;
-  if (pitch == 0 || !boxFitsMap(source, pitch))
+  if (route.pitch == 0)
     return "its size, its pitch or its alignment does not suit a tensor map";
   // Only a launch has scratch memory, so the argument's own address stands in for that.
   uint64_t data = call.step.block.value(source.argument) & -mapAlignment;
   launch_block::TileSourceSlots slots{};
-  return encodeMap(*call.device.backend, source, data, pitch, slots.tensorMap)
+  return encodeMaps(*call.device.backend, source, route, data, slots)
              ? ""
              : "the driver refused its tensor map";
 }

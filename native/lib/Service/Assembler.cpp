@@ -4,6 +4,7 @@
 #include "Service/Failure.h"
 #include "Service/Service.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -83,6 +84,14 @@ std::string assemble(const Artefact &artefact) {
   return artefact.code;
 }
 
+std::vector<std::string> remarksIn(std::string_view log) {
+  std::vector<std::string> remarks;
+  for (llvm::StringRef line : llvm::split(log, '\n'))
+    if (line.contains("warning") || line.contains("Performance Loss"))
+      remarks.push_back(line.split(": ").second.trim().str());
+  return remarks;
+}
+
 std::optional<ThreadUsage> estimateUsage(const Request &request, const Artefact &artefact) {
   if (isAmd(artefact)) {
     std::string assembly = print(request, Stage::Asm);
@@ -93,7 +102,7 @@ std::optional<ThreadUsage> estimateUsage(const Request &request, const Artefact 
     return std::nullopt;
   std::string log = runPtxas(artefact).log;
   return ThreadUsage{numberIn(log, "Used ([0-9]+) registers"),
-                     numberIn(log, "([0-9]+) bytes stack frame")};
+                     numberIn(log, "([0-9]+) bytes stack frame"), remarksIn(log)};
 }
 
 } // namespace nereid::service

@@ -15,7 +15,12 @@ struct ThreadUsage {
   unsigned registers = 0;
   /// Spilled registers and arrays.
   unsigned localBytes = 0;
+  /// What the assembler has said of the code's speed, a line for each remark.
+  std::vector<std::string> remarks{};
 };
+
+/// The lines of an NVIDIA assembler's log that are more than statistics.
+std::vector<std::string> remarksIn(std::string_view log);
 
 /// Asks `ptxas`, or reads AMD's assembly. Absent for host code, and for PTX without `ptxas`.
 std::optional<ThreadUsage> estimateUsage(const Request &request, const Artefact &artefact);

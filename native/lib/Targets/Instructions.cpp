@@ -130,7 +130,7 @@ void prefetchTensorMap(Builder &builder, Value *map) {
 void loadBox(Builder &builder, Value *shared, Value *map, ArrayRef<Value *> coordinates,
              Value *barrier, bool evictsFirst) {
   Ptx load(builder,
-           Twine("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes") +
+           Twine("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes") +
                (evictsFirst ? ".L2::cache_hint" : ""));
   load.address(shared).address(map, coordinates).address(barrier);
   if (evictsFirst)
@@ -142,7 +142,7 @@ void loadBox(Builder &builder, Value *shared, Value *map, ArrayRef<Value *> coor
 }
 
 void storeBox(Builder &builder, Value *shared, Value *map, ArrayRef<Value *> coordinates) {
-  Ptx(builder, "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group")
+  Ptx(builder, "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group")
       .address(map, coordinates)
       .address(shared)
       .emit();
@@ -151,6 +151,11 @@ void storeBox(Builder &builder, Value *shared, Value *map, ArrayRef<Value *> coo
 
 void waitForStoredBoxes(Builder &builder, unsigned pending) {
   Ptx(builder, "cp.async.bulk.wait_group.read").literal(Twine(pending)).emit();
+}
+
+void finishStoredBoxes(Builder &builder) {
+  Ptx(builder, "cp.async.bulk.wait_group").literal("0").emit();
+  Ptx(builder, "fence.proxy.async").emit();
 }
 
 void setRegisterLimit(Builder &builder, unsigned registers, bool raises) {

@@ -49,6 +49,9 @@ void storeBox(Builder &builder, llvm::Value *shared, llvm::Value *map,
               llvm::ArrayRef<llvm::Value *> coordinates);
 /// Until all but the latest `pending` stored boxes have been read from shared memory.
 void waitForStoredBoxes(Builder &builder, unsigned pending);
+/// Until they have been written to global memory. It also orders the thread's own writes there
+/// before later boxes.
+void finishStoredBoxes(Builder &builder);
 /// `setmaxnreg`.
 void setRegisterLimit(Builder &builder, unsigned registers, bool raises);
 

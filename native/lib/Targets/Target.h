@@ -51,6 +51,8 @@ struct Target {
   /// An atomic update of anything narrower works on the word around it.
   unsigned leastAtomicBytes() const { return isAmd() ? 1 : 4; }
 
+  static constexpr unsigned registersInProcessor = 65536;
+
   bool isAmd() const { return capability == 0; }
   unsigned warpSize() const { return 1U << laneBits; }
   /// `cp.async`.

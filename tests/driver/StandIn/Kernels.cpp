@@ -69,9 +69,13 @@ std::function<void()> prepare(CUfunction function, std::array<unsigned, 3> block
 
 } // namespace
 
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned, CUjit_option *,
-                            void **) {
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
   return inContext([&] {
+    for (unsigned i = 0; i < count; ++i)
+      if (options[i] == CU_JIT_INFO_LOG_BUFFER)
+        std::strcpy(static_cast<char *>(values[i]),
+                    "ptxas info    : 0 bytes gmem\nptxas warning : this is only a stand-in\n");
     const auto *ptx = static_cast<const char *>(image);
     auto function = std::make_shared<CUfunc_st>(current());
     int major = 0, minor = 0;

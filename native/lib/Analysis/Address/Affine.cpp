@@ -18,6 +18,11 @@ constexpr int64_t strideLimit = int64_t{1} << 30;
 constexpr int64_t modulusLimit = int64_t{1} << 30;
 constexpr int64_t baseLimit = int64_t{1} << 60;
 
+static bool countsAlongOneAxis(const Affine &form) {
+  return form.wrappedAxes == 0 && llvm::has_single_bit(form.plainAxes) &&
+         matchPattern(form.strides[llvm::countr_zero(form.plainAxes)], m_One());
+}
+
 AffineBuilder::AffineBuilder(Value tile, Operation *position)
     : tile(tile), position(position), builder(position), holds(constant(1, builder.getI1Type())),
       wraps(shape().size()) {}
@@ -132,9 +137,12 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
   if (auto range = value.getDefiningOp<tt::MakeRangeOp>())
     return counting(static_cast<int32_t>(range.getStart()), map);
 
+  if (auto choice = value.getDefiningOp<arith::SelectOp>())
+    return clampedBySelect(choice, map);
+
   Operation *op = value.getDefiningOp();
-  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ExtSIOp, arith::ExtUIOp,
-                       arith::TruncIOp, arith::RemSIOp>(op) ||
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp, arith::ExtSIOp,
+                       arith::ExtUIOp, arith::TruncIOp, arith::RemSIOp, arith::MinSIOp>(op) ||
       getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth() < 32 ||
       getElementTypeOrSelf(value).getIntOrFloatBitWidth() < 32)
     return std::nullopt;
@@ -145,7 +153,7 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
       return std::nullopt;
     in.push_back(*form);
   }
-  auto isUniform = [&](unsigned side) { return (in[side].plainAxes | in[side].wrappedAxes) == 0; };
+  auto isUniform = [&](unsigned side) { return in[side].isUniform(); };
   return llvm::TypeSwitch<Operation *, std::optional<Affine>>(op)
       .Case([&](arith::AddIOp) { return sum(in[0], in[1]); })
       .Case([&](arith::SubIOp) {
@@ -155,6 +163,18 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
         for (unsigned side : {0, 1})
           if (isUniform(side))
             return scaled(in[1 - side], in[side].base);
+        return std::nullopt;
+      })
+      .Case([&](arith::ShLIOp) -> std::optional<Affine> {
+        std::optional<int64_t> by = getConstantIntValue(in[1].base);
+        if (!isUniform(1) || !by || *by < 0 || *by > 30)
+          return std::nullopt;
+        return scaled(in[0], constant(int64_t{1} << *by, in[0].base.getType()));
+      })
+      .Case([&](arith::MinSIOp) -> std::optional<Affine> {
+        for (unsigned side : {0, 1})
+          if (isUniform(side))
+            return clamped(in[1 - side], add(in[side].base, constant(1, in[side].base.getType())));
         return std::nullopt;
       })
       .Case([&](arith::ExtSIOp) { return widened(in[0]); })
@@ -169,9 +189,8 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
               builder.createOrFold<arith::TruncIOp>(position->getLoc(), builder.getI32Type(), term);
         return in[0];
       })
-      .Default([&](Operation *) {
-        return isUniform(1) ? remainder(op, in[0], in[1].base) : std::nullopt;
-      });
+      .Default(
+          [&](Operation *) { return isUniform(1) ? remainder(in[0], in[1].base) : std::nullopt; });
 }
 
 std::optional<Affine> AffineBuilder::counting(int64_t start, const LinearMap &map) {
@@ -187,24 +206,50 @@ std::optional<Affine> AffineBuilder::counting(int64_t start, const LinearMap &ma
   return form;
 }
 
-std::optional<Affine> AffineBuilder::remainder(Operation *op, const Affine &dividend,
-                                               Value divisor) {
-  if (dividend.wrappedAxes != 0 || !llvm::has_single_bit(dividend.plainAxes))
+std::optional<Affine> AffineBuilder::remainder(const Affine &dividend, Value divisor) {
+  if (!countsAlongOneAxis(dividend))
     return std::nullopt;
-  unsigned axis = llvm::countr_zero(dividend.plainAxes);
-  if (!matchPattern(dividend.strides[axis], m_One()))
-    return std::nullopt;
-  require(atMost(constant(0), widened(dividend).base));
-  require(less(constant(0), wide(divisor)));
-  require(less(wide(divisor), constant(modulusLimit)));
+  return wrapped(dividend,
+                 builder.createOrFold<arith::RemSIOp>(position->getLoc(), dividend.base, divisor),
+                 divisor);
+}
 
-  Affine form = dividend;
-  form.base = builder.createOrFold<arith::RemSIOp>(position->getLoc(), dividend.base, divisor);
+std::optional<Affine> AffineBuilder::clamped(const Affine &index, Value end) {
+  if (!countsAlongOneAxis(index))
+    return std::nullopt;
+  require(less(index.base, end));
+  return wrapped(index, index.base, end);
+}
+
+std::optional<Affine> AffineBuilder::clampedBySelect(arith::SelectOp choice, const LinearMap &map) {
+  auto compare = choice.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::slt ||
+      compare.getLhs() != choice.getTrueValue() ||
+      getElementTypeOrSelf(choice).getIntOrFloatBitWidth() < 32)
+    return std::nullopt;
+  std::optional<Affine> index = formOf(choice.getTrueValue(), map);
+  std::optional<Affine> end = formOf(compare.getRhs(), map);
+  std::optional<Affine> other = formOf(choice.getFalseValue(), map);
+  if (!index || !end || !other || !end->isUniform() || !other->isUniform())
+    return std::nullopt;
+  require(atMost(constant(0), wide(other->base)));
+  require(less(other->base, end->base));
+  return clamped(*index, end->base);
+}
+
+Affine AffineBuilder::wrapped(const Affine &index, Value start, Value modulus) {
+  unsigned axis = llvm::countr_zero(index.plainAxes);
+  require(atMost(constant(0), widened(index).base));
+  require(less(constant(0), wide(modulus)));
+  require(less(wide(modulus), constant(modulusLimit)));
+
+  Affine form = index;
+  form.base = start;
   std::swap(form.plainAxes, form.wrappedAxes);
-  // One `%` along an axis may wrap; with a second, neither does.
-  bool isSecond = wraps[axis].remainder != nullptr;
+  // One index along an axis may wrap; with a second, neither does.
+  bool isSecond = wraps[axis].start != nullptr;
   requireNoWrap(isSecond ? form.wrappedAxes : 0);
-  wraps[axis] = {op, wide(form.base), wide(divisor)};
+  wraps[axis] = {wide(start), wide(modulus)};
   requireNoWrap(isSecond ? form.wrappedAxes : 0);
   return form;
 }
@@ -212,7 +257,7 @@ std::optional<Affine> AffineBuilder::remainder(Operation *op, const Affine &divi
 Value AffineBuilder::beforeWrap(unsigned axis) {
   const Wrap &wrap = wraps[axis];
   Value size = constant(shape()[axis]);
-  return wrap.remainder != nullptr ? least(subtract(wrap.modulus, wrap.start), size) : size;
+  return wrap.start ? least(subtract(wrap.modulus, wrap.start), size) : size;
 }
 
 void AffineBuilder::requireNoWrap(unsigned axes) {

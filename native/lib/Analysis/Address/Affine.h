@@ -2,6 +2,7 @@
 
 #include "Layout/LinearMap.h"
 
+#include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/IR/Builders.h>
 #include <mlir/IR/Dominance.h>
 
@@ -18,6 +19,8 @@ struct Affine {
   /// The axes, as bits, that the tile follows directly and those that it follows through a `%`.
   unsigned plainAxes = 0;
   unsigned wrappedAxes = 0;
+
+  bool isUniform() const { return (plainAxes | wrappedAxes) == 0; }
 };
 
 /// Coordinates from `first` to `last`, both included.
@@ -30,7 +33,8 @@ struct Span {
 /// need. Whatever it cannot prove it adds to `condition()`, for the program to test.
 ///
 /// `(start + i) % m` has the form `start % m + i` until it wraps. Past that point its elements
-/// equal the same form at other, negative, coordinates, which `wrapSpan` includes.
+/// equal the same form at other, negative, coordinates, which `wrapSpan` includes. An index
+/// that is clamped to less than `m`, by `min` or by a select, counts as wrapping there too.
 class AffineBuilder {
 public:
   /// Works on the shape of `tile`, and inserts before `position`.
@@ -70,14 +74,17 @@ public:
 
 private:
   struct Wrap {
-    mlir::Operation *remainder = nullptr;
     mlir::Value start;
     mlir::Value modulus;
   };
 
   std::optional<Affine> derive(mlir::Value tile, const LinearMap &map);
   std::optional<Affine> counting(int64_t start, const LinearMap &map);
-  std::optional<Affine> remainder(mlir::Operation *op, const Affine &dividend, mlir::Value divisor);
+  std::optional<Affine> remainder(const Affine &dividend, mlir::Value divisor);
+  /// Of a tile that is `index` where that is under `end`, and from 0 to `end - 1` elsewhere.
+  std::optional<Affine> clamped(const Affine &index, mlir::Value end);
+  std::optional<Affine> clampedBySelect(mlir::arith::SelectOp choice, const LinearMap &map);
+  Affine wrapped(const Affine &index, mlir::Value start, mlir::Value modulus);
   Affine uniform(mlir::Value scalar);
   Affine scaled(Affine form, mlir::Value factor);
   Affine sum(Affine a, const Affine &b);

@@ -52,8 +52,25 @@ private:
       return view->offset == 0 && read(view->source, view->map.after(map));
     if (auto both = mask.getDefiningOp<arith::AndIOp>())
       return read(both.getLhs(), map) && read(both.getRhs(), map);
+    if (auto choice = mask.getDefiningOp<arith::SelectOp>())
+      return !isTile(choice.getCondition()) && readChoice(choice, map);
     auto compare = mask.getDefiningOp<arith::CmpIOp>();
     return compare && readComparison(compare, map);
+  }
+
+  bool readChoice(arith::SelectOp choice, const LinearMap &map) {
+    Value condition = affine.available(choice.getCondition());
+    MaskReader ifTrue(affine, need), ifFalse(affine, need);
+    if (!condition || !ifTrue.read(choice.getTrueValue(), map) ||
+        !ifFalse.read(choice.getFalseValue(), map))
+      return false;
+    for (unsigned axis = 0; axis < limits.size(); ++axis) {
+      firsts[axis] = affine.greatest(
+          firsts[axis], affine.choose(condition, ifTrue.firsts[axis], ifFalse.firsts[axis]));
+      limits[axis] = affine.least(
+          limits[axis], affine.choose(condition, ifTrue.limits[axis], ifFalse.limits[axis]));
+    }
+    return true;
   }
 
   bool readComparison(arith::CmpIOp compare, const LinearMap &map) {

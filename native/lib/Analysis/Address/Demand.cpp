@@ -59,6 +59,13 @@ private:
         .Case([&](tt::ExpandDimsOp expand) {
           return reach(expand->getResults(), axis >= expand.getAxis() ? axis + 1 : axis);
         })
+        .Case([&](tt::ReshapeOp reshape) {
+          for (unsigned kept = 0; kept < shapeOf(reshape.getResult()).size(); ++kept)
+            if (shapeOf(use.get())[axis] > 1 &&
+                axisMap(reshape.getResult(), kept) == axisMap(use.get(), axis))
+              return reach(reshape->getResults(), kept);
+          return false;
+        })
         .Case([&](tt::BroadcastOp broadcast) {
           return shapeOf(use.get())[axis] == shapeOf(broadcast->getResult(0))[axis] &&
                  reach(broadcast->getResults(), axis);

@@ -3,6 +3,7 @@
 #include "Analysis/Formulas.h"
 #include "Analysis/Proven.h"
 #include "Analysis/Views.h"
+#include "Dialect/Sched.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -256,6 +257,9 @@ void StepAnalysis::visit(Block &block) {
       for (OpResult result : branch.getResults())
         known[result] = either(of(branch.thenYield().getOperand(result.getResultNumber())),
                                of(branch.elseYield().getOperand(result.getResultNumber())));
+    } else if (isa<sched::RolesOp>(op)) {
+      for (Region &role : op.getRegions())
+        visit(role.front());
     } else {
       for (Value result : op.getResults())
         known[result] = derive(result);
@@ -299,6 +303,8 @@ Steps StepAnalysis::derive(Value result) const {
       constant &= of(operand).constantBits();
     return opaque(width, constant, 0);
   }
+  if (auto load = dyn_cast<sched::FinishLoadOp>(op))
+    return opaque(width, load.getRepeats(), 0);
   if (!isPointwise(op) || isa<tt::JoinOp>(op))
     return opaque(width, 0, 0);
   Steps steps = deriveInteger(op);

@@ -101,12 +101,14 @@ public:
     auto program = std::make_unique<CudaProgram>(context);
     program->threads = artefact.threads;
     program->sharedBytes = artefact.sharedBytes;
-    program->module = loadPtx(artefact);
+    std::string log(logBytes, '\0');
+    program->module = loadPtx(artefact, log);
     CUfunction &function = program->function;
     context.check(context->cuModuleGetFunction(&function, program->module, artefact.entry.c_str()),
                   "find a kernel in its module");
     program->usage = {attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-                      attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+                      attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                      service::remarksIn(log.c_str())};
     int blocks = 0;
     if (attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + artefact.sharedBytes <=
         sharedBytesLimit) {
@@ -139,14 +141,13 @@ public:
                                  : map.swizzleBytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
                                  : map.swizzleBytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B
                                                           : CU_TENSOR_MAP_SWIZZLE_NONE;
-    const cuuint32_t unitSteps[] = {1, 1, 1, 1};
+    const cuuint32_t unitSteps[] = {1, 1};
     CUresult result = context->cuTensorMapEncodeTiled(
         static_cast<CUtensorMap *>(encoded), type, map.sizes.size(),
-        reinterpret_cast<void *>(map.address), map.sizes.data(), map.strides.data(), map.box.data(),
+        reinterpret_cast<void *>(map.address), map.sizes.data(), &map.pitchBytes, map.box.data(),
         unitSteps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
         CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-    // The documentation has each stride span the dimension before it, which these do not. A driver
-    // that insists costs only speed.
+    // A refusal costs only speed.
     if (result == CUDA_ERROR_INVALID_VALUE)
       return false;
     context.check(result, "describe an argument to the copy engine");
@@ -156,6 +157,8 @@ public:
   bool runs(const std::string &wanted) const override { return cardRuns(capability, wanted); }
 
 private:
+  static constexpr size_t logBytes = 4096;
+
   unsigned attribute(CUdevice_attribute which) const {
     int value = 0;
     context.check(context.driver.cuDeviceGetAttribute(&value, which, card),
@@ -172,13 +175,14 @@ private:
 
   /// The driver compiles the PTX as a whole program, and keeps the cubin in a cache of its own. Its
   /// linker would hand the cubin over, but makes relocatable code, which is slower.
-  CUmodule loadPtx(const Artefact &artefact) const {
+  CUmodule loadPtx(const Artefact &artefact, std::string &log) const {
     std::string ptx = ptxForDriver(artefact.code, context.driver.version);
-    std::string log(4096, '\0');
+    std::string errors(logBytes, '\0');
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                              CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
                               CU_JIT_GENERATE_LINE_INFO};
-    void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1),
-                      reinterpret_cast<void *>(1)};
+    void *values[] = {errors.data(), reinterpret_cast<void *>(errors.size() - 1), log.data(),
+                      reinterpret_cast<void *>(log.size() - 1), reinterpret_cast<void *>(1)};
     CUmodule module = nullptr;
     CUresult result = CUDA_SUCCESS;
     runOnLargeStack([&] {
@@ -187,7 +191,7 @@ private:
     });
     if (result == CUDA_ERROR_INVALID_PTX)
       fail(Failure::Compile, "the NVIDIA driver cannot compile kernel ", artefact.signature.name,
-           ": ", log.c_str());
+           ": ", errors.c_str());
     context.check(result, "load a kernel");
     return module;
   }

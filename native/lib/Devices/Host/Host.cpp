@@ -214,7 +214,10 @@ struct HostBackend final : runtime::Backend {
                              .rank = static_cast<uint32_t>(map.sizes.size()),
                              .swizzleBytes = map.swizzleBytes};
     llvm::copy(map.sizes, simulated.sizes.begin());
-    llvm::copy(map.strides, simulated.strides.begin());
+    simulated.strides[0] = map.pitchBytes;
+    // The card accepts rows that overlap, but `cuda.h` does not.
+    if (map.pitchBytes < map.sizes[0] * map.elementBytes)
+      fail(Failure::Device, "invalid tensor map: a stride must span the dimension before it");
     llvm::copy(map.box, simulated.box.begin());
     if (llvm::Error error = sim::encodeTensorMap(simulated, encoded))
       fail(Failure::Device, llvm::toString(std::move(error)));

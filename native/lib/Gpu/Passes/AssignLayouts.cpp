@@ -2,10 +2,15 @@
 // to tile until it meets another, and there the emitter converts. Where no dot decides, each
 // preference is tried in turn, and the cheapest stays.
 
+#include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Dialect/Extensions.h"
-#include "Gpu/Passes/LayoutCosts.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Schedule/Product.h"
+#include "Gpu/Schedule/SharedTiles.h"
+#include "Gpu/Transforms/LayoutCosts.h"
+#include "Gpu/Transforms/SharedBudget.h"
+#include "Layout/SharedLayout.h"
 
 #include <deque>
 #include <set>
@@ -18,10 +23,8 @@ namespace {
 /// A larger operand is read from shared memory a part at a time.
 constexpr unsigned maxOperandRegisters = 256;
 constexpr unsigned mostTrials = 12;
-
-bool worksInLayout(Operation *op) {
-  return isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp, tt::CountingSortOp>(op);
-}
+/// A smaller share of a tile is stored quickly enough from registers.
+constexpr unsigned minRegistersInSlabs = 32;
 
 /// Each warp holds one run of the tile, and its lanes hold neighbours.
 LinearMap inRunsOfWarps(Value tile, unsigned laneBits, unsigned threadBits) {
@@ -34,24 +37,34 @@ LinearMap inRunsOfWarps(Value tile, unsigned laneBits, unsigned threadBits) {
 
 class Flood {
 public:
-  explicit Flood(Plan &plan) : plan(plan), costs(plan) {}
+  explicit Flood(const Schedule &schedule) : schedule(schedule), costs(schedule) {
+    for (tt::DotOp dot : schedule.products)
+      products.emplace_back(dot, schedule.target);
+    if (!products.empty())
+      spareBytes = spareSharedBytes(schedule);
+  }
 
   void run() {
-    plan.function.walk<WalkOrder::PreOrder>([&](Operation *op) { connect(op); });
+    schedule.function->walk<WalkOrder::PreOrder>([&](Operation *op) { connect(op); });
 
-    plan.function.walk([&](tt::CountingSortOp sort) {
+    schedule.function->walk([&](tt::CountingSortOp sort) {
       assign(sort.getOperation(),
-             inRunsOfWarps(sort.getDigits(), plan.target.laneBits, plan.threadBits()));
+             inRunsOfWarps(sort.getDigits(), schedule.target.laneBits, schedule.threadBits()));
     });
-    for (const Product &product : llvm::make_second_range(plan.products))
+    for (const Product &product : products)
       assign(product.result.tile, product.threads);
     spread(Direction::Both);
-    for (const Product &product : llvm::make_second_range(plan.products)) {
+    for (const Product &product : products) {
       if (product.unit != Product::Unit::Fma)
         seedOperand(product, product.left);
       if (product.unit == Product::Unit::Warp)
         seedOperand(product, product.right);
     }
+
+    schedule.function->walk([&](sched::StartCopyOp copy) {
+      if (!layouts.contains(copy.getOperation()))
+        grow({copy.getOperation(), schedule.threadsOf(copy)});
+    });
 
     std::vector<std::pair<Priority, Node>> ranked;
     for (Node node : nodes)
@@ -60,12 +73,21 @@ public:
     for (Node node : llvm::make_second_range(ranked)) {
       while (!layouts.contains(node) && !isReduced(node)) {
         Seed seed{node, preferred(node)};
-        grow(plan.products.empty() ? cheapest(seed) : seed);
+        grow(schedule.products.empty() ? cheapest(seed) : seed);
       }
     }
     for (const auto &[node, threads] : layouts)
       isa<Value>(node) ? attribute::setLayout(cast<Value>(node), threads)
-                       : attribute::setThreads(cast<Operation *>(node), threads);
+                       : attribute::setMap(cast<Operation *>(node), attribute::threads, threads);
+    schedule.function->walk([&](mem::AccessOpInterface access) {
+      if (!worksInLayout(access))
+        return;
+      if (!movesSkewed(schedule, access, schedule.threadsOf(access)))
+        access->removeAttr(attribute::skewed);
+      if (!goesInSlabs(access, schedule.threadsOf(access)))
+        for (StringRef mark : {attribute::slabAxis, attribute::slabChunk, attribute::slabsByEngine})
+          access->removeAttr(mark);
+    });
   }
 
 private:
@@ -96,8 +118,8 @@ private:
   /// The index bits along which its elements repeat.
   uint32_t repeatsOf(Node node) const {
     if (mem::AccessOpInterface access = accessOf(node))
-      return plan.coalescing->sharedBits(access);
-    return isa<Value>(node) ? plan.coalescing->constantBits(cast<Value>(node)) : 0;
+      return schedule.coalescing().sharedBits(access);
+    return isa<Value>(node) ? schedule.coalescing().constantBits(cast<Value>(node)) : 0;
   }
 
   Priority priority(Node node) const {
@@ -110,7 +132,7 @@ private:
     if (mem::AccessOpInterface access = accessOf(node))
       return coalesced(access);
     return Layout::blocked(bitsOf(indexBits(domainOf(node)) & ~repeatsOf(node)), 2,
-                           plan.threadBits())
+                           schedule.threadBits())
         .threads;
   }
 
@@ -157,7 +179,8 @@ private:
     if (mem::AccessOpInterface access = accessOf(first.first); access && combines)
       for (unsigned bits : {1, 2, 3, 4, 5})
         add(first.first,
-            Layout::blocked(plan.coalescing->order(access), bits, plan.threadBits()).threads);
+            Layout::blocked(schedule.coalescing().order(access), bits, schedule.threadBits())
+                .threads);
     return rivals;
   }
 
@@ -195,7 +218,7 @@ private:
 
   /// Whether a tile that repeats, or is broadcast, is better computed once and then handed round.
   bool staysApart(Value tile, const LinearMap &threads) const {
-    if (!plan.products.empty())
+    if (!schedule.products.empty())
       return false;
     LinearMap own = preferred(tile);
     return costs.withSources(tile, own) + costs.ofConversion(tile, own, threads) <
@@ -203,10 +226,10 @@ private:
   }
 
   bool takes(mem::AccessOpInterface access, const LinearMap &threads) {
-    if (goesInSlabs(access, threads) || movesSkewed(plan, access, threads))
+    if (goesInSlabs(access, threads) || movesSkewed(schedule, access, threads))
       return true;
-    if (!plan.products.empty())
-      return plan.coalescing->suits(access, threads, plan.target.laneBits);
+    if (!schedule.products.empty())
+      return schedule.coalescing().suits(access, threads, schedule.target.laneBits);
     LinearMap own = coalescedNear(access, threads);
     Value data = isa<mem::LoadOp>(access) ? access->getResult(0) : access->getOperand(2);
     return costs.of(access, threads) <=
@@ -216,7 +239,7 @@ private:
   /// Element i of `user` needs element `map(i)` of `operand`.
   void link(Node user, Value operand, const LinearMap &map) {
     View view = resolveViews(operand);
-    if (!plan.isHeld(view.source))
+    if (!schedule.isHeld(view.source))
       return;
     view.map = view.map.after(map);
     edges[user].push_back({view.source, view.map, true});
@@ -231,7 +254,7 @@ private:
 
   void connect(Operation *op) {
     SmallVector<Value> defined = valuesDefinedBy(op);
-    llvm::erase_if(defined, [&](Value value) { return !plan.isHeld(value); });
+    llvm::erase_if(defined, [&](Value value) { return !schedule.isHeld(value); });
     for (Value value : defined) {
       nodes.emplace_back(value);
       link(value, passedInto(value));
@@ -262,43 +285,51 @@ private:
   void seedOperand(const Product &product, const Matrix &operand) {
     View view = resolveViews(operand.tile);
     Layout layout{view.map.after(product.operandThreads(operand)), indexBits(view.source)};
-    if (!plan.isHeld(view.source) || layout.registerCount() > maxOperandRegisters)
+    if (!schedule.isHeld(view.source) || layout.registerCount() > maxOperandRegisters)
       return;
     offer(view.source, layout.threads);
     spread(layout.threads.ignored() == 0 ? Direction::Both : Direction::ToSources);
   }
 
   LinearMap coalesced(mem::AccessOpInterface access) const {
-    const auto *skewed = plan.skewed.find(access);
-    size_t vectorBits = skewed != plan.skewed.end() ? skewed->second.vector.size()
-                                                    : plan.coalescing->vector(access).size();
-    return Layout::blocked(plan.coalescing->order(access), vectorBits, plan.threadBits()).threads;
+    size_t vectorBits = access->hasAttr(attribute::skewed)
+                            ? Skew(accessBytes(access), schedule.target).vector.size()
+                            : schedule.coalescing().vector(access).size();
+    return Layout::blocked(schedule.coalescing().order(access), vectorBits, schedule.threadBits())
+        .threads;
   }
 
   /// Leaves each warp its elements where it can, so that no warp waits for another.
   LinearMap coalescedNear(mem::AccessOpInterface access, const LinearMap &near) const {
-    LinearMap warps(near.columns().drop_front(plan.target.laneBits));
-    SmallVector<uint32_t> order = plan.coalescing->order(access);
+    LinearMap warps(near.columns().drop_front(schedule.target.laneBits));
+    SmallVector<uint32_t> order = schedule.coalescing().order(access);
     auto isAcrossWarps = [&](uint32_t bit) { return (bit & warps.reach()) != 0; };
     size_t whole = llvm::find_if(order, isAcrossWarps) - order.begin();
-    if (warps.ignored() != 0 || (whole < plan.coalescing->run(access).size() &&
+    if (warps.ignored() != 0 || (whole < schedule.coalescing().run(access).size() &&
                                  accessBytes(access) << whole < cacheLineBytes))
       return coalesced(access);
     llvm::erase_if(order, isAcrossWarps);
-    LinearMap threads =
-        Layout::blocked(order, plan.coalescing->vector(access).size(), plan.target.laneBits)
-            .threads;
+    LinearMap threads = Layout::blocked(order, schedule.coalescing().vector(access).size(),
+                                        schedule.target.laneBits)
+                            .threads;
     for (uint32_t column : warps.columns())
       threads.append(column);
     return threads;
   }
 
-  bool goesInSlabs(Operation *access, const LinearMap &threads) {
-    auto *store = plan.slabStores.find(access);
-    return store != plan.slabStores.end() &&
-           llvm::any_of(llvm::make_second_range(plan.products),
-                        [&](const Product &product) { return product.threads == threads; }) &&
-           fitSlabs(plan, store->second, threads);
+  bool goesInSlabs(mem::AccessOpInterface access, const LinearMap &threads) const {
+    if (!access->hasAttr(attribute::slabAxis) || threads.ignored() != 0 ||
+        llvm::none_of(products, [&](const Product &product) { return product.threads == threads; }))
+      return false;
+    Value tile = cast<mem::StoreOp>(*access).getValue();
+    Slab slab(tile, attribute::number(access, attribute::slabAxis));
+    ArrayRef<uint32_t> columns = threads.columns();
+    return Layout{threads, indexBits(tile)}.registerCount() >= minRegistersInSlabs &&
+           slab.bytes >= panelAlignment && uint64_t{slab.bytes} * schedule.warps <= spareBytes &&
+           (LinearMap(columns.take_front(schedule.target.laneBits)).reach() & ~slab.indexBits()) ==
+               0 &&
+           (LinearMap(columns.drop_front(schedule.target.laneBits)).reach() & slab.indexBits()) ==
+               0;
   }
 
   void offer(Node node, const LinearMap &threads) {
@@ -306,8 +337,8 @@ private:
     if (layouts.contains(node) || isReduced(node) || (value && staysApart(value, threads)))
       return;
     mem::AccessOpInterface access = accessOf(node);
-    if (access && plan.copied.contains(access))
-      assign(node, coalesced(access));
+    if (isa_and_present<sched::StartCopyOp>(access))
+      assign(node, schedule.threadsOf(access));
     else if (access && !takes(access, threads))
       assign(node, coalescedNear(access, threads));
     else
@@ -336,8 +367,10 @@ private:
     }
   }
 
-  Plan &plan;
+  const Schedule &schedule;
   LayoutCosts costs;
+  std::vector<Product> products;
+  uint64_t spareBytes = 0;
   std::vector<Node> nodes;
   llvm::DenseMap<Node, LinearMap> layouts;
   /// The nodes that the last seed has reached.
@@ -348,31 +381,9 @@ private:
 
 } // namespace
 
-void assignLayouts(Plan &plan) {
-  Flood(plan).run();
-  plan.slabStores.remove_if([](const auto &entry) { return entry.second.slabsAtOnce == 0; });
-  plan.skewed.remove_if([&](const auto &entry) {
-    return !movesSkewed(plan, entry.first, plan.threadsOf(entry.first));
-  });
-}
-
-LogicalResult verifyLayouts(const Plan &plan) {
-  auto isLayoutOf = [&](const std::optional<LinearMap> &threads, Value tile) {
-    return threads && threads->size() == plan.threadBits() &&
-           (threads->reach() & ~indexBits(tile)) == 0 &&
-           llvm::popcount(threads->reach()) +
-                   llvm::popcount(threads->ignored() & ((1U << threads->size()) - 1)) ==
-               static_cast<int>(threads->size());
-  };
-  WalkResult walk = plan.function->walk([&](Operation *op) -> WalkResult {
-    bool isWhole = llvm::all_of(valuesDefinedBy(op), [&](Value value) {
-      return !plan.isHeld(value) || isLayoutOf(attribute::layout(value), value);
-    });
-    if (isWhole && (!worksInLayout(op) || isLayoutOf(attribute::threads(op), op->getOperand(0))))
-      return WalkResult::advance();
-    return op->emitError("the compiler has given this operation no valid layout");
-  });
-  return failure(walk.wasInterrupted());
+void assignLayouts(const Schedule &schedule) {
+  Flood(schedule).run();
+  attribute::mark(schedule.function, attribute::laidOut);
 }
 
 } // namespace nereid::gpu

@@ -4,6 +4,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Transforms/Slice.h"
 
 using namespace mlir;
 
@@ -24,11 +25,11 @@ void markStreaming(Access access) {
 
 } // namespace
 
-void cacheRereads(const Plan &plan) {
-  if (!plan.products.empty() || !programsAreEquallyLong(plan.function))
+void cacheRereads(const Schedule &schedule) {
+  if (!schedule.products.empty() || !programsAreEquallyLong(schedule.function))
     return;
   llvm::SmallMapVector<unsigned, SmallVector<mem::LoadOp>, 4> reads;
-  plan.function->walk([&](mem::LoadOp load) {
+  schedule.function->walk([&](mem::LoadOp load) {
     if (isTile(load) && load.getKnownArgument() && isa<scf::ForOp>(outermost(load)))
       reads[*load.getKnownArgument()].push_back(load);
   });
@@ -41,9 +42,11 @@ void cacheRereads(const Plan &plan) {
     markStreaming(loads.back());
     lastLoop->walk(markStreaming<mem::StoreOp>);
   }
-  if (!reread.empty())
-    plan.function->setAttr(attribute::rereads,
-                           DenseI32ArrayAttr::get(plan.function->getContext(), reread));
+  if (reread.empty())
+    return;
+  schedule.function->setAttr(attribute::rereads,
+                             DenseI32ArrayAttr::get(schedule.function->getContext(), reread));
+  attribute::mark(schedule.function, attribute::persistent);
 }
 
 } // namespace nereid::gpu

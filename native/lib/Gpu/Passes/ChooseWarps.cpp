@@ -14,11 +14,11 @@ constexpr uint64_t fewestCombined = 8;
 /// A program with fewer warps cannot keep a processor busy by itself.
 constexpr uint64_t schedulers = 4;
 
-unsigned chooseWarps(tt::FuncOp function, const Target &target, unsigned asked) {
+void chooseWarps(const Schedule &schedule) {
   uint64_t elements = 1;
   bool combines = false;
   bool takesAll = false;
-  function.walk([&](Operation *op) {
+  schedule.function->walk([&](Operation *op) {
     for (Value operand : op->getOperands())
       elements = std::max<uint64_t>(elements, indexBits(operand) + 1);
     combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
@@ -28,11 +28,13 @@ unsigned chooseWarps(tt::FuncOp function, const Target &target, unsigned asked) 
     takesAll |= isa<tt::MapElementwiseOp>(op) ||
                 (isa<LoopLikeOpInterface>(op) && op->getParentOfType<tt::ReduceOp>());
   });
-  uint64_t inLane = elements / target.warpSize();
+  uint64_t inLane = elements / schedule.target.warpSize();
   uint64_t warps = inLane / fewestElements;
   if (combines)
     warps = std::min(warps, std::max(inLane / fewestCombined, schedulers));
-  return takesAll ? asked : std::clamp<uint64_t>(warps, 1, asked);
+  if (!takesAll)
+    attribute::setNumber(schedule.function, attribute::warps,
+                         std::clamp<uint64_t>(warps, 1, schedule.warps));
 }
 
 } // namespace nereid::gpu

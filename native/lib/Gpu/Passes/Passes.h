@@ -1,25 +1,43 @@
 #pragma once
 
-// The passes that decide how a kernel runs on a GPU. Each writes its decision onto the IR, as
-// `Plan/Attributes.h` describes, where `--emit ttgir` shows it.
+// The passes that decide how a kernel runs on a GPU. Each reads only the IR, and writes its
+// decision there: as operations of the `sched` dialect, or as the attributes in `Attributes.h`.
 
-#include "Gpu/Plan/Plan.h"
+#include "Artefact/Request.h"
+#include "Gpu/Schedule/Schedule.h"
+
+#include <mlir/Pass/PassManager.h>
 
 namespace nereid::gpu {
 
-/// Runs all passes and fills in the plan's tables. Null after a diagnostic.
-std::unique_ptr<Plan> planKernel(tt::FuncOp function, const Request &request);
+/// Writes a request onto a prepared kernel. A failure has reported an error.
+mlir::LogicalResult applyRequest(tt::FuncOp kernel, const Request &request);
 
-/// At most as many as were `asked` for.
-unsigned chooseWarps(tt::FuncOp function, const Target &target, unsigned asked);
+/// In the order in which they run.
+llvm::SmallVector<llvm::StringRef> passNames();
+/// Runs the named passes on the module's kernel. With `verifiesEach`, checks the IR after each.
+mlir::LogicalResult runPasses(mlir::ModuleOp module, llvm::ArrayRef<llvm::StringRef> names,
+                              bool verifiesEach);
 
-void assignLayouts(Plan &plan);
-mlir::LogicalResult verifyLayouts(const Plan &plan);
-
-/// Keeps the loads of loops under way early.
-void scheduleLoads(const Plan &plan);
-
-/// Keeps in the cache what a program reads twice.
-void cacheRereads(const Plan &plan);
+// Each file of this folder says what its pass does.
+void legaliseTiles(const Schedule &schedule);
+void chooseWarps(const Schedule &schedule);
+void selectMma(const Schedule &schedule);
+void placePolls(const Schedule &schedule);
+void selectCopies(const Schedule &schedule);
+void markStores(const Schedule &schedule);
+void markSkews(const Schedule &schedule);
+void specialiseWarps(const Schedule &schedule);
+void pipelineCopies(const Schedule &schedule);
+void assignLayouts(const Schedule &schedule);
+void cacheRereads(const Schedule &schedule);
+void insertBarriers(const Schedule &schedule);
+void selectAccesses(const Schedule &schedule);
+void orderStores(const Schedule &schedule);
+void screenExponentials(const Schedule &schedule);
+void sinkMultiplications(const Schedule &schedule);
+void pinLoads(const Schedule &schedule);
+void pipelineLoads(const Schedule &schedule);
+void placeWaits(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -62,7 +62,7 @@ void Code::branch(Value *condition, Body then, Body otherwise, Odds odds) {
   SetInsertPoint(merge);
 }
 
-void Code::loop(function_ref<Value *()> body, Body after) {
+void Code::loop(function_ref<Value *()> body) {
   BasicBlock *head = newBlock("loop");
   CreateBr(head);
   SetInsertPoint(head);
@@ -71,8 +71,6 @@ void Code::loop(function_ref<Value *()> body, Body after) {
     BasicBlock *done = newBlock("done");
     CreateCondBr(again, head, done);
     SetInsertPoint(done);
-    if (after)
-      after();
   });
 }
 
@@ -88,6 +86,10 @@ void Code::repeat(Value *count, function_ref<void(Value *)> body) {
     trip.set(plus(number, 1));
     return CreateICmpULT(number, plus(count, -1));
   });
+  keepLastLoopRolled();
+}
+
+void Code::keepLastLoopRolled() {
   MDNode *rolled =
       MDNode::get(getContext(), MDString::get(getContext(), "llvm.loop.unroll.disable"));
   MDNode *identity = MDNode::getDistinct(getContext(), {nullptr, rolled});

@@ -34,8 +34,10 @@ public:
   /// The odds are those of the condition.
   void branch(llvm::Value *condition, Body then, Body otherwise = {}, Odds odds = Odds::Even);
   void rarely(llvm::Value *condition, Body then) { branch(condition, then, {}, Odds::Rare); }
-  /// Runs `body` until it gives false, then `after`, which may use the values of the last trip.
-  void loop(llvm::function_ref<llvm::Value *()> body, Body after = {});
+  /// Runs `body` until it gives false.
+  void loop(llvm::function_ref<llvm::Value *()> body);
+  /// Right after `loop`, keeps LLVM and the assembler from unrolling it.
+  void keepLastLoopRolled();
   /// A loop that stays one, over `count` trips, at least one.
   void repeat(llvm::Value *count, llvm::function_ref<void(llvm::Value *)> body);
   void repeat(unsigned count, llvm::function_ref<void(llvm::Value *)> body) {

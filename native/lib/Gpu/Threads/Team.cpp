@@ -72,9 +72,11 @@ Team Team::overTrips(Value *trip, unsigned tripBits) const {
   return larger;
 }
 
-Scratch::Scratch(Team &team, uint64_t bytes) : team(team), range(team.memory.take(bytes)) {
-  if (team.memory.isDirty(range))
-    team.sync();
+SharedMemory::Range Team::take(uint64_t bytes) {
+  SharedMemory::Range range = memory.take(bytes);
+  if (memory.isDirty(range))
+    sync();
+  return range;
 }
 
 } // namespace nereid::gpu

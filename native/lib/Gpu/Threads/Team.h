@@ -19,6 +19,8 @@ struct Team {
   llvm::Value *owns(const LinearMap &threads) const { return lacks(threads.ignored()); }
   /// The element of the lane whose number differs by `laneMask`.
   llvm::Value *shuffle(llvm::Value *element, unsigned laneMask) const;
+  /// Shared memory that is the team's to write from now on, until it is released.
+  SharedMemory::Range take(uint64_t bytes);
   llvm::Value *sharedAddress(uint64_t offset) const;
 
   /// The team as if it had a thread for each trip of a loop too, so that a layout can spread a tile
@@ -41,10 +43,10 @@ struct Team {
   llvm::Value *firstInWarp = nullptr;
 };
 
-/// Shared memory that is the team's to write from now on, and until this object goes.
+/// Shared memory that the team has until this object goes.
 class Scratch {
 public:
-  Scratch(Team &team, uint64_t bytes);
+  Scratch(Team &team, uint64_t bytes) : team(team), range(team.take(bytes)) {}
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
   ~Scratch() { team.memory.release(range); }

@@ -3,8 +3,8 @@
 #include "Analysis/Loops.h"
 #include "Analysis/Proven.h"
 #include "Dialect/Places.h"
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Claims/Terms.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <llvm/ADT/SetVector.h>
 

@@ -1,6 +1,6 @@
 #include "Analysis/Loops.h"
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <llvm/ADT/SetVector.h>
 

@@ -1,8 +1,8 @@
 // Branches and calls.
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Limits.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h>
 #include <mlir/IR/Dominance.h>

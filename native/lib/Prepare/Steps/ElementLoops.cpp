@@ -2,8 +2,8 @@
 // then each trip waits for its own loads.
 
 #include "Analysis/Loops.h"
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

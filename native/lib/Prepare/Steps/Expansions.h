@@ -2,7 +2,7 @@
 
 // The longer rewrites of `expandRareOperations`.
 
-#include "Prepare/Steps/TileBuilder.h"
+#include "Dialect/TileBuilder.h"
 
 namespace nereid {
 

@@ -1,9 +1,9 @@
 // `tt.extern_elementwise` names functions of libdevice. Those that are plain arithmetic become
 // that, and the math functions stay, for `ElementEmitter`.
 
+#include "Dialect/TileBuilder.h"
 #include "Element/MathFunctions.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <cmath>
 

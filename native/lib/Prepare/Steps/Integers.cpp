@@ -1,5 +1,5 @@
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

@@ -3,9 +3,9 @@
 //
 //   load a[i]   ->   if (a == local 0) { assert(i < size); local_load 0[i] } else { load a[i] }
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Limits.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <llvm/ADT/SetVector.h>
 

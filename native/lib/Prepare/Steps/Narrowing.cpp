@@ -1,8 +1,8 @@
 // Java's promotion widens operands. Where the result is narrowed again and no bit of it can differ,
 // this step computes in the narrow type.
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <llvm/IR/ConstantRange.h>
 

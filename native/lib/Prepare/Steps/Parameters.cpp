@@ -1,6 +1,6 @@
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Limits.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

@@ -5,8 +5,8 @@
 //   r = reduce(x) { a, b -> assert(c); f(a, b) }
 //     ->  r, n = reduce(x, 0) { a, m, b, k -> f(a, b), first(m, k, c ? 0 : 1) }; assert(n != 1)
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

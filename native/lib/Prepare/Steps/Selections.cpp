@@ -1,8 +1,8 @@
 // torch.compile writes min(a, b) as `a * (a <= b) + b * (b < a)`. Nothing can bound that, and it
 // costs five instructions for one.
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

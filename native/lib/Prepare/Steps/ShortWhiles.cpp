@@ -1,8 +1,8 @@
 // The host can bound nothing that a `while` carries, and such a loop has to poll. Unrolling mends
 // both.
 
+#include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
+#include "Dialect/TileBuilder.h"
 #include "Element/ElementEmitter.h"
 #include "Prepare/Steps/Steps.h"
-#include "Prepare/Steps/TileBuilder.h"
 
 #include <mlir/IR/Dominance.h>
 #include <mlir/Transforms/CSE.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Prepare/Steps/TileBuilder.h"
+#include "Dialect/TileBuilder.h"
 
 namespace nereid {
 

@@ -43,7 +43,7 @@ void Program::findRegions(const Artefact &artefact) {
                                                 tileSourcesOffset(slotCount(parameters.size())));
   for (size_t index = 0; index < artefact.tileSources.size(); ++index)
     if (sources[index].packedPitch != 0)
-      scratch.push_back(sources[index].tensorMap);
+      scratch.insert(scratch.end(), {sources[index].wideMap, sources[index].narrowMap});
 }
 
 void Program::createThreads(unsigned count) {

@@ -1,0 +1,105 @@
+#include "Gpu/Lower/Carried.h"
+#include "Gpu/Lower/Operations.h"
+#include "Gpu/Lower/Polls.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+
+void emitFor(const Context &context, mlir::scf::ForOp loop) {
+  Code &code = context.code;
+  Values &values = *context.values;
+  Carried carried(context, loop.getRegionIterArgs());
+  carried.receive(context, loop.getInitArgs());
+  Variables counter(code, values.scalar(loop.getLowerBound()));
+  Value *step = values.scalar(loop.getStep());
+  // Gives the counter as it was.
+  auto trip = [&] {
+    context.team->memory.dirtyAll();
+    Value *count = counter.only();
+    values.define(loop.getInductionVar(), count);
+    carried.bind(context, loop.getRegionIterArgs());
+    emitBlock(context, *loop.getBody());
+    carried.receive(context, loop.getYieldedValues());
+    counter.set(code.CreateAdd(count, step));
+    return count;
+  };
+
+  // The assembler of driver 535 serialises every `wgmma` if a loop around one has a second way out.
+  bool stopsAfterwards = context.schedule.usesWarpGroups && !context.isProducer &&
+                         Polls::tripsInStrip(context, loop) != 0;
+  Variables stops(code, code.getFalse());
+  code.branch(hasFirstTrip(context, loop), [&] {
+    if (Polls::tripsInStrip(context, loop) == 0) {
+      code.loop([&] {
+        return context.polls->afterTrip(context, loop, hasNextTrip(context, loop, trip()));
+      });
+      if (loop->hasAttr(attribute::rolled))
+        code.keepLastLoopRolled();
+      return;
+    }
+    context.polls->beforeStrips(context, loop);
+    code.loop([&] {
+      Variables goesOn(code, code.getTrue());
+      code.rarely(code.CreateNot(Polls::staysInStrip(context, loop, trip())), [&] {
+        goesOn.set(hasNextTrip(context, loop, code.CreateSub(counter.only(), step)));
+        code.rarely(goesOn.only(), [&] {
+          if (!stopsAfterwards)
+            return Polls::exitIf(context, Polls::askTogether(context));
+          stops.set(Polls::askTogether(context));
+          goesOn.set(code.CreateNot(stops.only()));
+        });
+      });
+      return goesOn.only();
+    });
+  });
+  context.team->memory.dirtyAll();
+  if (stopsAfterwards) {
+    // Hidden from LLVM, which would make a second way out of it again.
+    context.polls->pendingStop = code.CreateIsNotNull(
+        context.team->machine.opaque(code.CreateZExt(stops.only(), code.getInt32Ty())));
+    if (!isa<sched::WaitProductsOp>(loop->getNextNode()))
+      context.polls->exitIfPending(context);
+  }
+  carried.bind(context, loop.getResults());
+}
+
+void emitWhile(const Context &context, mlir::scf::WhileOp loop) {
+  Carried tested(context, loop.getBeforeArguments());
+  Carried passed(context, loop.getAfterArguments());
+  tested.receive(context, loop.getInits());
+  context.code.loop([&] {
+    context.team->memory.dirtyAll();
+    tested.bind(context, loop.getBeforeArguments());
+    emitBlock(context, *loop.getBeforeBody());
+    passed.receive(context, loop.getConditionOp().getArgs());
+    Value *goesOn = context.polls->afterTrip(
+        context, loop, context.values->scalar(loop.getConditionOp().getCondition()));
+    context.code.branch(goesOn, [&] {
+      passed.bind(context, loop.getAfterArguments());
+      emitBlock(context, *loop.getAfterBody());
+      tested.receive(context, loop.getYieldedValues());
+    });
+    return goesOn;
+  });
+  context.team->memory.dirtyAll();
+  passed.bind(context, loop.getResults());
+}
+
+void emitIf(const Context &context, mlir::scf::IfOp branch) {
+  Carried results(context, branch.getResults());
+  auto take = [&](mlir::Region &region) {
+    for (mlir::Block &block : region) {
+      emitBlock(context, block);
+      results.receive(context, block.getTerminator()->getOperands());
+    }
+    context.team->memory.dirtyAll();
+  };
+  context.code.branch(
+      context.values->scalar(branch.getCondition()), [&] { take(branch.getThenRegion()); },
+      [&] { take(branch.getElseRegion()); },
+      branch->hasAttr(attribute::unlikely) ? Code::Odds::Rare : Code::Odds::Even);
+  results.bind(context, branch.getResults());
+}
+
+} // namespace nereid::gpu

@@ -1,0 +1,251 @@
+#include "Analysis/Views.h"
+#include "Gpu/Lower/Operand.h"
+#include "Gpu/Lower/Operations.h"
+#include "Gpu/Lower/Polls.h"
+#include "Targets/Instructions.h"
+
+#include <mlir/IR/Matchers.h>
+#include <mlir/IR/TypeUtilities.h>
+
+using namespace llvm;
+
+namespace nereid::gpu {
+namespace {
+
+/// Longer runs of multiply-adds become a loop, as they would be slow to compile and to fetch.
+constexpr unsigned maxUnrolledFmas = 1024;
+/// A thread reads this much of the depth at once, which makes a wide access.
+constexpr unsigned fmaDepth = 4;
+constexpr unsigned warpGroupBits = 7;
+
+class DotWriter {
+public:
+  DotWriter(const Context &context, tt::DotOp dot)
+      : context(context), code(context.code), team(*context.team), dot(dot),
+        product(dot, context.schedule.target),
+        sums(context.values->in(dot.getC(), product.threads)), left(context, product, product.left),
+        right(context, product, product.right), depth(1U << product.left.second.size()) {}
+
+  void write() {
+    if (product.unit == Product::Unit::WarpGroup)
+      inWarpGroups();
+    else if (product.unit == Product::Unit::Warp)
+      inWarps();
+    else
+      withFmas();
+    context.values->define(dot, sums.registers);
+  }
+
+private:
+  void share(function_ref<bool(const Operand &)> isWanted) {
+    bool wrote = false;
+    for (Operand *operand : {&left, &right}) {
+      if (!isWanted(*operand))
+        continue;
+      operand->putInShared();
+      wrote = true;
+    }
+    if (wrote && product.unit == Product::Unit::WarpGroup)
+      ptx::fenceAsyncProxy(code);
+    if (wrote)
+      team.sync();
+  }
+
+  /// The first index of each instruction's part of the result.
+  SmallVector<uint32_t> blocksOf(const LinearMap &within) const {
+    return subsetsOf(sums.layout.registerBits() & ~within.reach());
+  }
+
+  Registers sumsOf(uint32_t block, const LinearMap &within) const {
+    return map_to_vector(seq(1U << within.size()),
+                         [&](unsigned place) { return sums.at(block | within(place)); });
+  }
+
+  void setSums(uint32_t block, const LinearMap &within, ArrayRef<Value *> values) {
+    for (auto [place, value] : enumerate(values))
+      sums.registers[sums.layout.registerOf(block | within(place))] = value;
+  }
+
+  void withFmas() {
+    unsigned step =
+        std::clamp(maxUnrolledFmas / sums.layout.registerCount(), std::min(fmaDepth, depth), depth);
+    share([&](const Operand &operand) {
+      return !operand.shared && (step < depth || !operand.isAtHand()) && operand.fitsInShared();
+    });
+    if (!left.shared || !right.shared)
+      step = depth;
+    Variables running(code, sums.registers);
+    code.repeat(depth / step, [&](Value *trip) {
+      sums.registers = running.get();
+      Team larger = team.overTrips(trip, Log2_32(depth / step));
+      for (unsigned first = 0; first < step; first += fmaDepth) {
+        unsigned count = std::min(fmaDepth, step);
+        auto rows = fmaOperands(left, larger, step, first, count);
+        auto columns = fmaOperands(right, larger, step, first, count);
+        for (unsigned k = first; k < first + count; ++k)
+          for (auto [offset, sum] : zip_equal(sums.layout.offsets(), sums.registers))
+            sum = multiplyAdd(rows.at(left.fromResult(offset) | left.matrix.second(k)),
+                              columns.at(right.fromResult(offset) | right.matrix.second(k)), sum);
+      }
+      running.set(sums.registers);
+    });
+    sums.registers = running.get();
+    context.note(dot, "fma");
+  }
+
+  /// By index within a trip of `step`, and in the type of the sums.
+  DenseMap<uint32_t, Value *> fmaOperands(const Operand &operand, const Team &larger, unsigned step,
+                                          unsigned first, unsigned count) {
+    SmallVector<uint32_t> indices =
+        subsetsOf(operand.fromResult.after(LinearMap::spread(sums.layout.registerBits())).reach() |
+                  operand.matrix.second(count - 1));
+    for (uint32_t &index : indices)
+      index |= operand.matrix.second(first);
+    LinearMap threads = operand.threads;
+    for (unsigned k = step; k < depth; k *= 2)
+      threads.append(operand.matrix.second(k));
+    Registers elements =
+        operand.shared ? operand.shared->read(larger, threads, indices) : operand.at(indices);
+    mlir::Type from = mlir::getElementTypeOrSelf(operand.matrix.tile);
+    mlir::Type to = mlir::getElementTypeOrSelf(dot.getC());
+    DenseMap<uint32_t, Value *> converted;
+    for (auto [index, element] : zip_equal(indices, elements))
+      converted[index] = to.isInteger() ? code.CreateSExt(element, context.elements.typeOf(to))
+                                        : context.elements.convertFloat(element, from, to);
+    return converted;
+  }
+
+  Value *multiplyAdd(Value *a, Value *b, Value *sum) {
+    return sum->getType()->isIntegerTy() ? code.CreateAdd(code.CreateMul(a, b), sum)
+                                         : code.CreateFMA(a, b, sum);
+  }
+
+  void inWarps() {
+    share([](const Operand &operand) { return !operand.isAtHand() && operand.fitsInShared(); });
+    LinearMap within(product.result.indices(product.instruction.result.registers));
+    SmallVector<uint32_t> blocks = blocksOf(within);
+    for (unsigned k = 0; k < depth; k += product.instruction.depth) {
+      auto rows = left.fragments(blocks, k);
+      auto columns = right.fragments(blocks, k);
+      for (uint32_t block : blocks)
+        setSums(block, within,
+                team.machine.multiply(product.instruction, rows[block], columns[block],
+                                      sumsOf(block, within)));
+    }
+    context.note(dot, product.instruction.mnemonic);
+  }
+
+  static std::optional<Panels> panelsOf(const Operand &operand) {
+    return operand.shared ? Panels::of(operand.matrix, operand.shared->address) : std::nullopt;
+  }
+
+  Value *describe(const Operand &operand, uint32_t block, unsigned k) {
+    const LinearMap &address = operand.shared->address;
+    LinearMap groups = product.threads;
+    for (unsigned bit = 0; bit < warpGroupBits; ++bit)
+      groups.set(bit, 0);
+    Value *start =
+        code.advance(operand.shared->base,
+                     team.apply(address.after(operand.fromResult).after(groups), team.firstInWarp));
+    Panels panels = *panelsOf(operand);
+    unsigned nextPanel =
+        address(operand.matrix.first(panels.bytes / elementBytes(operand.matrix.tile)));
+    return ptx::describeMatrix(code, start,
+                               address(operand.fromResult(block) | operand.matrix.second(k)),
+                               panels.transposed ? nextPanel : 0, panels.bytes);
+  }
+
+  void inWarpGroups() {
+    share([&](const Operand &operand) { return &operand == &right && !panelsOf(operand); });
+    ptx::GroupProduct instruction{.type = tensorCoreType(mlir::getElementTypeOrSelf(dot.getA())),
+                                  .columns = product.instructionColumns(),
+                                  .depth = product.instruction.depth,
+                                  .leftTransposed = panelsOf(left) && panelsOf(left)->transposed,
+                                  .rightTransposed = panelsOf(right)->transposed};
+    LinearMap within(product.result.indices(product.instruction.result.registers));
+    for (unsigned column = 8; column < instruction.columns; column *= 2)
+      within.append(product.result.second(column));
+    SmallVector<uint32_t> blocks = blocksOf(within);
+    if (product.promotedDepth() == 0) {
+      multiplyBlocks(instruction, blocks, within, 0, depth,
+                     mlir::matchPattern(dot.getC(), mlir::m_AnyZeroFloat()));
+    } else {
+      for (uint32_t block : blocks) {
+        for (unsigned k = 0; k < depth; k += product.promotedDepth()) {
+          Registers before = sumsOf(block, within);
+          multiplyBlocks(instruction, block, within, k, k + product.promotedDepth(), true);
+          for (auto [sum, part] : zip_equal(before, sumsOf(block, within)))
+            sum = code.CreateFAdd(sum, part);
+          setSums(block, within, before);
+        }
+      }
+    }
+    context.note(dot, formatv("wgmma.m64n{0}k{1}.{2}, left operand in {3}", instruction.columns,
+                              instruction.depth, instruction.type,
+                              panelsOf(left) ? "shared memory" : "registers"));
+  }
+
+  void multiplyBlocks(ptx::GroupProduct instruction, ArrayRef<uint32_t> blocks,
+                      const LinearMap &within, unsigned from, unsigned to, bool startsAtZero) {
+    SmallVector<SmallDenseMap<uint32_t, Registers>, 0> rows;
+    for (unsigned k = from; k < to && !panelsOf(left); k += instruction.depth) {
+      rows.push_back(left.fragments(blocks, k));
+      for (uint32_t block : blocks)
+        rows.back()[block] = ptx::pin(code, rows.back()[block]);
+    }
+    auto running = map_to_vector(blocks, [&](uint32_t block) {
+      if (startsAtZero)
+        return Registers();
+      return dot->hasAttr(attribute::chained) ? sumsOf(block, within)
+                                              : ptx::pin(code, sumsOf(block, within));
+    });
+    ptx::beginProducts(code);
+    for (unsigned k = from; k < to; k += instruction.depth) {
+      for (auto [block, accumulator] : zip_equal(blocks, running)) {
+        instruction.left = rows.empty() ? Registers{describe(left, block, k)}
+                                        : rows[(k - from) / instruction.depth][block];
+        instruction.right = describe(right, block, k);
+        accumulator = ptx::multiplyInGroup(code, instruction, accumulator);
+      }
+    }
+    ptx::commitProducts(code);
+    Registers all;
+    for (const Registers &accumulator : running)
+      append_range(all, accumulator);
+    if (!dot->hasAttr(attribute::async))
+      all = ptx::waitForProducts(code, 0, all);
+    size_t count = size_t{1} << within.size();
+    for (auto [position, block] : enumerate(blocks))
+      setSums(block, within, ArrayRef(all).slice(position * count, count));
+  }
+
+  const Context &context;
+  Code &code;
+  Team &team;
+  tt::DotOp dot;
+  const Product product;
+  Held sums;
+  Operand left;
+  Operand right;
+  unsigned depth;
+};
+
+} // namespace
+
+void emitDot(const Context &context, tt::DotOp dot) { DotWriter(context, dot).write(); }
+
+void emitWaitProducts(const Context &context, sched::WaitProductsOp wait) {
+  Registers all;
+  for (mlir::Value product : wait.getProducts())
+    append_range(all, context.values->definition(product));
+  all = ptx::waitForProducts(context.code, wait.getPending(), all);
+  ArrayRef<Value *> rest = all;
+  for (mlir::Value result : wait.getResults()) {
+    unsigned count = context.schedule.layoutOf(result).registerCount();
+    context.values->define(result, rest.take_front(count));
+    rest = rest.drop_front(count);
+  }
+  context.polls->exitIfPending(context);
+}
+
+} // namespace nereid::gpu

@@ -1,0 +1,138 @@
+#include "Gpu/Lower/EngineCopy.h"
+
+#include "Analysis/Views.h"
+#include "Gpu/Lower/BoxValues.h"
+#include "Gpu/Lower/Buffers.h"
+#include "Gpu/Lower/Operations.h"
+#include "Gpu/Schedule/SharedTiles.h"
+#include "Layout/SharedLayout.h"
+#include "Targets/Instructions.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+namespace {
+
+/// Far cheaper than a division. The caller tests the remainder, so it need not always be right.
+Value *likelyQuotient(Code &code, Value *dividend, Value *divisor) {
+  Type *real = code.getDoubleTy();
+  Value *reciprocal = code.CreateFDiv(ConstantFP::get(real, 1), code.CreateSIToFP(divisor, real));
+  Value *middle = code.CreateFAdd(code.CreateSIToFP(dividend, real), ConstantFP::get(real, 0.5));
+  return code.CreateFreeze(
+      code.CreateFPToSI(code.CreateFMul(middle, reciprocal), code.getInt32Ty()));
+}
+
+MapPosition locate(const Context &context, const BoxValues &box, mlir::Value maps, bool loads) {
+  Code &code = context.code;
+  auto map = maps.getDefiningOp<sched::TensorMapOp>();
+  TileSourceValues host = context.launch.tileSource(numberOfMap(maps));
+  auto wide = [&](Value *number) { return code.CreateZExt(number, code.getInt64Ty()); };
+  auto narrow = [&](Value *number) { return code.CreateTrunc(number, code.getInt32Ty()); };
+  unsigned chunk = chunkBytes / map.getElementBytes();
+
+  Value *row = likelyQuotient(code, box.base, host.pitch);
+  Value *inRow = code.CreateSub(box.base, code.CreateMul(wide(row), host.pitch));
+  Value *column = narrow(inRow);
+  Value *fits = code.both(code.CreateICmpULT(inRow, host.pitch),
+                          code.CreateICmpULT(row, code.getInt32(mapSideLimit)));
+  Value *isNarrow = code.CreateICmpULE(code.CreateAdd(column, box.extentAlong), host.rest);
+  // The engine cuts a tile off only at the map's edge.
+  auto suitsEdge = [&](unsigned axis, Value *start, Value *extent, Value *edge, unsigned unit) {
+    Value *end = code.CreateAdd(start, extent);
+    Value *needed = loads ? narrow(context.values->scalar(box.op.getDemanded()[axis]))
+                          : code.getInt32(box.shape[axis]);
+    return code.both(
+        code.CreateICmpULE(end, edge),
+        code.either(code.CreateICmpULE(needed, extent),
+                    code.both(code.CreateICmpEQ(end, edge), isMultiple(code, end, unit))));
+  };
+  // A store writes whole chunks.
+  fits = code.both(fits, suitsEdge(box.op.getAxis(), column, box.extentAlong,
+                                   code.choose(isNarrow, host.rest, narrow(host.pitch)),
+                                   loads ? 1 : chunk));
+  fits = code.both(
+      fits, suitsEdge(1 - box.op.getAxis(), row, box.extentAcross,
+                      code.CreateAdd(host.rows, code.CreateZExt(isNarrow, code.getInt32Ty())), 1));
+  if (map.getTransposes())
+    std::swap(row, column);
+  fits = code.both(fits, isMultiple(code, column, chunk));
+  column =
+      code.CreateOr(column, code.choose(isNarrow, code.getInt32(mapSideLimit), code.getInt32(0)));
+
+  // An empty tile lies beyond any map.
+  column = code.choose(box.isEmpty, code.getInt32(0), code.choose(fits, column, code.getInt32(-1)));
+  Value *hasMap =
+      code.both(code.CreateICmpEQ(box.strideAcross, host.pitch), code.CreateIsNotNeg(host.pitch));
+  return {code.choose(code.both(box.isSound, hasMap), column, code.getInt32(-1)),
+          code.choose(box.isEmpty, code.getInt32(mapSideLimit), row)};
+}
+
+} // namespace
+
+MapPosition MapPosition::ofLoad(const Context &context, mlir::Value box, mlir::Value map) {
+  return locate(context, BoxValues(context, box), map, true);
+}
+
+MapPosition MapPosition::ofStore(const Context &context, mlir::Value box, mlir::Value map) {
+  return locate(context, BoxValues(context, box), map, false);
+}
+
+Value *MapPosition::tensorMap(const Context &context, mlir::Value map) const {
+  using launch_block::TileSourceSlots;
+  Code &code = context.code;
+  return code.advance(context.launch.tileSource(numberOfMap(map)).wideMap,
+                      code.times(code.CreateLShr(column, Log2_32(mapSideLimit)),
+                                 offsetof(TileSourceSlots, narrowMap)));
+}
+
+Registers MapPosition::coordinates(Code &code, Value *left, Value *top) const {
+  return {code.CreateAdd(code.CreateAnd(column, mapSideLimit - 1), left), code.CreateAdd(row, top)};
+}
+
+unsigned numberOfMap(mlir::Value map) {
+  auto all = map.getParentBlock()->getOps<sched::TensorMapOp>();
+  return std::distance(all.begin(), find(all, map.getDefiningOp<sched::TensorMapOp>()));
+}
+
+void emitLocate(const Context &context, sched::LocateOp locate) {
+  MapPosition position = MapPosition::ofLoad(context, locate.getBox(), locate.getMap());
+  context.values->define(locate.getColumn(), position.column);
+  context.values->define(locate.getRow(), position.row);
+}
+
+static void loadTile(const Context &context, mlir::Value place, mlir::Value maps,
+                     const MapPosition &position, Value *barrier) {
+  Code &code = context.code;
+  auto map = maps.getDefiningOp<sched::TensorMapOp>();
+  auto type = cast<sched::PlaceType>(place.getType());
+  LinearMap along = axisMap(type.getTile().getShape(), type.getAxis());
+  LinearMap across = axisMap(type.getTile().getShape(), 1 - type.getAxis());
+  for (unsigned top = 0; top < 1U << across.size(); top += map.getBoxRows())
+    for (unsigned left = 0; left < 1U << along.size(); left += map.getBoxWidth())
+      ptx::loadBox(
+          code,
+          code.advance(context.values->scalar(place), addressMap(type)(along(left) | across(top))),
+          position.tensorMap(context, maps),
+          position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
+          map.getEvictsFirst());
+}
+
+void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
+  Code &code = context.code;
+  auto get = [&](mlir::Value scalar) { return context.values->scalar(scalar); };
+  Value *full =
+      context.buffers.barrier(context, load.getRing(), get(load.getSlot()), Buffers::Barrier::Full);
+  unsigned bytes = 0;
+  for (mlir::Type place : load.getPlaces().getTypes())
+    bytes += bytesOf(cast<sched::PlaceType>(place));
+  code.branch(code.CreateIsNull(context.team->firstInWarp), [&] {
+    code.branch(ptx::elect(code), [&] {
+      (load.getPublishes() ? ptx::arriveExpecting : ptx::expectBytes)(code, full, bytes);
+      for (auto [place, map, column, row] :
+           zip_equal(load.getPlaces(), load.getMaps(), load.getColumns(), load.getRows()))
+        loadTile(context, place, map, {get(column), get(row)}, full);
+    });
+  });
+}
+
+} // namespace nereid::gpu

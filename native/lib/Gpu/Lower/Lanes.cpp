@@ -1,0 +1,162 @@
+#include "Gpu/Lower/Lanes.h"
+
+#include "Analysis/Views.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+
+/// The elements of the access's type that an argument holds.
+static Value *lengthOf(const Context &context, mem::AccessOpInterface access, unsigned argument) {
+  return context.code.CreateLShr(context.launch.lengthInBytes(argument),
+                                 Log2_32(accessBytes(access)));
+}
+
+Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const LinearMap &threads,
+             ArrayRef<uint32_t> firsts, unsigned groupSize)
+    : context(context), op(access), groupSize(groupSize),
+      arguments(context.values->at(access.getArgument(), threads, firsts)) {
+  Code &code = context.code;
+  SmallVector<int> possible = access.getPossibleArguments();
+  auto ofArgument = [&](Value *argument, function_ref<Value *(unsigned)> field) {
+    Value *chosen = nullptr;
+    for (int candidate : possible) {
+      Value *own = candidate == mem::madeFromInteger ? code.getInt64(0) : field(candidate);
+      chosen =
+          chosen == nullptr
+              ? own
+              : code.choose(code.CreateICmpEQ(argument, code.getInt32(candidate)), own, chosen);
+    }
+    return chosen;
+  };
+
+  auto extension = resolveViews(access.getOffset()).source.getDefiningOp<mlir::arith::ExtSIOp>();
+  bool isNarrow = extension && possible.size() == 1;
+
+  // Groups at a known distance share one address register.
+  Steps steps = context.schedule.coalescing().steps(access.getOffset());
+  for (auto [first, argument] : zip_equal(firsts, arguments)) {
+    uint32_t anchor = first;
+    uint64_t distance = 0;
+    for (uint32_t bit : bitsOf(first)) {
+      if (std::optional<int64_t> step = steps.steps[countr_zero(bit)]) {
+        anchor &= ~bit;
+        distance += *step;
+      }
+    }
+    Value *offset = context.values->at(access.getOffset(), threads, anchor).front();
+    Value *start = code.CreateIntToPtr(
+        ofArgument(argument, [&](unsigned index) { return context.launch.address(index); }),
+        code.getPtrTy(globalAddressSpace));
+    addresses.push_back(code.advance(code.advance(start, code.times(offset, accessBytes(access))),
+                                     code.getInt64(distance * accessBytes(access))));
+    if (!context.schedule.checks(access)) {
+      inBounds.push_back(code.getTrue());
+      continue;
+    }
+    Value *end = ofArgument(argument, [&](unsigned index) {
+      return code.CreateAnd(lengthOf(context, access, index), -uint64_t{groupSize});
+    });
+    offset = code.plus(offset, static_cast<int64_t>(distance));
+    // Read as unsigned, a negative offset of 32 bits lies beyond 2^31.
+    if (isNarrow) {
+      offset = code.CreateTrunc(offset, code.getInt32Ty());
+      end = code.CreateTrunc(
+          code.CreateBinaryIntrinsic(Intrinsic::umin, end, code.getInt64(uint64_t{1} << 31)),
+          code.getInt32Ty());
+      narrowEnd = end;
+    }
+    offsets.push_back(offset);
+    inBounds.push_back(code.CreateICmpULT(offset, end));
+  }
+}
+
+Registers Lanes::admit(ArrayRef<Value *> wanted) const {
+  Code &code = context.code;
+  if (offsets.empty())
+    return Registers(wanted);
+  Registers admitted;
+  for (auto [isWanted, isInside] : zip_equal(wanted, inBounds))
+    admitted.push_back(code.both(isWanted, isInside));
+
+  Value *anyFails = code.getFalse();
+  Value *argument = arguments.front();
+  Value *offset = narrowEnd != nullptr ? code.getInt32(0) : offsets.front();
+  for (auto [group, isWanted] : enumerate(wanted)) {
+    if (narrowEnd != nullptr) {
+      // If any group is out of bounds, the farthest is.
+      Value *farthest = code.CreateBinaryIntrinsic(Intrinsic::umax, offset, offsets[group]);
+      offset = code.choose(isWanted, farthest, offset);
+      anyFails = code.either(anyFails, isWanted);
+      continue;
+    }
+    Value *fails = code.both(isWanted, code.CreateNot(inBounds[group]));
+    anyFails = code.either(anyFails, fails);
+    argument = code.choose(fails, arguments[group], argument);
+    offset = code.choose(fails, offsets[group], offset);
+  }
+  if (narrowEnd != nullptr)
+    anyFails = code.both(anyFails, code.CreateICmpUGE(offset, narrowEnd));
+  // If any element of a group is out of bounds, its last one is.
+  context.launch.reportFault(
+      anyFails, op, argument,
+      code.CreateSExt(code.CreateOr(offset, groupSize - 1), code.getInt64Ty()));
+  return admitted;
+}
+
+AccessHints hintsOf(const Context &context, mlir::Operation *access) {
+  AccessHints hints;
+  TypeSwitch<mlir::Operation *>(access)
+      .Case<mem::LoadOp, mem::StoreOp, sched::StartLoadOp, sched::SkewedStoreOp>(
+          [&](auto op) { hints = {op.getCache(), op.getEvict()}; });
+  auto load = dyn_cast<mem::LoadOp>(access);
+  hints.isVolatile = load && load.getIsVolatile();
+  // The assembler moves a read-only load past anything.
+  hints.isReadOnly =
+      context.schedule.aliasing.readsConstantMemory(access) && !access->hasAttr(attribute::pinned);
+  return hints;
+}
+
+Registers zeroIf(Code &code, Value *faults, Registers words) {
+  for (Value *&word : words)
+    word = code.choose(faults, Constant::getNullValue(word->getType()), word);
+  return words;
+}
+
+static Registers wantedAt(const Context &context, mem::AccessOpInterface access,
+                          ArrayRef<uint32_t> offsets, Value *takesPart) {
+  Registers wanted =
+      context.values->at(access.getMask(), context.schedule.threadsOf(access), offsets);
+  for (Value *&element : wanted)
+    element = context.code.both(element, takesPart);
+  return wanted;
+}
+
+Registers loadSingly(const Context &context, mem::AccessOpInterface load, mlir::Value padding,
+                     ArrayRef<uint32_t> offsets, Value *takesPart) {
+  Code &code = context.code;
+  const LinearMap &threads = context.schedule.threadsOf(load);
+  Lanes lanes(context, load, threads, offsets, 1);
+  Registers wanted = wantedAt(context, load, offsets, takesPart);
+  Registers elements = context.values->at(padding, threads, offsets);
+  for (auto [value, address, isWanted, go] :
+       zip_equal(elements, lanes.addresses, wanted, lanes.admit(wanted))) {
+    Registers other = zeroIf(code, isWanted, code.pack(value));
+    value = code.unpack(context.team->machine.load(address, go, other, hintsOf(context, load)),
+                        value->getType())
+                .front();
+  }
+  return elements;
+}
+
+void storeSingly(const Context &context, mem::AccessOpInterface store, mlir::Value tile,
+                 ArrayRef<uint32_t> offsets, Value *takesPart) {
+  const LinearMap &threads = context.schedule.threadsOf(store);
+  Lanes lanes(context, store, threads, offsets, 1);
+  for (auto [value, address, go] :
+       zip_equal(context.values->at(tile, threads, offsets), lanes.addresses,
+                 lanes.admit(wantedAt(context, store, offsets, takesPart))))
+    context.team->machine.store(address, go, context.code.pack(value), hintsOf(context, store));
+}
+
+} // namespace nereid::gpu

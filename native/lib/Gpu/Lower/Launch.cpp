@@ -1,0 +1,135 @@
+#include "Gpu/Lower/Launch.h"
+
+#include "Targets/Instructions.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+
+using launch_block::TileSourceSlots;
+
+constexpr unsigned slotBytes = 8;
+/// Each fault that waits for its report takes registers.
+constexpr unsigned largestBatch = 8;
+
+unsigned Launch::blockBytes(unsigned arguments, unsigned tileSources) {
+  unsigned slots = launch_block::slotCount(arguments);
+  return tileSources == 0
+             ? slots * slotBytes
+             : launch_block::tileSourcesOffset(slots) + tileSources * sizeof(TileSourceSlots);
+}
+
+Value *Launch::read(unsigned offset, Type *type) {
+  Value *&field = fields[{offset, type}];
+  if (field == nullptr) {
+    // At the entry, so that all that depends on it alone can leave any loop.
+    Function *entry = code.GetInsertBlock()->getParent();
+    IRBuilder<> first(&entry->getEntryBlock(), entry->getEntryBlock().begin());
+    field = first.CreateAlignedLoad(
+        type, first.CreateConstInBoundsGEP1_32(first.getInt8Ty(), entry->getArg(0), offset),
+        commonAlignment(Align(slotBytes), offset));
+  }
+  return field;
+}
+
+Value *Launch::scalar(unsigned argument, Type *type) {
+  unsigned offset = launch_block::valueSlot(argument) * slotBytes;
+  return type->isIntegerTy(1) ? code.CreateIsNotNull(read(offset, code.getInt8Ty()))
+                              : read(offset, type);
+}
+
+Value *Launch::address(unsigned argument) { return scalar(argument, code.getInt64Ty()); }
+
+Value *Launch::lengthInBytes(unsigned argument) {
+  return read(launch_block::lengthSlot(argument) * slotBytes, code.getInt64Ty());
+}
+
+std::pair<Value *, Value *> Launch::reciprocal(unsigned argument) {
+  unsigned offset = launch_block::lengthSlot(argument) * slotBytes;
+  return {read(offset, code.getInt32Ty()), read(offset + 4, code.getInt32Ty())};
+}
+
+Value *Launch::gridSize(unsigned axis) {
+  return read(launch_block::gridSlot(axis) * slotBytes, code.getInt32Ty());
+}
+
+Value *Launch::blockCount() {
+  return read(launch_block::tagSlot * slotBytes + 4, code.getInt32Ty());
+}
+
+TileSourceValues Launch::tileSource(unsigned number) {
+  unsigned start = blockBytes(arguments, number + 1) - sizeof(TileSourceSlots);
+  return {code.advance(code.GetInsertBlock()->getParent()->getArg(0), start),
+          read(start + offsetof(TileSourceSlots, pitch), code.getInt64Ty()),
+          read(start + offsetof(TileSourceSlots, rows), code.getInt32Ty()),
+          read(start + offsetof(TileSourceSlots, rest), code.getInt32Ty())};
+}
+
+void Launch::reportFault(Value *condition, mlir::Operation *op, Value *argument, Value *index) {
+  if (condition == code.getFalse())
+    return;
+  if (batch != nullptr && batch->scope == code.scope()) {
+    batch->faults.push_back({condition, op, argument, index});
+    if (batch->faults.size() == largestBatch)
+      batch->report();
+    return;
+  }
+  Registers record = code.pack(index);
+  record.push_back(code.CreateOr(code.CreateShl(argument, 16), sites.add(op)));
+  record.push_back(read(launch_block::tagSlot * slotBytes, code.getInt32Ty()));
+  machine.store(code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
+                                    code.getPtrTy(globalAddressSpace)),
+                condition, record, {});
+}
+
+Value *Launch::poll() {
+  using launch_block::Signals;
+  Value *signals = code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
+                                       code.getPtrTy(globalAddressSpace));
+  Value *tag = read(launch_block::tagSlot * slotBytes, code.getInt32Ty());
+  auto signal = [&](unsigned offset) {
+    return code.CreateAlignedLoad(tag->getType(), code.advance(signals, offset), Align(4),
+                                  /*isVolatile=*/true);
+  };
+  Value *faulted = signal(Signals::faultTagOffset);
+  Value *cancelled = signal(offsetof(Signals, cancelled));
+  Value *hasFaulted = code.CreateICmpEQ(faulted, tag);
+  Value *stops = code.CreateOr(hasFaulted, code.CreateIsNotNull(cancelled));
+  code.branch(stops, [&] {
+    code.CreateAlignedStore(tag, code.advance(signals, offsetof(Signals, stopped)), Align(4),
+                            /*isVolatile=*/true);
+  });
+  return stops;
+}
+
+void Launch::pin() {
+  // No grid is empty, but the assembler cannot know.
+  machine.store(code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
+                                    code.getPtrTy(globalAddressSpace)),
+                code.CreateIsNull(gridSize(0)), gridSize(0), {});
+}
+
+void Launch::fence() { ptx::exitIf(code, code.CreateIsNull(gridSize(0))); }
+
+FaultBatch::FaultBatch(Launch &launch, bool collects)
+    : launch(launch), outer(std::exchange(launch.batch, collects ? this : nullptr)),
+      scope(launch.code.scope()) {}
+
+FaultBatch::~FaultBatch() {
+  report();
+  launch.batch = outer;
+}
+
+void FaultBatch::report() {
+  Code &code = launch.code;
+  Value *any = code.getFalse();
+  for (const Fault &fault : faults)
+    any = code.either(any, fault.condition);
+  code.rarely(any, [&] {
+    for (const Fault &fault : faults)
+      launch.reportFault(fault.condition, fault.op, fault.argument, fault.index);
+  });
+  faults.clear();
+}
+
+} // namespace nereid::gpu

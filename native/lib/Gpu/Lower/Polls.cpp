@@ -1,0 +1,185 @@
+#include "Gpu/Lower/Polls.h"
+
+#include "Gpu/Lower/Operations.h"
+#include "Targets/Instructions.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+namespace {
+
+/// Enough to fill a pipeline.
+constexpr unsigned fewestTripsInStrip = 16;
+
+/// The threads that run a loop in step.
+enum Runners : uint8_t { WholeProgram, ConsumersAlone, EachThread };
+
+Runners runnersOf(const Context &context, mlir::Operation *loop) {
+  if (context.team->isOneThread() || loop->getParentOfType<tt::ReduceOp>() ||
+      loop->getParentOfType<tt::ScanOp>())
+    return EachThread;
+  return !context.schedule.roles || loop->hasAttr(attribute::joint) ? WholeProgram : ConsumersAlone;
+}
+
+unsigned budgetOf(const Schedule &schedule) {
+  return attribute::number(schedule.function, attribute::cyclesBetweenPolls);
+}
+
+/// Zero if the loop does not poll.
+unsigned cyclesOf(mlir::Operation *loop) { return attribute::number(loop, attribute::tripCycles); }
+
+/// What the team's first thread finds, told through a word of shared memory. If no word is free,
+/// the thread borrows one.
+Value *askThroughSharedMemory(const Context &context) {
+  Code &code = context.code;
+  Team &team = *context.team;
+  constexpr unsigned wordBytes = 4;
+  std::optional<Scratch> scratch;
+  if (team.memory.hasRoomFor(wordBytes))
+    scratch.emplace(team, wordBytes);
+  Value *word = scratch ? scratch->address() : team.sharedAddress(0);
+  Value *isFirst = code.CreateIsNull(team.id);
+  Variables borrowed(code, code.getInt32(0));
+  team.sync();
+  code.branch(isFirst, [&] {
+    if (!scratch)
+      borrowed.set(code.CreateLoad(code.getInt32Ty(), word));
+    code.CreateStore(code.CreateZExt(context.launch.poll(), code.getInt32Ty()), word);
+  });
+  team.sync();
+  Value *stops = code.CreateIsNotNull(code.CreateLoad(code.getInt32Ty(), word));
+  team.sync();
+  if (!scratch) {
+    code.branch(isFirst, [&] { code.CreateStore(borrowed.only(), word); });
+    team.sync();
+  }
+  return stops;
+}
+
+/// Whether the launch is to stop. All the runners get the same answer.
+Value *ask(const Context &context, Runners runners) {
+  Code &code = context.code;
+  const Schedule &schedule = context.schedule;
+  Team &team = *context.team;
+  if (runners == EachThread)
+    return context.launch.poll();
+  if (schedule.target.isAmd())
+    return askThroughSharedMemory(context);
+  Variables stops(code, code.getFalse());
+  if (!context.isProducer)
+    code.branch(code.CreateIsNull(team.id), [&] { stops.set(context.launch.poll()); });
+  if (runners == ConsumersAlone || !schedule.roles)
+    return ptx::anyAtBarrier(code, team.barrier, team.size(), stops.only(), /*isAligned=*/true);
+  return ptx::anyAtBarrier(code, 0, schedule.threads(), stops.only(), /*isAligned=*/false);
+}
+
+} // namespace
+
+Polls::Polls(const Schedule &schedule, Code &code) {
+  for (Variables &left : cyclesLeft)
+    left = Variables(code, code.getInt32(budgetOf(schedule)));
+}
+
+unsigned Polls::tripsInBudget(const Context &context, mlir::Operation *loop) {
+  return budgetOf(context.schedule) / cyclesOf(loop);
+}
+
+unsigned Polls::tripsInStrip(const Context &context, mlir::scf::ForOp loop) {
+  auto pollsTogether = [&](mlir::Operation *op) {
+    return cyclesOf(op) != 0 && runnersOf(context, op) == WholeProgram;
+  };
+  mlir::WalkResult inner = loop.getBody()->walk([&](mlir::Operation *op) {
+    return pollsTogether(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  });
+  if (!pollsTogether(loop) || inner.wasInterrupted())
+    return 0;
+  return std::max(bit_floor(tripsInBudget(context, loop)), fewestTripsInStrip);
+}
+
+void Polls::beforeStrips(const Context &context, mlir::scf::ForOp loop) {
+  Code &code = context.code;
+  Values &values = *context.values;
+  auto wide = [&](Value *number) {
+    return code.CreateZExt(number,
+                           code.getIntNTy(std::max(number->getType()->getIntegerBitWidth(), 32U)));
+  };
+  Value *span = wide(
+      code.CreateSub(values.scalar(loop.getUpperBound()), values.scalar(loop.getLowerBound())));
+  Value *step = code.CreateOr(wide(values.scalar(loop.getStep())), 1);
+  // A shift is near enough to the division.
+  Value *stepBits =
+      code.CreateXor(code.CreateBinaryIntrinsic(Intrinsic::ctlz, step, code.getTrue()),
+                     step->getType()->getIntegerBitWidth() - 1);
+  Value *trips =
+      code.CreateBinaryIntrinsic(Intrinsic::umin, code.CreateLShr(span, stepBits),
+                                 ConstantInt::get(span->getType(), tripsInBudget(context, loop)));
+  Value *cycles = code.times(code.CreateTrunc(trips, code.getInt32Ty()), cyclesOf(loop));
+  Variables &left = cyclesLeft[WholeProgram];
+  left.set(code.CreateBinaryIntrinsic(Intrinsic::smax, code.CreateSub(left.only(), cycles),
+                                      code.getInt32(0)));
+}
+
+Value *Polls::staysInStrip(const Context &context, mlir::scf::ForOp loop, Value *counter) {
+  Code &code = context.code;
+  Value *step = context.values->scalar(loop.getStep());
+  unsigned width = step->getType()->getIntegerBitWidth();
+  unsigned bits = std::min(Log2_32(tripsInStrip(context, loop)), width - 1);
+  Value *underStep = code.CreateLShr(
+      code.getInt(APInt::getSignedMaxValue(width)),
+      code.CreateBinaryIntrinsic(Intrinsic::ctlz, code.CreateOr(step, 1), code.getTrue()));
+  Value *mask = code.CreateOr(code.CreateShl(underStep, bits), APInt::getLowBitsSet(width, bits));
+  Value *left =
+      code.CreateSub(code.plus(context.values->scalar(loop.getUpperBound()), -1), counter);
+  // With a step of zero, each trip is a strip.
+  return code.CreateICmpUGT(code.CreateAnd(left, mask), code.plus(step, -1));
+}
+
+Value *Polls::askTogether(const Context &context) {
+  Value *stops = ask(context, WholeProgram);
+  context.team->memory.dirtyAll();
+  return stops;
+}
+
+void Polls::exitIf(const Context &context, Value *stops) {
+  context.code.rarely(stops, [&] { emitExit(context); });
+}
+
+void Polls::exitIfPending(const Context &context) {
+  if (pendingStop != nullptr)
+    exitIf(context, std::exchange(pendingStop, nullptr));
+}
+
+Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *goesOn,
+                        Value *trips) {
+  Code &code = context.code;
+  if (cyclesOf(loop) == 0)
+    return goesOn;
+  Runners runners = runnersOf(context, loop);
+  Variables &left = cyclesLeft[runners];
+  left.set(code.CreateSub(left.only(),
+                          code.times(trips != nullptr ? trips : code.getInt32(1), cyclesOf(loop))));
+  Variables stays(code, goesOn);
+  code.rarely(code.CreateIsNeg(left.only()), [&] {
+    Value *budget = code.getInt32(budgetOf(context.schedule));
+    if (runners == WholeProgram) {
+      exitIf(context, askTogether(context));
+      left.set(budget);
+      return;
+    }
+    Value *stops = ask(context, runners);
+    if (context.spinExit != nullptr) {
+      auto *next = BasicBlock::Create(code.getContext(), "", context.spinExit->getParent());
+      left.set(code.getInt32(0));
+      code.CreateCondBr(stops, context.spinExit, next);
+      code.SetInsertPoint(next);
+    }
+    // With no cycles left, each later loop ends after one trip.
+    left.set(code.choose(stops, code.getInt32(0), budget));
+    stays.set(code.both(goesOn, code.CreateNot(stops)));
+    if (runners == ConsumersAlone)
+      code.branch(stops, [&] { finishThreadCopies(context); });
+  });
+  return runners == WholeProgram ? goesOn : stays.only();
+}
+
+} // namespace nereid::gpu

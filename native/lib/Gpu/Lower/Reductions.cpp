@@ -1,0 +1,233 @@
+// A reduction or a scan deals with one bit of its axis at a time, wherever the layout has that bit.
+
+#include "Analysis/Views.h"
+#include "Gpu/Lower/Operations.h"
+
+using namespace llvm;
+
+namespace nereid::gpu {
+namespace {
+
+/// More results of other warps than 2^this are spread over lanes, not all read by each thread.
+constexpr unsigned maxWarpBitsInRegisters = 3;
+constexpr unsigned maxBitsInTurn = 5;
+
+uint32_t lowestBits(uint32_t mask, unsigned count) {
+  return LinearMap::spread(mask)((1U << count) - 1);
+}
+
+/// One tile for each operand, all in one layout.
+using Tiles = SmallVector<Held, 2>;
+
+class Combiner {
+public:
+  Combiner(const Context &context, mlir::Operation *op)
+      : context(context), team(*context.team), body(op->getRegion(0).front()) {}
+
+  Tiles sources() const {
+    mlir::Operation *op = body.getParentOp();
+    return map_to_vector<2>(op->getOperands(), [&](mlir::Value source) {
+      return context.values->in(source, context.schedule.threadsOf(op));
+    });
+  }
+
+  /// The elements at `offset` of both, combined. Bits that one of them lacks count for nothing.
+  Registers combine(const Tiles &left, const Tiles &right, uint32_t offset) const {
+    Values inner = context.innerValues(team);
+    for (auto [argument, tile] : zip_equal(body.getArguments(), concat<const Held>(left, right)))
+      inner.define(argument, tile.at(offset & tile.layout.registerBits()));
+    emitBlock(context.with(inner), body);
+    return map_to_vector(body.getTerminator()->getOperands(),
+                         [&](mlir::Value result) { return inner.scalar(result); });
+  }
+
+  Tiles combine(const Tiles &left, const Tiles &right) const {
+    Tiles combined = left;
+    for (auto [place, offset] : enumerate(left.front().layout.offsets()))
+      for (auto [tile, element] : zip_equal(combined, combine(left, right, offset)))
+        tile.registers[place] = element;
+    return combined;
+  }
+
+  /// The elements with `bit` clear and those with it set, each in every thread that had either. It
+  /// is a bit of registers or of lanes.
+  std::pair<Tiles, Tiles> halves(const Tiles &tiles, uint32_t bit, bool inOrder) const {
+    std::pair<Tiles, Tiles> both;
+    for (const Held &tile : tiles) {
+      uint32_t threadBit = tile.layout.threads.inverse()(bit);
+      Layout half{tile.layout.threads, tile.layout.indexBits & ~bit};
+      if (threadBit != 0)
+        half.threads.set(countr_zero(threadBit), 0);
+      Held &low = both.first.emplace_back(half);
+      Held &high = both.second.emplace_back(half);
+      bool isInLanes = threadBit != 0;
+      Value *isLow = isInLanes && inOrder ? team.lacks(threadBit) : team.code.getTrue();
+      for (uint32_t offset : half.offsets()) {
+        Value *own = tile.at(offset);
+        Value *other = isInLanes ? team.shuffle(own, threadBit) : tile.at(offset | bit);
+        low.registers.push_back(team.code.choose(isLow, own, other));
+        high.registers.push_back(team.code.choose(isLow, other, own));
+      }
+    }
+    return both;
+  }
+
+  /// Folds the bit of lane `position`, which then stands for `registerBit`. Two lanes swap halves
+  /// of their registers, so each combines half as many elements as `fold` would.
+  Tiles foldScattering(const Tiles &tiles, unsigned position, uint32_t registerBit) const {
+    Code &code = team.code;
+    Value *isLow = team.lacks(1U << position);
+    Value *ownIsFirst = isCommutative() ? code.getTrue() : isLow;
+    std::pair<Tiles, Tiles> both;
+    for (const Held &tile : tiles) {
+      Layout half{tile.layout.threads, tile.layout.indexBits & ~tile.layout.threads[position]};
+      half.threads.set(position, registerBit);
+      Held &first = both.first.emplace_back(half);
+      Held &second = both.second.emplace_back(half);
+      for (uint32_t offset : half.offsets()) {
+        Value *low = tile.at(offset);
+        Value *high = tile.at(offset | registerBit);
+        Value *own = code.choose(isLow, low, high);
+        Value *other = team.shuffle(code.choose(isLow, high, low), 1U << position);
+        first.registers.push_back(code.choose(ownIsFirst, own, other));
+        second.registers.push_back(code.choose(ownIsFirst, other, own));
+      }
+    }
+    return combine(both.first, both.second);
+  }
+
+  /// Folds register bits one element after another, which keeps few partial results alive.
+  Tiles foldInTurn(const Tiles &tiles, uint32_t bits) const {
+    auto part = [&](uint32_t offset) {
+      return map_to_vector<2>(tiles, [&](const Held &tile) {
+        Layout rest = tile.layout.without(bits);
+        return Held{rest, map_to_vector(rest.offsets(),
+                                        [&](uint32_t own) { return tile.at(own | offset); })};
+      });
+    };
+    Tiles total = part(0);
+    SmallVector<uint32_t> offsets = subsetsOf(bits);
+    for (uint32_t offset : drop_begin(offsets))
+      total = combine(total, part(offset));
+    return total;
+  }
+
+  Tiles fold(Tiles tiles, uint32_t bits) const {
+    // Threads that hold copies must get equal results, to the bit.
+    bool isCommutative = this->isCommutative();
+    for (uint32_t bit : bitsOf(bits)) {
+      bool isMirrored = isCommutative && (tiles.front().layout.threads.reach() & bit) != 0;
+      auto [low, high] = halves(tiles, bit, !isCommutative);
+      tiles = combine(low, high);
+      // Fused with the product before it, each lane would round only the other's term.
+      for (Value *element : tiles.front().registers)
+        if (isMirrored && isa<FPMathOperator>(element))
+          cast<Instruction>(element)->setHasAllowContract(false);
+    }
+    return tiles;
+  }
+
+private:
+  bool isCommutative() const {
+    return body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
+           body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
+           is_contained(body.front().getOperands(), body.getArgument(0)) &&
+           is_contained(body.front().getOperands(), body.getArgument(1)) &&
+           !body.front().use_empty();
+  }
+
+  const Context &context;
+  Team &team;
+  mlir::Block &body;
+};
+
+/// Gives the bits of `axis` that number warps in `source` to registers and idle lanes of `threads`.
+LinearMap withinWarps(LinearMap threads, const LinearMap &source, uint32_t axis,
+                      unsigned laneBits) {
+  unsigned moved = 0;
+  for (uint32_t bit : source.columns().drop_front(laneBits)) {
+    unsigned idleLane = countr_zero(threads.ignored());
+    if ((bit & axis) != 0 && ++moved > maxWarpBitsInRegisters && idleLane < laneBits)
+      threads.set(idleLane, bit);
+  }
+  return threads;
+}
+
+} // namespace
+
+void emitReduce(const Context &context, tt::ReduceOp reduce) {
+  Combiner combiner(context, reduce);
+  uint32_t axis = axisMap(reduce.getSrcs().front(), reduce.getAxis()).reach();
+  unsigned laneBits = context.schedule.target.laneBits;
+  Tiles tiles = combiner.sources();
+  const Layout source = tiles.front().layout;
+  LinearMap wanted = LinearMap::spread(source.indexBits & ~axis)
+                         .after(context.schedule.layoutOf(reduce.getResult().front()).threads);
+  bool crossesWarps =
+      (LinearMap(source.threads.columns().drop_front(laneBits)).reach() & axis) != 0;
+  // A small float would lose too much in a chain, and products leave too few warps to hide one.
+  auto isSmallFloat = [](mlir::Type type) {
+    mlir::Type element = mlir::getElementTypeOrSelf(type);
+    return !element.isInteger() && element.getIntOrFloatBitWidth() < 32;
+  };
+  if (context.schedule.products.empty() && none_of(reduce->getOperandTypes(), isSmallFloat))
+    tiles = combiner.foldInTurn(tiles, lowestBits(axis & source.registerBits(), maxBitsInTurn));
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
+  for (unsigned position = 0; position < laneBits; ++position) {
+    uint32_t bit = source.threads[position] & axis;
+    uint32_t spare = tiles.front().layout.registerBits();
+    // What goes through shared memory anyway may be scattered in any way.
+    uint32_t scattered = crossesWarps ? bit_floor(spare) : wanted[position] & spare;
+    tiles = bit != 0 && scattered != 0 ? combiner.foldScattering(tiles, position, scattered)
+                                       : combiner.fold(tiles, bit);
+  }
+  for (Held &tile : tiles)
+    tile = exchange(*context.team, tile, withinWarps(wanted, source.threads, axis, laneBits));
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
+  tiles = combiner.fold(tiles, axis & tiles.front().layout.indexBits);
+  for (auto [result, tile] : zip_equal(reduce.getResults(), tiles))
+    context.values->define(result, tile.registers);
+}
+
+void emitScan(const Context &context, tt::ScanOp scan) {
+  // After each bit, `prefixes` is the scan within blocks of that size, and `totals` their sums.
+  Combiner combiner(context, scan);
+  Code &code = context.code;
+  Tiles prefixes = combiner.sources();
+  Tiles totals = prefixes;
+  const Layout layout = prefixes.front().layout;
+  Team &team = *context.team;
+  uint32_t axis = axisMap(scan.getSrcs().front(), scan.getAxis()).reach();
+  uint32_t done = 0;
+  for (uint32_t bit : bitsOf(axis)) {
+    // One exchange serves several bits that number warps.
+    const Layout &now = totals.front().layout;
+    uint32_t inWarps =
+        LinearMap(now.threads.columns().drop_front(team.target.laneBits)).reach() & axis;
+    if ((inWarps & bit) != 0) {
+      LinearMap fewer = now.without(lowestBits(inWarps, maxWarpBitsInRegisters)).threads;
+      for (Held &tile : totals)
+        tile = exchange(team, tile, fewer);
+    }
+    auto [earlier, later] = combiner.halves(totals, bit, true);
+    if (scan.getReverse())
+      std::swap(earlier, later);
+    totals = combiner.combine(earlier, later);
+    done |= bit;
+    for (Held &tile : earlier)
+      tile = exchange(team, tile, layout.without(done).threads);
+    Value *threadIsLow = context.team->lacks(layout.threads.inverse()(bit));
+    for (auto [place, offset] : enumerate(layout.offsets())) {
+      Value *isLow = (offset & bit) != 0 ? code.getFalse() : threadIsLow;
+      Value *isLater = scan.getReverse() ? isLow : code.CreateNot(isLow);
+      if (isLater == code.getFalse())
+        continue;
+      for (auto [tile, element] : zip_equal(prefixes, combiner.combine(earlier, prefixes, offset)))
+        tile.registers[place] = code.choose(isLater, element, tile.registers[place]);
+    }
+  }
+  for (auto [result, tile] : zip_equal(scan.getResults(), prefixes))
+    context.values->define(result, tile);
+}
+
+} // namespace nereid::gpu

@@ -1,0 +1,48 @@
+// Marks the accesses to narrow elements whose rows may start anywhere. A warp can move the aligned
+// words around its segment of such a row, and shift the bytes into place in its registers.
+// `assignLayouts` keeps the marks where the layout suits that.
+
+#include "Analysis/Views.h"
+#include "Gpu/Passes/Passes.h"
+#include "Gpu/Transforms/Slice.h"
+#include "Gpu/Transforms/Transfer.h"
+
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
+
+using namespace mlir;
+
+namespace nereid::gpu {
+
+/// Threads that move this much at once fill the bus as they are.
+constexpr unsigned wideEnoughBytes = 4;
+/// Finding the ends of a row pays only in a loop, or for 2^this elements in a thread.
+constexpr unsigned fewestSkewedBits = 5;
+
+static bool isWorthSkewing(const Schedule &schedule, mem::AccessOpInterface access) {
+  auto load = dyn_cast<mem::LoadOp>(*access);
+  Value tile = access.getOffset();
+  if ((load ? load.getIsVolatile() : !isa<mem::StoreOp>(access)) || !access.getKnownArgument() ||
+      !isTile(tile) || accessBytes(access) >= wideEnoughBytes)
+    return false;
+  unsigned vectorBits = Skew(accessBytes(access), schedule.target).vector.size();
+  unsigned fewestBits =
+      access->getParentOfType<LoopLikeOpInterface>() ? vectorBits : fewestSkewedBits;
+  return shapeOf(tile).back() >> (vectorBits + schedule.target.laneBits) != 0 &&
+         indexWidth(tile) >= fewestBits + schedule.threadBits() &&
+         accessBytes(access) << schedule.coalescing().vector(access).size() < wideEnoughBytes;
+}
+
+void markSkews(const Schedule &schedule) {
+  if (!schedule.products.empty() || schedule.target.isAmd())
+    return;
+  schedule.function->walk([&](mem::AccessOpInterface access) {
+    if (!isWorthSkewing(schedule, access))
+      return;
+    std::optional<Box> box = Transfer(schedule, access).box;
+    if (box && isOneInteger(box->strides.back()))
+      attribute::mark(access, attribute::skewed);
+  });
+  eraseDeadOperations(schedule.function);
+}
+
+} // namespace nereid::gpu

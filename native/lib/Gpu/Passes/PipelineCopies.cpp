@@ -1,0 +1,335 @@
+// Schedules the fetches that threads make, so that a tile is on its way long before it is used.
+//
+// A loop gets a ring of slots. Each trip waits for its own slot, and starts to fill that of a later
+// trip; the first are filled before the loop. Any other fetch gets a buffer of its own, and starts
+// as early in its block as shared memory allows.
+
+#include "Analysis/Views.h"
+#include "Gpu/Passes/Passes.h"
+#include "Gpu/Schedule/Product.h"
+#include "Gpu/Schedule/SharedTiles.h"
+#include "Gpu/Transforms/Fetching.h"
+#include "Gpu/Transforms/Lookahead.h"
+#include "Gpu/Transforms/SharedBudget.h"
+#include "Layout/Layout.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
+
+using namespace mlir;
+
+namespace nereid::gpu {
+namespace {
+
+using Fetches = SmallVector<sched::FetchOp>;
+
+/// About what a processor takes in during one round trip to memory.
+constexpr unsigned latencyBytes = 96 * 1024;
+/// With fewer on a processor, a deeper ring gains less than the programs that it keeps out.
+constexpr unsigned busyWarps = 8;
+/// A ring that lags needs this many slots to have two trips under way.
+constexpr unsigned fewestLaggingSlots = 4;
+
+bool feedsWarpGroup(sched::FetchOp fetch) {
+  return llvm::any_of(usersThroughViews(fetch), [](Operation *user) {
+    auto dot = dyn_cast<tt::DotOp>(user);
+    return dot && Product::unitOf(dot) == Product::Unit::WarpGroup;
+  });
+}
+
+/// Whether a product of the loop could go on reading one of these tiles into the next trip.
+bool gainsFromLag(const Schedule &schedule, scf::ForOp loop, const Fetches &fetches) {
+  return llvm::any_of(loop.getOps<tt::DotOp>(), [&](tt::DotOp dot) {
+    Product product(dot, schedule.target);
+    auto isFetched = [&](Value tile) {
+      return llvm::is_contained(fetches, resolveViews(tile).source.getDefiningOp());
+    };
+    return product.canRunAsync() && dot->hasOneUse() && isa<scf::YieldOp>(*dot->user_begin()) &&
+           (isFetched(dot.getA()) || isFetched(dot.getB()));
+  });
+}
+
+class CopyPipeliner {
+public:
+  explicit CopyPipeliner(const Schedule &schedule) : schedule(schedule), budget(schedule) {
+    schedule.function->walk([&](sched::FetchOp fetch) {
+      if (fetch.getAhead())
+        loops[loopAround(fetch).getBody()].push_back(fetch);
+      else
+        blocks[fetch->getBlock()].push_back(fetch);
+    });
+  }
+
+  void run() {
+    unsigned slots = chooseSlots();
+    budget.addFetches(slots);
+    budget.addOperands();
+    for (auto &[block, fetches] : blocks)
+      for (sched::FetchOp fetch : fetches)
+        starts[fetch] = earliestStart(fetch);
+    for (auto &[block, fetches] : blocks)
+      scheduleInBlock(fetches);
+    for (auto &[body, fetches] : loops)
+      pipeline(cast<scf::ForOp>(body->getParentOp()), fetches, slots);
+  }
+
+private:
+  unsigned chooseSlots() const {
+    if (unsigned asked = attribute::number(schedule.function, attribute::stages))
+      return asked;
+    auto peakWith = [&](unsigned slots, uint64_t scratch) {
+      SharedBudget trial = budget;
+      trial.addFetches(slots);
+      uint64_t withScratch = trial.peak() + scratch;
+      trial.addOperands();
+      return std::max(trial.peak(), withScratch);
+    };
+    uint64_t all = schedule.target.sharedBytes;
+    uint64_t stage = peakWith(2, 0) - peakWith(1, 0);
+    unsigned slots = !schedule.target.hasAsyncCopy() ? 2 : 4 * stage <= latencyBytes ? 4 : 3;
+    for (const auto &[body, fetches] : loops) {
+      if (gainsFromLag(schedule, cast<scf::ForOp>(body->getParentOp()), fetches)) {
+        ++slots;
+        break;
+      }
+    }
+    while (slots > 3 && peakWith(slots, 0) > share)
+      --slots;
+    if (slots == 3 && peakWith(slots, 0) > std::max(share, all * schedule.warps / busyWarps))
+      --slots;
+    while (slots > 1 && peakWith(slots, slots > 2 ? comfortableScratchBytes : 0) > all)
+      --slots;
+    return slots;
+  }
+
+  /// Starts the copy of a fetch, in its place. Gives the token.
+  Value startCopy(sched::FetchOp fetch, Value buffer, Value slot, unsigned offset,
+                  Value guard) const {
+    TileBuilder b(fetch);
+    auto copy = b.create<sched::StartCopyOp>(
+        fetch.getArgument(), fetch.getOffset(), fetch.getMask(),
+        b.create<sched::PlaceOp>(placeFor(fetch), buffer, slot, offset), guard, fetch.getBox(),
+        fetch.getElement(), fetch.getAxis(), fetch.getBytes(), fetch.getAmong());
+    attribute::inherit(fetch, copy);
+    SmallVector<uint32_t> order = bitsAlong(shapeOf(fetch), fetch.getAxis());
+    unsigned chunkBits = llvm::Log2_32(fetch.getBytes() / accessBytes(fetch));
+    attribute::setMap(
+        copy, attribute::threads,
+        Layout::blocked(ArrayRef(order).drop_front(chunkBits), 0, schedule.threadBits()).threads);
+    return copy;
+  }
+
+  void commit(TileBuilder &b) const {
+    if (schedule.target.hasAsyncCopy())
+      b.create<sched::CommitCopiesOp>();
+  }
+
+  void wait(TileBuilder &b, unsigned pending, bool forWarpGroups) const {
+    if (schedule.target.hasAsyncCopy())
+      b.create<sched::WaitCopiesOp>(pending);
+    if (forWarpGroups)
+      b.create<sched::FenceOp>();
+    b.create<mem::BarrierOp>();
+  }
+
+  /// The operation before which a fetch can start. It takes its addresses along.
+  Operation *earliestStart(sched::FetchOp fetch) {
+    uint64_t room =
+        std::min<uint64_t>(share, schedule.target.sharedBytes - comfortableScratchBytes);
+    if (schedule.function->hasAttr(attribute::frugal))
+      room = 0;
+    uint64_t bytes = bytesOf(placeFor(fetch));
+    llvm::DenseSet<Operation *> needed;
+    auto need = [&](Operation *user) {
+      for (Value operand : user->getOperands())
+        needed.insert(operand.getDefiningOp());
+    };
+    need(fetch);
+    Operation *start = fetch;
+    for (Operation *op = fetch->getPrevNode(); op != nullptr; op = op->getPrevNode()) {
+      bool isMovable = (isArithmetic(op) && !isa<tt::DotOp>(op)) ||
+                       (isa<mem::LoadOp>(op) && schedule.aliasing.readsConstantMemory(op));
+      // An assertion may be what keeps the access in bounds. Copies keep their order.
+      if ((needed.contains(op) && !isMovable) ||
+          op->walk([](tt::AssertOp) { return WalkResult::interrupt(); }).wasInterrupted() ||
+          budget.peak(op, op) + bytes > room)
+        break;
+      if (needed.contains(op))
+        need(op);
+      start = op;
+      if (op == latestStart)
+        break;
+    }
+    if (start != fetch)
+      budget.add(start, fetch->getPrevNode(), bytes);
+    return latestStart = start;
+  }
+
+  /// Moves an operation up to just before `position`, with all that it needs from in between.
+  static void hoist(Operation *op, Operation *position) {
+    llvm::SetVector<Operation *> moved;
+    moved.insert(op);
+    for (size_t next = 0; next < moved.size(); ++next)
+      for (Value operand : moved[next]->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source != nullptr && source->getBlock() == position->getBlock() &&
+            position->isBeforeInBlock(source))
+          moved.insert(source);
+    auto inOrder = moved.takeVector();
+    llvm::sort(inOrder, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+    for (Operation *each : inOrder)
+      each->moveBefore(position);
+  }
+
+  void scheduleInBlock(const Fetches &fetches) {
+    // The buffers mark the starts, as the operations there may move.
+    SmallVector<sched::AllocOp> buffers;
+    for (sched::FetchOp fetch : fetches) {
+      TileBuilder b(starts.at(fetch));
+      b.setLoc(fetch.getLoc());
+      Slot slot;
+      slot.add(placeFor(fetch));
+      buffers.push_back(b.create<sched::AllocOp>(1, slot.bytes()));
+    }
+    SmallVector<Operation *> commits;
+    for (auto [fetch, buffer] : llvm::zip_equal(fetches, buffers)) {
+      TileBuilder b(fetch);
+      Value token =
+          startCopy(fetch, buffer, b.zero(b.getI32Type()), 0, b.integer(b.getI1Type(), 1));
+      auto finish = b.create<sched::FinishCopyOp>(token);
+      b.setInsertionPointAfter(buffer);
+      commits.push_back(b.create<sched::CommitCopiesOp>());
+      hoist(finish, commits.back());
+    }
+
+    auto byFirstUse = llvm::to_vector(llvm::seq(fetches.size()));
+    auto firstUser = [&](size_t number) {
+      return usersInBlock(sched::FetchOp(fetches[number])).first;
+    };
+    llvm::stable_sort(byFirstUse, [&](size_t a, size_t b) {
+      return firstUser(a)->isBeforeInBlock(firstUser(b));
+    });
+    bool feedsGroups = llvm::any_of(fetches, feedsWarpGroup);
+    size_t arrived = 0;
+    for (const size_t &number : byFirstUse) {
+      sched::FetchOp fetch = fetches[number];
+      auto [first, last] = usersInBlock(fetch);
+      TileBuilder b(first);
+      if (number >= arrived) {
+        // One wait serves the tiles that are first used together.
+        size_t started = llvm::count_if(
+            commits, [&, first](Operation *commit) { return commit->isBeforeInBlock(first); });
+        for (const size_t *other = &number; other != byFirstUse.end() && *other < started &&
+                                            isUsedAlongWith(firstUser(*other), first);
+             ++other)
+          arrived = std::max(arrived, *other + 1);
+        wait(b, started - arrived, feedsGroups);
+      }
+      TileBuilder(last->getNextNode()).create<sched::FreeOp>(buffers[number]);
+      replaceByRead(fetch, buffers[number], b.zero(b.getI32Type()), 0, first);
+    }
+  }
+
+  /// Whether only arithmetic lies between the two, so that a wait in between would hide little.
+  static bool isUsedAlongWith(Operation *later, Operation *first) {
+    for (Operation *op = first; op != later; op = op->getNextNode())
+      if (isa<tt::DotOp, LoopLikeOpInterface>(op))
+        return false;
+    return true;
+  }
+
+  void pipeline(scf::ForOp loop, const Fetches &fetches, unsigned most) {
+    Block *body = loop.getBody();
+    unsigned slots = slotsFor(loop, most);
+    bool holdsAllTrips = constantTrips(loop) && *constantTrips(loop) <= slots;
+    bool lags =
+        !holdsAllTrips && slots >= fewestLaggingSlots && gainsFromLag(schedule, loop, fetches);
+    unsigned distance = holdsAllTrips ? slots : slots - (lags ? 2 : 1);
+
+    Slice slice = aheadSlice(schedule, loop);
+    Slot contents;
+    SmallVector<unsigned> offsets;
+    for (sched::FetchOp fetch : fetches) {
+      slice.tryToInclude(fetch);
+      offsets.push_back(contents.add(placeFor(fetch)));
+    }
+    Lookahead lookahead(loop, slice);
+    TileBuilder before(loop);
+    Value ring = before.create<sched::AllocOp>(slots, contents.bytes(), lags);
+    TileBuilder(loop->getNextNode()).create<sched::FreeOp>(ring);
+    // Turns the copied fetches into copies, which `b` finishes unless they are under a branch.
+    auto fill = [&](TileBuilder &b, const IRMapping &mapping, Value slot, Value exists) {
+      for (auto [original, offset] : llvm::zip_equal(fetches, offsets)) {
+        auto fetch = cast<sched::FetchOp>(mapping.lookup(sched::FetchOp(original).getOperation()));
+        Value token = startCopy(fetch, ring, slot, offset, exists);
+        OpBuilder finish = fetch->getBlock() == b.getBlock() ? OpBuilder(b) : OpBuilder(fetch);
+        finish.create<sched::FinishCopyOp>(fetch.getLoc(), token);
+        fetch.erase();
+      }
+      commit(b);
+    };
+    auto number = [&](TileBuilder &b, unsigned value) { return b.integer(b.getI32Type(), value); };
+
+    Trip upcoming = lookahead.first(before);
+    if (distance != 0) {
+      auto prologue = before.create<scf::ForOp>(number(before, 0), number(before, distance),
+                                                number(before, 1), upcoming.values());
+      attribute::mark(prologue, attribute::rolled);
+      OpBuilder::atBlockEnd(prologue.getBody())
+          .create<scf::YieldOp>(loop.getLoc(), prologue.getRegionIterArgs());
+      TileBuilder b(prologue.getBody()->getTerminator());
+      Trip trip = Trip::of(prologue.getRegionIterArgs());
+      fill(b, lookahead.run(b, trip), prologue.getInductionVar(), prologue.getRegionIterArg(0));
+      passOn(prologue.getRegionIterArgs(), trip.values());
+      upcoming = Trip::of(prologue.getResults());
+    }
+
+    SmallVector<Value> cursors = carry(body, {number(before, 0), number(before, distance % slots)});
+    TileBuilder top(&body->front());
+    TileBuilder end(body->getTerminator());
+    bool feedsGroups = llvm::any_of(fetches, feedsWarpGroup);
+    if (distance == 0) {
+      top.create<mem::BarrierOp>();
+      Trip trip = lookahead.current(top);
+      Value always = trip.exists;
+      fill(top, lookahead.run(top, trip), cursors[0], always);
+      wait(top, 0, feedsGroups);
+    } else {
+      // The same barrier says that everyone is done with the slot that is filled next.
+      wait(top, distance - 1, feedsGroups);
+      if (holdsAllTrips) {
+        commit(end);
+      } else {
+        auto [mapping, exists] = lookahead.runAhead(top, distance, upcoming);
+        fill(end, mapping, cursors[1], exists);
+      }
+    }
+    for (Value cursor : cursors) {
+      Value next = end.apply<arith::AddIOp>(cursor, 1);
+      passOn(cursor,
+             end.select(end.compare(arith::CmpIPredicate::eq, next, slots), number(end, 0), next));
+    }
+    for (auto [fetch, offset] : llvm::zip_equal(fetches, offsets))
+      replaceByRead(fetch, ring, cursors[0], offset, fetch);
+  }
+
+  const Schedule &schedule;
+  SharedBudget budget;
+  const uint64_t share = fairShare(schedule);
+  /// By the loop's body, and by the fetches' own block.
+  llvm::MapVector<Block *, Fetches> loops;
+  llvm::MapVector<Block *, Fetches> blocks;
+  llvm::DenseMap<Operation *, Operation *> starts;
+  Operation *latestStart = nullptr;
+};
+
+} // namespace
+
+void pipelineCopies(const Schedule &schedule) {
+  if (schedule.products.empty())
+    return;
+  CopyPipeliner(schedule).run();
+  eraseDeadOperations(schedule.function);
+}
+
+} // namespace nereid::gpu

@@ -1,0 +1,353 @@
+// Hands the fetches that the copy engine moves to warps of their own. These producer warps run a
+// copy of the kernel's control flow and addresses, as far ahead as their rings of slots allow.
+//
+//     %a = sched.fetch ... by %map       producer: %slot = sched.acquire %ring
+//     tt.dot %a, ...                               sched.load_boxes %ring[%slot] ...
+//                                        consumer: %slot = sched.receive %ring
+//                                                  %a = sched.read ...
+//                                                  tt.dot %a, ...
+//                                                  sched.release %ring[%slot]
+
+#include "Analysis/Views.h"
+#include "Gpu/Passes/Passes.h"
+#include "Gpu/Schedule/Product.h"
+#include "Gpu/Schedule/SharedTiles.h"
+#include "Gpu/Transforms/Fetching.h"
+#include "Gpu/Transforms/Lookahead.h"
+#include "Gpu/Transforms/Producer.h"
+#include "Gpu/Transforms/SharedBudget.h"
+
+using namespace mlir;
+
+namespace nereid::gpu {
+namespace {
+
+/// Tiles that arrive together, in one slot.
+struct Batch {
+  Operation *parent() const { return fetches.front()->getParentOp(); }
+
+  SmallVector<sched::FetchOp, 2> fetches;
+  SmallVector<unsigned, 2> offsets;
+  Slot slot;
+  /// In the block of the fetches.
+  Operation *lastUser = nullptr;
+  unsigned ring = 0;
+};
+
+struct Ring {
+  unsigned slotBytes = 0;
+  bool servesLoop = false;
+  sched::RingOp op;
+};
+
+/// Whether the batch can wait until `fetch` too has been asked for.
+bool canWaitFor(const Batch &batch, sched::FetchOp fetch) {
+  if (batch.fetches.back()->getBlock() != fetch->getBlock())
+    return false;
+  for (Operation *op = batch.fetches.back(); op != fetch; op = op->getNextNode())
+    if ((op->getNumRegions() != 0 && !isa<sched::FetchOp>(op)) || isa<tt::AssertOp>(op))
+      return false;
+  return llvm::all_of(batch.fetches, [&](sched::FetchOp earlier) {
+    return fetch->isBeforeInBlock(usersInBlock(earlier).first);
+  });
+}
+
+std::vector<Batch> findBatches(tt::FuncOp function) {
+  std::vector<Batch> batches;
+  function.walk([&](sched::FetchOp fetch) {
+    if (!fetch.getMap())
+      return;
+    if (batches.empty() || !canWaitFor(batches.back(), fetch))
+      batches.push_back({.lastUser = fetch});
+    Batch &batch = batches.back();
+    batch.fetches.push_back(fetch);
+    batch.offsets.push_back(batch.slot.add(placeFor(fetch)));
+    if (Operation *last = usersInBlock(fetch).second; batch.lastUser->isBeforeInBlock(last))
+      batch.lastUser = last;
+  });
+  return batches;
+}
+
+/// Loops that run one after the other use the same rings.
+SmallVector<Ring> assignRings(MutableArrayRef<Batch> batches) {
+  SmallVector<Ring> rings;
+  for (auto [position, batch] : llvm::enumerate(batches)) {
+    auto isFree = [&](unsigned ring) {
+      return rings[ring].slotBytes == batch.slot.bytes() &&
+             llvm::none_of(batches.take_front(position), [&](const Batch &earlier) {
+               return earlier.ring == ring && (earlier.parent()->isAncestor(batch.parent()) ||
+                                               batch.parent()->isAncestor(earlier.parent()));
+             });
+    };
+    while (batch.ring < rings.size() && !isFree(batch.ring))
+      ++batch.ring;
+    if (batch.ring == rings.size())
+      rings.push_back({.slotBytes = batch.slot.bytes()});
+    rings[batch.ring].servesLoop |= !!batch.fetches.front()->getParentOfType<LoopLikeOpInterface>();
+  }
+  return rings;
+}
+
+/// False if the tile goes nowhere but from shared memory into `wgmma`.
+bool isReadByThreads(Value tile, const Target &target) {
+  return llvm::any_of(usersThroughViews(tile), [&](Operation *user) {
+    auto dot = dyn_cast<tt::DotOp>(user);
+    if (!dot || Product::unitOf(dot) != Product::Unit::WarpGroup)
+      return true;
+    Product product(dot, target);
+    auto needsThreads = [&](const Matrix &operand) {
+      return resolveViews(operand.tile).source == tile && !product.readsInPlace(operand);
+    };
+    return resolveViews(dot.getC()).source == tile || needsThreads(product.left) ||
+           needsThreads(product.right);
+  });
+}
+
+/// The part of a loop of the producer that some values need.
+Slice sliceFor(scf::ForOp loop, ValueRange values) {
+  Slice slice(loop, [](Operation *) { return true; });
+  slice.add(values);
+  return slice;
+}
+
+class Specialiser {
+public:
+  Specialiser(const Schedule &schedule, std::vector<Batch> found)
+      : schedule(schedule), function(schedule.function), batches(std::move(found)),
+        rings(assignRings(batches)) {}
+
+  void run() {
+    auto [slots, leavesScratch] = chooseSlots();
+    // A program that ends can use its rings as scratch memory, but one that goes on cannot.
+    bool isPersistent = leavesScratch && programsAreEquallyLong(function);
+    if (isPersistent)
+      attribute::mark(function, attribute::persistent);
+    createRoles(slots);
+
+    Slice slice = producerSlice(schedule, roles).value();
+    for (const Batch &batch : batches)
+      for (sched::FetchOp fetch : batch.fetches)
+        slice.tryToInclude(fetch);
+    roles.walk([&](LoopLikeOpInterface loop) {
+      if (slice.contains(loop))
+        attribute::mark(loop, attribute::joint);
+    });
+    IRMapping mapping;
+    TileBuilder b(roles.getProducer().front().getTerminator());
+    slice.clone(b, roles.getConsumer().front(), mapping);
+
+    llvm::MapVector<Block *, SmallVector<Batch>> ofProducer;
+    for (Batch copy : batches) {
+      for (sched::FetchOp &fetch : copy.fetches)
+        fetch = cast<sched::FetchOp>(mapping.lookup(fetch.getOperation()));
+      ofProducer[copy.fetches.front()->getBlock()].push_back(copy);
+    }
+    for (auto &[block, inBlock] : ofProducer)
+      produce(block, inBlock);
+    if (!isPersistent)
+      freeRings();
+    for (const Batch &batch : batches)
+      consume(batch);
+  }
+
+private:
+  /// Also tells whether that leaves comfortable room for scratch memory.
+  std::pair<unsigned, bool> chooseSlots() const {
+    constexpr unsigned barrierBytes = 1024;
+    SharedBudget empty(schedule);
+    auto fits = [&](unsigned slots, bool comfortably) {
+      SharedBudget budget = empty;
+      for (const Ring &ring : rings)
+        budget.add(function, function, uint64_t{ring.slotBytes} * (ring.servesLoop ? slots : 1));
+      budget.addFetches(slots);
+      uint64_t withScratch = budget.peak() + (comfortably ? comfortableScratchBytes : 0);
+      budget.addOperands();
+      return std::max(budget.peak(), withScratch) + barrierBytes <= schedule.target.sharedBytes;
+    };
+    unsigned slots = attribute::number(function, attribute::stages);
+    if (slots == 0) {
+      // With one warp group, several programs share a processor and its shared memory.
+      slots = schedule.warps >= 8 ? 6 : 4;
+      while (slots > 1 && !fits(slots, slots > 2))
+        --slots;
+    }
+    return {slots, fits(slots, true)};
+  }
+
+  void createRoles(unsigned slots) {
+    Block &body = function.getBody().front();
+    Operation *first = &*llvm::find_if_not(body, llvm::IsaPred<sched::TensorMapOp>);
+    TileBuilder b(first);
+    b.setLoc(function.getLoc());
+    for (Ring &ring : rings)
+      ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : 1, ring.slotBytes);
+    // A warp group can hand its registers to the consumers; a single warp needs none of theirs.
+    roles = b.create<sched::RolesOp>(schedule.warps >= 8 ? 4 : 1);
+    for (Region &role : roles->getRegions()) {
+      b.createBlock(&role);
+      b.create<sched::YieldOp>(ValueRange());
+    }
+    Block &consumer = roles.getConsumer().front();
+    consumer.getOperations().splice(consumer.begin(), body.getOperations(), first->getIterator(),
+                                    body.getTerminator()->getIterator());
+  }
+
+  static void locate(TileBuilder &b, const Batch &batch, const IRMapping &mapping,
+                     SmallVectorImpl<Value> &positions) {
+    for (sched::FetchOp fetch : batch.fetches)
+      llvm::append_range(positions, b.create<sched::LocateOp>(
+                                         mapping.lookupOrDefault(fetch.getBox()), fetch.getMap())
+                                        .getResults());
+  }
+
+  /// Working out where a tile lies takes a lone warp longer than the tensor cores take to use the
+  /// tile. So where it can, each lane of the producer does that for another trip.
+  void produce(Block *block, ArrayRef<Batch> inBlock) {
+    auto loop = dyn_cast<scf::ForOp>(block->getParentOp());
+    SmallVector<Value> needed;
+    for (const Batch &batch : inBlock)
+      for (sched::FetchOp fetch : batch.fetches)
+        llvm::append_range(needed, fetch->getOperands());
+    std::optional<Lookahead> lookahead;
+    if (loop && canTabulate(loop, sliceFor(loop, needed)))
+      lookahead.emplace(loop, sliceFor(loop, needed));
+
+    SmallVector<Value> table;
+    Value lane;
+    if (lookahead) {
+      TileBuilder b(&block->front());
+      std::tie(table, lane) = lookahead->tabulate(b, 1, [&](const IRMapping &mapping) {
+        SmallVector<Value> positions;
+        for (const Batch &batch : inBlock)
+          locate(b, batch, mapping, positions);
+        return positions;
+      });
+    }
+    const auto *entry = table.begin();
+    for (const Batch &batch : inBlock) {
+      TileBuilder b(batch.fetches.back());
+      SmallVector<Value> positions;
+      if (!lookahead)
+        locate(b, batch, IRMapping(), positions);
+      while (positions.size() < 2 * batch.fetches.size())
+        positions.push_back(b.create<sched::ReadLaneOp>(*entry++, lane));
+      fill(b, batch, positions, lookahead);
+    }
+  }
+
+  static bool canTabulate(scf::ForOp loop, const Slice &slice) {
+    WalkResult walk = loop.getBody()->walk([](Operation *op) {
+      return isa<LoopLikeOpInterface, tt::AssertOp>(op) ? WalkResult::interrupt()
+                                                        : WalkResult::advance();
+    });
+    return !walk.wasInterrupted() && slice.canSkipAhead(loop);
+  }
+
+  /// `positions` has each tile's column and row.
+  void fill(TileBuilder &b, const Batch &batch, ArrayRef<Value> positions,
+            const std::optional<Lookahead> &lookahead) const {
+    Value ring = sched::RingOp(rings[batch.ring].op);
+    Value slot = b.create<sched::AcquireOp>(ring);
+    SmallVector<Value> places, maps, columns, rows;
+    Value anyColumn = positions.front();
+    for (auto [number, tile] : llvm::enumerate(batch.fetches)) {
+      sched::FetchOp fetch = tile;
+      places.push_back(
+          b.create<sched::PlaceOp>(placeFor(fetch), ring, slot, batch.offsets[number]));
+      maps.push_back(fetch.getMap());
+      columns.push_back(positions[2 * number]);
+      rows.push_back(positions[2 * number + 1]);
+      anyColumn = b.createOrFold<arith::OrIOp>(anyColumn, columns.back());
+    }
+    auto branchIfUnmapped = [&](Value column) {
+      auto branch = b.create<scf::IfOp>(b.compare(arith::CmpIPredicate::slt, column, 0), true);
+      attribute::mark(branch, attribute::unlikely);
+      return std::pair(TileBuilder(branch.thenYield()), TileBuilder(branch.elseYield()));
+    };
+    auto [mixed, byEngine] = branchIfUnmapped(anyColumn);
+    byEngine.create<sched::LoadBoxesOp>(ring, slot, places, maps, columns, rows, true);
+
+    // The producer's other warps are there for this rare case.
+    b = mixed;
+    IRMapping mapping;
+    if (lookahead) {
+      Trip trip = lookahead->current(b);
+      mapping = lookahead->run(b, trip);
+    }
+    b.create<mem::BarrierOp>();
+    for (auto [number, tile] : llvm::enumerate(batch.fetches)) {
+      auto [byThreads, alone] = branchIfUnmapped(columns[number]);
+      createCopy(byThreads, tile, places[number], mapping);
+      alone.create<sched::LoadBoxesOp>(ring, slot, places[number], maps[number], columns[number],
+                                       rows[number], false);
+    }
+    b.create<sched::CommitCopiesOp>();
+    b.create<sched::WaitCopiesOp>(0);
+    b.create<sched::FenceOp>();
+    b.create<mem::BarrierOp>();
+    b.create<sched::PublishOp>(ring, slot);
+  }
+
+  static void createCopy(TileBuilder &b, sched::FetchOp fetch, Value place, IRMapping &mapping) {
+    auto now = [&](Value value) { return mapping.lookupOrDefault(value); };
+    bool isVerbatim = fetch.getConversion().empty() && fetch.getSharedAxis() == fetch.getAxis();
+    b.setLoc(fetch.getLoc());
+    auto copy = b.create<sched::CopyOp>(
+        now(fetch.getArgument()), now(fetch.getOffset()), now(fetch.getMask()), place,
+        fetch.getBoxed() && isVerbatim ? now(fetch.getBox()) : nullptr, fetch.getElement(),
+        fetch.getAxis(), isVerbatim ? fetch.getBytes() : accessBytes(fetch), fetch.getAmong());
+    attribute::inherit(fetch, copy);
+    fetch.getConversion().cloneInto(&copy.getConversion(), mapping);
+    auto map = fetch.getMap().getDefiningOp<sched::TensorMapOp>();
+    attribute::setText(copy, attribute::standsInFor,
+                       !map.getRepack()      ? "TMA"
+                       : map.getTransposes() ? "TMA, from a transposed copy"
+                       : map.getConverts()   ? "TMA, from a widened copy"
+                                             : "TMA, from a copy with aligned rows");
+  }
+
+  void freeRings() {
+    Block &consumer = roles.getConsumer().front();
+    for (auto [number, ring] : llvm::enumerate(rings)) {
+      Operation *last = nullptr;
+      for (const Batch &batch : batches) {
+        Operation *user = consumer.findAncestorOpInBlock(*batch.lastUser);
+        if (batch.ring == number && (last == nullptr || last->isBeforeInBlock(user)))
+          last = user;
+      }
+      TileBuilder(last->getNextNode()).create<sched::FreeOp>(ring.op);
+    }
+  }
+
+  void consume(const Batch &batch) const {
+    Value ring = sched::RingOp(rings[batch.ring].op);
+    Value slot = TileBuilder(batch.fetches.front()).create<sched::ReceiveOp>(ring);
+    // The ring's barrier does not keep the engine's next write behind a thread's own reads.
+    bool fenced = llvm::any_of(batch.fetches, [&](sched::FetchOp fetch) {
+      return isReadByThreads(fetch, schedule.target);
+    });
+    TileBuilder b(batch.lastUser);
+    b.setInsertionPointAfter(batch.lastUser);
+    b.create<sched::ReleaseOp>(ring, slot, b.integer(b.getI1Type(), 1), fenced);
+    for (auto [fetch, offset] : llvm::zip_equal(batch.fetches, batch.offsets))
+      replaceByRead(fetch, ring, slot, offset, fetch);
+  }
+
+  const Schedule &schedule;
+  tt::FuncOp function;
+  std::vector<Batch> batches;
+  SmallVector<Ring> rings;
+  sched::RolesOp roles;
+};
+
+} // namespace
+
+void specialiseWarps(const Schedule &schedule) {
+  std::vector<Batch> batches = findBatches(schedule.function);
+  if (batches.empty())
+    return;
+  Specialiser(schedule, std::move(batches)).run();
+  eraseDeadOperations(schedule.function);
+}
+
+} // namespace nereid::gpu

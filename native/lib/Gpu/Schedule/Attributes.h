@@ -1,0 +1,102 @@
+#pragma once
+
+// The decisions that the passes write onto a kernel's operations.
+
+#include "Dialect/Sched.h"
+#include "Layout/LinearMap.h"
+
+#include <optional>
+
+namespace nereid::gpu::attribute {
+
+// On the kernel. The request sets these.
+constexpr llvm::StringLiteral target = "sched.target";
+constexpr llvm::StringLiteral warps = "sched.warps";
+constexpr llvm::StringLiteral checked = "sched.checked";
+constexpr llvm::StringLiteral sharedBytes = "sched.shared_bytes";
+/// The slots that each ring is to have. Without it, the passes choose.
+constexpr llvm::StringLiteral stages = "sched.stages";
+/// Shared memory has run short, so only a product's own operands go there.
+constexpr llvm::StringLiteral frugal = "sched.frugal";
+constexpr llvm::StringLiteral cyclesBetweenPolls = "sched.cycles_between_polls";
+/// On an argument: it may share memory with another that has this mark.
+constexpr llvm::StringLiteral overlaps = "sched.overlaps";
+
+// On the kernel.
+/// Every tile that lives in registers has its layout.
+constexpr llvm::StringLiteral laidOut = "sched.laid_out";
+/// Its blocks loop over programs.
+constexpr llvm::StringLiteral persistent = "sched.persistent";
+/// The arguments that a program reads in one loop and again in a later one.
+constexpr llvm::StringLiteral rereads = "sched.rereads";
+
+// On loops and branches.
+/// The estimated cycles of a trip, if the loop has to poll.
+constexpr llvm::StringLiteral tripCycles = "sched.trip_cycles";
+/// Both the producer and the consumers run the loop.
+constexpr llvm::StringLiteral joint = "sched.joint";
+/// The loop is not to be unrolled.
+constexpr llvm::StringLiteral rolled = "sched.rolled";
+/// The branch is rarely taken.
+constexpr llvm::StringLiteral unlikely = "sched.unlikely";
+
+// On accesses.
+/// The index bits that one instruction covers, in memory order.
+constexpr llvm::StringLiteral vector = "sched.vector";
+/// The index bits along which the lanes of a load share one read.
+constexpr llvm::StringLiteral repeats = "sched.repeats";
+/// It is to move aligned words, and shift them in registers.
+constexpr llvm::StringLiteral skewed = "sched.skewed";
+/// The store is to go in slabs along this axis, in threads that move this many bytes.
+constexpr llvm::StringLiteral slabAxis = "sched.slab_axis";
+constexpr llvm::StringLiteral slabChunk = "sched.slab_chunk";
+/// The copy engine is to take those slabs.
+constexpr llvm::StringLiteral slabsByEngine = "sched.slabs_by_engine";
+/// The load starts where it stands, and the assembler may not put it off.
+constexpr llvm::StringLiteral pinned = "sched.pinned";
+/// On the last of many pinned loads: all have started before anything after it does.
+constexpr llvm::StringLiteral endsBurst = "sched.ends_burst";
+
+// On products; see `Product`.
+constexpr llvm::StringLiteral unit = "sched.unit";
+constexpr llvm::StringLiteral transposed = "sched.transposed";
+/// It only starts, and `sched.wait_products` ends it.
+constexpr llvm::StringLiteral async = "sched.async";
+/// It adds to the result of a product that may still be running.
+constexpr llvm::StringLiteral chained = "sched.chained";
+
+/// On an exponential: one test finds whether any of a thread's results may be denormal.
+constexpr llvm::StringLiteral screened = "sched.screened";
+
+// For the report.
+/// The operation's position in the kernel as it was written. Its copies keep it.
+constexpr llvm::StringLiteral origin = "sched.origin";
+/// What the copy is a rare fallback of.
+constexpr llvm::StringLiteral standsInFor = "sched.stands_in_for";
+/// Why no faster way is used.
+constexpr llvm::StringLiteral reason = "sched.reason";
+
+/// The layout in which an access, a product, a reduction or a scan works.
+constexpr llvm::StringLiteral threads = "sched.threads";
+
+void mark(mlir::Operation *op, llvm::StringRef name);
+/// Zero where it is absent.
+unsigned number(mlir::Operation *op, llvm::StringRef name);
+void setNumber(mlir::Operation *op, llvm::StringRef name, unsigned value);
+/// Empty where it is absent.
+llvm::StringRef text(mlir::Operation *op, llvm::StringRef name);
+void setText(mlir::Operation *op, llvm::StringRef name, const llvm::Twine &value);
+std::optional<LinearMap> map(mlir::Operation *op, llvm::StringRef name);
+void setMap(mlir::Operation *op, llvm::StringRef name, const LinearMap &value);
+
+/// `Layout::threads` of a tile that lives in registers. An operation lists those of its results in
+/// `sched.layouts`, and those of its regions' arguments in `sched.argument_layouts`.
+std::optional<LinearMap> layout(mlir::Value tile);
+bool hasLayout(mlir::Value tile);
+void setLayout(mlir::Value tile, const LinearMap &threads);
+/// Gives each of `to` the layout of its counterpart, where that has one.
+void copyLayouts(mlir::ValueRange from, mlir::ValueRange to);
+/// Gives an operation that stands in for another the other's attributes, but for its layouts.
+void inherit(mlir::Operation *from, mlir::Operation *to);
+
+} // namespace nereid::gpu::attribute

@@ -1,0 +1,70 @@
+#include "Gpu/Schedule/SharedTiles.h"
+
+#include "Analysis/Views.h"
+#include "Layout/SharedLayout.h"
+
+using namespace mlir;
+
+namespace nereid::gpu {
+
+/// The rows of a tensor core's result that one warp holds side by side.
+constexpr unsigned slabRowBits = 4;
+
+static unsigned elementBytesOf(sched::PlaceType place) {
+  return place.getTile().getElementTypeBitWidth() / 8;
+}
+
+SmallVector<uint32_t> bitsAlong(ArrayRef<int64_t> shape, unsigned axis) {
+  LinearMap along = axisMap(shape, axis);
+  SmallVector<uint32_t> order(along.columns());
+  llvm::append_range(order, bitsOf((ShapedType::getNumElements(shape) - 1) & ~along.reach()));
+  return order;
+}
+
+unsigned bytesOf(sched::PlaceType place) {
+  return place.getTile().getNumElements() * elementBytesOf(place);
+}
+
+unsigned panelBytesOf(sched::PlaceType place) {
+  return std::min<unsigned>(place.getTile().getDimSize(place.getAxis()) * elementBytesOf(place),
+                            bankRowBytes);
+}
+
+LinearMap addressMap(sched::PlaceType place) {
+  ArrayRef<int64_t> shape = place.getTile().getShape();
+  LinearMap along = axisMap(shape, place.getAxis());
+  return panelLayout(along,
+                     LinearMap::spread((place.getTile().getNumElements() - 1) & ~along.reach()),
+                     elementBytesOf(place), panelBytesOf(place));
+}
+
+sched::PlaceType placeFor(sched::FetchOp fetch) {
+  return sched::PlaceType::get(fetch.getContext(), fetch.getType(), fetch.getSharedAxis());
+}
+
+std::optional<LinearMap> sharedAddressOf(Value tile) {
+  if (auto fetch = tile.getDefiningOp<sched::FetchOp>())
+    return addressMap(placeFor(fetch));
+  if (auto read = tile.getDefiningOp<sched::ReadOp>())
+    return addressMap(read.getPlace().getType());
+  return std::nullopt;
+}
+
+unsigned Slot::add(sched::PlaceType place) {
+  unsigned own = std::clamp(bytesOf(place), chunkBytes, panelAlignment);
+  unsigned offset = llvm::alignTo(end, own);
+  alignment = std::max(alignment, own);
+  end = offset + bytesOf(place);
+  return offset;
+}
+
+unsigned Slot::bytes() const { return llvm::alignTo(end, alignment); }
+
+Slab::Slab(Value tile, unsigned axis)
+    : along(axisMap(tile, axis)
+                .columns()
+                .take_front(llvm::Log2_32(bankRowBytes / elementBytes(tile)))),
+      across(axisMap(tile, 1 - axis).columns().take_front(slabRowBits)),
+      bytes(elementBytes(tile) << (along.size() + across.size())) {}
+
+} // namespace nereid::gpu

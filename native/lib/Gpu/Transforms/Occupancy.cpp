@@ -1,0 +1,59 @@
+#include "Gpu/Transforms/Occupancy.h"
+
+#include "Analysis/Loops.h"
+#include "Analysis/Views.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace nereid::gpu {
+
+/// For addresses, counters and the fragments of operands.
+constexpr unsigned registersBesideTiles = 64;
+/// More warps on a processor hide no more of their waiting.
+constexpr unsigned enoughWarps = 16;
+
+Spans spansOf(tt::FuncOp function) {
+  Spans spans;
+  unsigned count = 0;
+  function->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      spans[op].first = count++;
+    if (stage.isAfterAllRegions())
+      spans[op].second = count;
+  });
+  return spans;
+}
+
+unsigned estimateRegisters(const Schedule &schedule) {
+  Spans spans = spansOf(schedule.function);
+  std::vector<int64_t> changes(spans.size() + 1);
+  for (auto [op, span] : spans) {
+    for (Value tile : valuesDefinedBy(op)) {
+      if (!schedule.isHeld(tile))
+        continue;
+      unsigned birth = isa<OpResult>(tile) ? span.second - 1 : span.first;
+      unsigned death = birth;
+      for (Operation *user : usersThroughViews(tile)) {
+        Operation *holder = tile.getParentBlock()->findAncestorOpInBlock(*user);
+        death = std::max(death, holder == user ? spans.at(user).first : spans.at(holder).second);
+      }
+      auto registers = llvm::divideCeil(uint64_t{elementBytes(tile)} << indexWidth(tile),
+                                        uint64_t{4} << schedule.threadBits());
+      changes[birth] += static_cast<int64_t>(registers);
+      changes[death] -= static_cast<int64_t>(registers);
+    }
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return *llvm::max_element(changes) + registersBesideTiles;
+}
+
+unsigned residentPrograms(const Schedule &schedule) {
+  unsigned registers = std::min(estimateRegisters(schedule), mostRegisters);
+  return std::max(std::min(Target::registersInProcessor / (registers << schedule.threadBits()),
+                           enoughWarps / schedule.warps),
+                  1U);
+}
+
+} // namespace nereid::gpu

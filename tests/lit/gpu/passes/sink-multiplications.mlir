@@ -1,0 +1,26 @@
+// A multiplication moves down to its addition, past a product.
+
+// RUN: nereid-opt %s --through sink-multiplications --target sm_80 | FileCheck %s
+// CHECK-COUNT-2: tt.dot
+// CHECK:         arith.mulf
+// CHECK-NEXT:    arith.addf
+
+tt.func public @rescales(%a: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %c: !tt.ptr<f32>, %flag: i1, %factor: f32) {
+  %zeros = arith.constant dense<0.0> : tensor<64x64xf32>
+  %lanes = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %cells = tt.reshape %lanes : tensor<4096xi32> -> tensor<64x64xi32>
+  %as = tt.splat %a : !tt.ptr<f16> -> tensor<64x64x!tt.ptr<f16>>
+  %sources = tt.addptr %as, %cells : tensor<64x64x!tt.ptr<f16>>, tensor<64x64xi32>
+  %x = tt.load %sources : tensor<64x64x!tt.ptr<f16>>
+  %first = tt.dot %x, %x, %zeros : tensor<64x64xf16> * tensor<64x64xf16> -> tensor<64x64xf32>
+  %factors = tt.splat %factor : f32 -> tensor<64x64xf32>
+  %scaled = arith.mulf %first, %factors : tensor<64x64xf32>
+  %y = tt.trans %x {order = array<i32: 1, 0>} : tensor<64x64xf16> -> tensor<64x64xf16>
+  %second = tt.dot %x, %y, %zeros : tensor<64x64xf16> * tensor<64x64xf16> -> tensor<64x64xf32>
+  %positive = arith.maximumf %second, %zeros : tensor<64x64xf32>
+  %result = arith.addf %scaled, %positive : tensor<64x64xf32>
+  %cs = tt.splat %c : !tt.ptr<f32> -> tensor<64x64x!tt.ptr<f32>>
+  %targets = tt.addptr %cs, %cells : tensor<64x64x!tt.ptr<f32>>, tensor<64x64xi32>
+  tt.store %targets, %result : tensor<64x64x!tt.ptr<f32>>
+  tt.return
+}
