@@ -3,7 +3,7 @@ plugins {
     `maven-publish`
 }
 
-description = "Ready-made Nereid kernels: products, attention, softmax and norms"
+description = "Ready-made Nereid kernels: products, attention, norms, sampling, gradients and AdamW"
 
 apply(from = "$rootDir/gradle/library-conventions.gradle.kts")
 

@@ -184,7 +184,7 @@ final class ProductKernels {
   }
 
   @CodeReflection
-  private static Tensor activate(Tensor x, Activation activation) {
+  static Tensor activate(Tensor x, Activation activation) {
     return switch (activation) {
       case NONE -> x;
       case RELU -> x.maximum(0f);

@@ -175,7 +175,7 @@ public final class Rows {
   }
 
   /** A tile that holds whole rows, as many as make it worth a program. */
-  private static Tiling holding(int n) {
+  static Tiling holding(int n) {
     int width = Tiling.covering(n, 16);
     int warps = Math.clamp(width / ELEMENTS_PER_WARP, 4, 16);
     return Tiling.of(Math.max(1, SMALLEST_TILE / width), width, warps);
