@@ -318,7 +318,15 @@ def Sched_ReleaseOp : Sched_Op<"release", [Sched_Writes]> {
   let assemblyFormat = "$ring `[` $slot `]` `if` $guard attr-dict";
 }
 
-// Products.
+// Registers.
+
+def Sched_ConvertOp : Sched_Op<"convert", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tile, in the layout that its result has";
+  let arguments = (ins Tt_NumberTile:$source);
+  let results = (outs Tt_NumberTile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source)";
+}
+
 
 def Sched_WaitProductsOp : Sched_Op<"wait_products",
                                     [Sched_Writes, AllTypesMatch<["products", "results"]>]> {

@@ -303,6 +303,8 @@ Steps StepAnalysis::derive(Value result) const {
       constant &= of(operand).constantBits();
     return opaque(width, constant, 0);
   }
+  if (auto convert = dyn_cast<sched::ConvertOp>(op))
+    return of(convert.getSource());
   if (auto load = dyn_cast<sched::FinishLoadOp>(op))
     return opaque(width, load.getRepeats(), 0);
   if (!isPointwise(op) || isa<tt::JoinOp>(op))

@@ -71,6 +71,10 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::ReceiveOp take) { defineAs(buffers.receive(context, take.getRing())); })
       .Case([&](sched::PublishOp publish) { buffers.publish(context, publish); })
       .Case([&](sched::ReleaseOp release) { buffers.release(context, release); })
+      .Case([&](sched::ConvertOp convert) {
+        LinearMap threads = context.schedule.layoutOf(convert).threads;
+        context.values->define(convert, context.values->in(convert.getSource(), threads).registers);
+      })
       .Case([&](sched::WaitProductsOp wait) { emitWaitProducts(context, wait); })
       .Case([&](sched::LaneOp) {
         defineAs(code.CreateAnd(context.team->id, context.schedule.target.warpSize() - 1));

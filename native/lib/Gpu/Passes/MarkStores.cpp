@@ -47,7 +47,9 @@ void markStores(const Schedule &schedule) {
     bool byEngine = hasProducer && store.boxBytes == chunkBytes && whyNoTensorMap(store).empty() &&
                     isLastToTouch(schedule, store.access);
     // Threads gain from slabs only where they could not store wide vectors from their registers.
-    if (!store.box || (!byEngine && store.boxBytes == chunkBytes))
+    unsigned vectorBytes = accessBytes(store.access)
+                           << schedule.coalescing().vector(store.access).size();
+    if (!store.box || (!byEngine && vectorBytes == chunkBytes))
       continue;
     attribute::setNumber(store.access, attribute::slabAxis, store.memoryAxis);
     attribute::setNumber(store.access, attribute::slabChunk, store.boxBytes);

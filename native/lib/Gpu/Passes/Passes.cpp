@@ -30,6 +30,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"cache-rereads", cacheRereads},
     {"insert-barriers", insertBarriers},
     {"select-accesses", selectAccesses, hasWidth},
+    {"hoist-conversions", hoistConversions},
     {"order-stores", orderStores},
     {"screen-exponentials", screenExponentials},
     {"sink-multiplications", sinkMultiplications},

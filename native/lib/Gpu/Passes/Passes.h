@@ -33,6 +33,7 @@ void assignLayouts(const Schedule &schedule);
 void cacheRereads(const Schedule &schedule);
 void insertBarriers(const Schedule &schedule);
 void selectAccesses(const Schedule &schedule);
+void hoistConversions(const Schedule &schedule);
 void orderStores(const Schedule &schedule);
 void screenExponentials(const Schedule &schedule);
 void sinkMultiplications(const Schedule &schedule);
