@@ -1,0 +1,168 @@
+package dev.nereid.examples.llama;
+
+import static dev.nereid.Triton.*;
+
+import dev.nereid.CodeReflection;
+import dev.nereid.Constant;
+import dev.nereid.Device;
+import dev.nereid.DeviceArray;
+import dev.nereid.Grid;
+import dev.nereid.KernelCall;
+import dev.nereid.Tensor;
+import dev.nereid.TiledView;
+import dev.nereid.examples.models.Allocations;
+import dev.nereid.examples.models.WeightMatrix;
+import dev.nereid.kernels.MatmulOptions;
+
+/**
+ * Multiplies tokens by weights. Several tokens share each weight on the tensor cores. A lone token
+ * is bound by memory, so one kernel streams the weights past it and does the work around them too.
+ */
+final class Products {
+  private static final int TILE = 64;
+  private static final int STREAMED_WEIGHTS = 16_384;
+
+  enum Fusion {
+    NORM,
+    NORM_AND_GATE,
+    RESIDUAL
+  }
+
+  private final Llama llama;
+  private final Device device;
+  private final boolean isLone;
+  private final DeviceArray normalised;
+  private final DeviceArray expanded;
+
+  Products(Llama llama, Allocations memory, int tokens) {
+    this.llama = llama;
+    device = llama.device;
+    isLone = tokens == 1;
+    normalised = memory.zeros(llama.floats, tokens, llama.config.width());
+    expanded = memory.zeros(llama.floats, tokens, 2 * llama.config.inner());
+  }
+
+  void embed(WeightMatrix words, DeviceArray tokens, DeviceArray y) {
+    device.launch(
+        Grid.of(y.size(0), Math.ceilDiv(y.size(1), 1024)), () -> lookUp(words, tokens, y));
+  }
+
+  @CodeReflection
+  static void lookUp(WeightMatrix words, DeviceArray tokens, DeviceArray y) {
+    int token = tokens.select(0, programId(0)).pointer().load().intValue();
+    y.tiled(1, 1024).store(words.load(token, 1, programId(1), 1024), programId(0), programId(1));
+  }
+
+  /** Multiplies the RMS norm of x. */
+  void ofNorm(DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y) {
+    if (isLone) {
+      stream(x, gain, weights, y, Fusion.NORM);
+    } else {
+      llama.kernels.rmsNorm(x, gain, normalised, llama.config.epsilon());
+      multiply(normalised, weights, y, false);
+    }
+  }
+
+  /** Does that, and applies SwiGLU to the two halves of the result. */
+  void gatedOfNorm(DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y) {
+    if (isLone) {
+      stream(x, gain, weights, y, Fusion.NORM_AND_GATE);
+    } else {
+      int half = y.size(1);
+      ofNorm(x, gain, weights, expanded);
+      llama.modelKernels.swiGlu(expanded.slice(1, 0, half), expanded.slice(1, half, half), y);
+    }
+  }
+
+  void addOnto(DeviceArray x, WeightMatrix weights, DeviceArray y) {
+    if (isLone) {
+      stream(x, x.select(0, 0), weights, y, Fusion.RESIDUAL);
+    } else {
+      multiply(x, weights, y, true);
+    }
+  }
+
+  private void multiply(DeviceArray x, WeightMatrix weights, DeviceArray y, boolean adds) {
+    MatmulOptions options = adds ? MatmulOptions.NONE.accumulating() : MatmulOptions.NONE;
+    switch (weights.scales().rank()) {
+      case 0 -> llama.kernels.linear(x, weights.values(), y, options);
+      case 1 ->
+          llama.kernels.linear(x, weights.values(), y, options.withColumnScales(weights.scales()));
+      default -> {
+        int rows = Math.clamp(nextPowerOf2(x.size(0)), 16, 2 * TILE);
+        Grid grid = Grid.of(Math.ceilDiv(y.size(1), TILE), Math.ceilDiv(x.size(0), rows));
+        device.launch(grid, () -> unpackAndMultiply(x, weights, y, rows, adds));
+      }
+    }
+  }
+
+  /** The ready-made product does not take half bytes. */
+  @CodeReflection
+  static void unpackAndMultiply(
+      DeviceArray x,
+      WeightMatrix weights,
+      DeviceArray y,
+      @Constant int ROWS,
+      @Constant boolean ADDS) {
+    int part = programId(0);
+    int band = programId(1);
+    TiledView inputs = x.tiled(ROWS, TILE);
+    TiledView outputs = y.tiled(ROWS, TILE);
+    Tensor total = zeros(float.class, ROWS, TILE);
+    for (int step = 0; step < inputs.tiles(1); step++) {
+      Tensor input = inputs.load(band, step);
+      total =
+          dot(
+              input,
+              weights.load(part * TILE, TILE, step, TILE).to(input.elementType()).trans(),
+              total);
+    }
+    outputs.store(ADDS ? total.add(outputs.load(band, part)) : total, band, part);
+  }
+
+  private void stream(
+      DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y, Fusion fusion) {
+    int columns = Math.max(nextPowerOf2(x.size(1)), WeightMatrix.GROUP);
+    int rows =
+        Math.clamp(STREAMED_WEIGHTS / columns / (fusion == Fusion.NORM_AND_GATE ? 2 : 1), 1, 64);
+    float epsilon = llama.config.epsilon();
+    KernelCall call =
+        () ->
+            streamRows(
+                x.select(0, 0), gain, epsilon, weights, y.select(0, 0), rows, columns, fusion);
+    device.launch(Grid.covering(y.size(1), rows), call.withWarps(8));
+  }
+
+  /** Multiplies a vector by {@code ROWS} whole rows. */
+  @CodeReflection
+  static void streamRows(
+      DeviceArray x,
+      DeviceArray gain,
+      float epsilon,
+      WeightMatrix weights,
+      DeviceArray y,
+      @Constant int ROWS,
+      @Constant int COLUMNS,
+      @Constant Fusion FUSION) {
+    // Every load comes before the first reduction, so that their waits overlap.
+    int part = programId(0);
+    Tensor rows = weights.load(part * ROWS, ROWS, 0, COLUMNS);
+    Tensor input = x.tiled(COLUMNS).load(0).to(float.class);
+    TiledView output = y.tiled(ROWS);
+    if (FUSION == Fusion.RESIDUAL) {
+      Tensor old = output.load(part);
+      output.store(sum(rows.mul(input), 1).add(old), part);
+    } else {
+      Tensor ups =
+          FUSION == Fusion.NORM ? rows : weights.load(y.size(0) + part * ROWS, ROWS, 0, COLUMNS);
+      Tensor scaled = input.mul(gain.tiled(COLUMNS).load(0));
+      // The norm's factor is the same for all columns, so it can wait until after the sums.
+      Tensor factor = sum(input.mul(input)).div(x.size(0)).add(epsilon).rsqrt();
+      Tensor result = sum(rows.mul(scaled), 1).mul(factor);
+      if (FUSION == Fusion.NORM_AND_GATE) {
+        result = result.mul(result.sigmoid()).mul(sum(ups.mul(scaled), 1).mul(factor));
+      }
+      output.store(result, part);
+    }
+  }
+}
