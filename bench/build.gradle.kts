@@ -5,6 +5,7 @@ apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 dependencies {
     implementation(project(":examples"))
     implementation(project(":gpt2")) { isTransitive = false }
+    implementation(project(":llama")) { isTransitive = false }
     implementation(project(":models")) { isTransitive = false }
     implementation(project(":nereid-kernels"))
     implementation(project(":nereid-safetensors"))

@@ -1,4 +1,4 @@
-"""GPT-2 in transformers, on the model that Nereid's side saved in the run's scratch folder."""
+"""Transformers, on the model that Nereid's side saved in the run's scratch folder."""
 
 import json
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from protocol import Contenders, Reply, Request, Sizes, measured, wall_millis
-from transformers import GPT2LMHeadModel
+from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
 DEVICE = "cuda"
@@ -22,7 +22,7 @@ def judge(exact: Any, tokens: list[int], prompt: int) -> tuple[float, Any]:
     """
     sequence = torch.tensor(tokens, device=DEVICE)
     with torch.no_grad():
-        logits = exact(sequence[None, :-1]).logits[0, prompt - 1 :]
+        logits = exact(sequence[None, :-1], logits_to_keep=len(tokens) - prompt).logits[0]
     chosen = logits.gather(1, sequence[prompt:, None])[:, 0]
     best = logits.amax(1)
     return float(((best - chosen) / (best - logits.amin(1))).max()), logits[-1].cpu()
@@ -31,19 +31,27 @@ def judge(exact: Any, tokens: list[int], prompt: int) -> tuple[float, Any]:
 def compiled(sizes: Sizes, request: Request) -> Reply:
     logging.disable_progress_bar()
     model, exact = (
-        GPT2LMHeadModel.from_pretrained(request.scratch, dtype=dtype).to(DEVICE).eval()
+        AutoModelForCausalLM.from_pretrained(request.scratch, dtype=dtype).to(DEVICE).eval()
         for dtype in (torch.bfloat16, torch.float32)
     )
-    prompt = torch.arange(sizes["prompt"], device=DEVICE)[None]
+    firsts = torch.arange(sizes.get("batch", 1), device=DEVICE)[:, None]
+    prompt = (firsts + torch.arange(sizes["prompt"], device=DEVICE)) % sizes["words"]
+    prefill = torch.compile(model)
 
     def generate() -> Any:
+        """Returns the last sequence."""
+        if sizes["tokens"] == 1:
+            # `generate` compiles only the steps after the first.
+            with torch.no_grad():
+                logits = prefill(prompt, use_cache=False, logits_to_keep=1).logits
+            return torch.cat((prompt[-1], logits[-1].argmax(1))).tolist()
         return model.generate(
             prompt,
             attention_mask=torch.ones_like(prompt),
             max_new_tokens=sizes["tokens"],
             do_sample=False,
             cache_implementation="static",
-        )[0].tolist()
+        )[-1].tolist()
 
     tokens = [generate() for _ in range(WARM_UPS)][-1]
     errors, note = [judge(exact, tokens, sizes["prompt"])[0]], "Nereid left no result"
@@ -63,3 +71,6 @@ def compiled(sizes: Sizes, request: Request) -> Reply:
 
 def gpt2(sizes: Sizes) -> Contenders:
     return {"transformers compiled": partial(compiled, sizes)}
+
+
+llama = gpt2

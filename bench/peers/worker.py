@@ -36,7 +36,7 @@ def card_peers() -> Reply:
 
 @lru_cache(maxsize=1)
 def contenders(module: str, task: str, text: str) -> Contenders:
-    if module.removesuffix("_tasks") in ("device", *FAMILIES):
+    if module.removesuffix("_tasks") in ("device", "model", "part", *FAMILIES):
         # Several workers share the card.
         import_module("torch").cuda.empty_cache()
     pairs = (pair.split("=") for pair in text.split())
@@ -55,8 +55,10 @@ def answer(message: dict[str, Any], card: Reply) -> Reply:
         module = "cpu_tasks"
     elif card.status != "OK":
         return card
-    elif task == "gpt2":
+    elif task in ("gpt2", "llama"):
         module = "model_tasks"
+    elif task.startswith("part-"):
+        module = "part_tasks"
     elif task.startswith("each-"):
         module = "each_tasks"
     elif family_of(task) in FAMILIES:

@@ -20,6 +20,11 @@
     </dependency>
     <dependency>
       <groupId>dev.nereid</groupId>
+      <artifactId>nereid-safetensors</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.nereid</groupId>
       <artifactId>nereid-junit</artifactId>
       <version>0.1.0</version>
       <scope>test</scope>

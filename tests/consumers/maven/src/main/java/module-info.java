@@ -1,5 +1,6 @@
 module app {
   requires dev.nereid.kernels;
+  requires dev.nereid.safetensors;
 
   opens app to
       dev.nereid;

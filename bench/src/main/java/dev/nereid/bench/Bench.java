@@ -139,7 +139,7 @@ public final class Bench implements Callable<Integer> {
   }
 
   private Duration limit(Row row) {
-    boolean compilesModel = row.problem().task().equals("gpt2");
+    boolean compilesModel = List.of("gpt2", "llama").contains(row.problem().task());
     return Duration.ofSeconds(compilesModel ? Math.max(seconds, MODEL_SECONDS) : seconds);
   }
 

@@ -3,6 +3,7 @@ package dev.nereid.bench;
 import static dev.nereid.bench.Row.CUDA_C;
 import static dev.nereid.bench.Row.NEREID;
 import static dev.nereid.bench.Row.UNCHECKED;
+import static dev.nereid.bench.nereid.JavaWorker.INT4;
 import static dev.nereid.bench.nereid.JavaWorker.ON_ARRAYS;
 import static dev.nereid.bench.nereid.JavaWorker.STREAM;
 
@@ -37,6 +38,7 @@ final class Rows {
             pipelines(),
             sortsAndSearches(),
             models(),
+            modelParts(),
             sweep(seed))
         .flatMap(List::stream)
         .toList();
@@ -156,7 +158,46 @@ final class Rows {
 
   private static List<Row> models() {
     String sizes = "layers=12 width=768 words=50257 prompt=16 tokens=128 weights=bfloat16";
-    return List.of(Row.of("gpt2", "gpt2", sizes, 2e-2, "").against("transformers compiled", 3, 8));
+    String peer = "transformers compiled";
+    return List.of(
+        Row.of("gpt2", "gpt2", sizes, 2e-2, "").against(peer, 3, 8),
+        llama("llama", "batch=1 prompt=32 tokens=128")
+            .against(peer, 1.5, 0)
+            .goal(INT4, NEREID, 1.4, 2.2),
+        llama("llama-batch", "batch=32 prompt=32 tokens=128").against(peer, 1.3, 2),
+        llama("llama-prefill", "batch=1 prompt=4096 tokens=1").against(peer, 0.95, 1.15));
+  }
+
+  /** In the shape of Llama-3.2-1B. */
+  private static Row llama(String name, String work) {
+    String shape = "layers=16 width=2048 inner=8192 heads=32 words=128256 weights=bfloat16 ";
+    return Row.of(name, "llama", shape + work, 5e-2, "");
+  }
+
+  private static List<Row> modelParts() {
+    String hidden = "rows=16384 N=4096";
+    String compiled = "torch.compile";
+    return List.of(
+        part("rotary", "rows=16384 N=2560", compiled, "Liger"),
+        part("append", "rows=65536 N=512", compiled),
+        part("swiglu", hidden, compiled, "Liger"),
+        part("add-norm", hidden, compiled, "Liger"),
+        part("sample", "rows=32 N=128256", compiled),
+        part("swiglu-back", hidden, compiled, "Liger"),
+        part("gelu-back", hidden, compiled),
+        part("rms-back", hidden, compiled, "Liger"),
+        part("layer-back", hidden, compiled, "Liger"),
+        part("embedding-back", hidden, compiled),
+        part("cross-entropy", "rows=2048 N=128256", compiled, "Liger"),
+        part("adamw", "rows=64 N=1048576", "PyTorch fused"));
+  }
+
+  private static Row part(String name, String sizes, String... peers) {
+    Row row = Row.of("part-" + name, "part-" + name, sizes, 2e-2, "");
+    for (String peer : peers) {
+      row = row.against(peer, 0.95, 1.1);
+    }
+    return row;
   }
 
   private static List<Row> cpu() {

@@ -18,6 +18,11 @@ record Work(double amount, String unit) {
       case "add" -> bytes(3 * arrayBytes(problem));
       case "cross-entropy", "upload" -> bytes(arrayBytes(problem));
       case "gpt2" -> new Work(problem.size("tokens"), "tokens/s");
+      case "llama" ->
+          new Work(
+              product(problem, "batch", problem.size("tokens") == 1 ? "prompt" : "tokens"),
+              "tokens/s");
+      case String task when task.startsWith("part-") -> new Work(0, "");
       case "launch", "compile", "start" -> new Work(0, "");
       case String task when task.startsWith("each-") || problem.isAlgorithm() -> new Work(0, "");
       default -> bytes(2 * arrayBytes(problem));

@@ -97,6 +97,16 @@ class BenchTest {
   }
 
   @Test
+  void aLlamaAndItsPartsRunAtATinySize() throws IOException {
+    Path json = folder.resolve("out.json");
+    String rows = "llama:layers=1,heads=4,tokens=3,batch=2 part-*:rows=3";
+    String options = " --tiny --rounds=0 --device=cpu --no-peers --out=" + json;
+    assertEquals(0, Bench.execute((rows + options).split(" ")));
+    var results = JsonParser.parseString(Files.readString(json)).getAsJsonObject();
+    assertEquals(13, results.getAsJsonArray("rows").size());
+  }
+
+  @Test
   void everyTaskRunsAtATinySizeAndAbsentPeersAreReported() throws IOException {
     Path json = folder.resolve("out.json");
     String rows =

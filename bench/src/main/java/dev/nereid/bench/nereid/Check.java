@@ -51,6 +51,16 @@ interface Check {
     };
   }
 
+  static double relativeError(float[] got, float[] want) {
+    double distance = 0;
+    double size = 0;
+    for (int i = 0; i < want.length; i++) {
+      distance += Math.pow(got[i] - want[i], 2);
+      size += Math.pow(want[i], 2);
+    }
+    return Math.sqrt(distance / size);
+  }
+
   private static double squaredDistance(double[] a, double[] b) {
     double sum = 0;
     for (int i = 0; i < a.length; i++) {

@@ -29,6 +29,9 @@ public final class JavaWorker {
   /** {@code forEach} over the host's arrays, with whatever copies that takes. */
   public static final String ON_ARRAYS = "Nereid on arrays";
 
+  /** A model with its weights in four bits. */
+  public static final String INT4 = "Nereid int4";
+
   private static final Gson JSON = new Gson();
 
   private final Device device;
@@ -50,7 +53,7 @@ public final class JavaWorker {
     return who.equals("Nereid")
         || List.of("Nereid unchecked", "Nereid prepared", "Nereid lambda", "Nereid forEach")
             .contains(who)
-        || List.of(ON_ARRAYS, STREAM, "Java loop").contains(who);
+        || List.of(ON_ARRAYS, INT4, STREAM, "Java loop").contains(who);
   }
 
   /** An empty name means the best device, and an empty folder no dump. */
@@ -123,7 +126,10 @@ public final class JavaWorker {
       case "launch" -> LaunchCost.measure(device, request);
       case "compile" -> FreshProcesses.compile(device, request);
       case "start" -> FreshProcesses.start(device, request);
-      case "gpt2" -> Decoding.measure(device, cpu, request, scratch);
+      case "gpt2" -> Decoding.gpt2(device, cpu, request, scratch);
+      case "llama" -> Decoding.llama(device, request, scratch);
+      case String task when task.startsWith("part-") ->
+          ModelParts.measure(device, cpu, request, stopwatch);
       case "upload" -> upload(request);
       case String task when task.startsWith("each-") -> measureLoop(request);
       case String _ when request.problem().isAlgorithm() ->

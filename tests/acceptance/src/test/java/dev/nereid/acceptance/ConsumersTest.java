@@ -61,6 +61,7 @@ class ConsumersTest {
             .succeeds();
     assertFalse(output.contains("restricted method"), output);
     assertBothTestsRan(project.resolve("target/surefire-reports/TEST-app.ProbabilitiesTest.xml"));
+    assertTrue(Files.exists(project.resolve("target/squares.safetensors")), output);
   }
 
   private static void assertBothTestsRan(Path report) throws IOException {
