@@ -22,7 +22,7 @@ PROMPTS = [
     "Сколько будет 12 умножить на 345?",
 ]
 
-# It uses the parts of Jinja that the templates of Llama 2 and Llama 3 need for a plain question.
+# It uses the parts of Jinja that Llama 3's template needs for a plain question.
 TEMPLATE = """{{- bos_token }}
 {%- if not tools is defined %}
     {%- set tools = none %}

@@ -89,20 +89,31 @@ class SafetensorsTest {
   }
 
   @OnDevices({"cuda", "cpu"})
-  void largeViewsPassInPartsAndOffTheHeap(Device device) throws ReflectiveOperationException {
+  void aLargeViewIsWrittenInParts(Device device) {
     int n = 4_300_000;
-    DeviceArray rows = counting(device, 2, n + 1).slice(1, 1, n);
-    Safetensors.write(file(), Map.of("warm", rows.slice(1, 0, 9)));
-    long before = allocatedBytes();
-    Safetensors.write(file(), Map.of("rows", rows));
-    DeviceArray back;
-    try (var read = Safetensors.open(file())) {
-      back = read.get("rows").upload(device);
-    }
-    assertTrue(allocatedBytes() - before < n, "the heap took an eighth of the array or more");
+    Safetensors.write(file(), Map.of("rows", counting(device, 2, n + 1).slice(1, 1, n)));
     int[] host = new int[2 * n];
-    back.copyTo(host);
+    try (var read = Safetensors.open(file())) {
+      read.get("rows").upload(device).copyTo(host);
+    }
     assertArrayEquals(IntStream.range(0, 2 * n).map(i -> i + 1 + i / n).toArray(), host);
+  }
+
+  @Test
+  void noArrayPassesThroughTheHeap() throws ReflectiveOperationException {
+    try (Device device = Device.open("cpu")) {
+      long taken = 0;
+      // The first round loads the classes.
+      for (int bytes : new int[] {8, 8 << 20}) {
+        long before = allocatedBytes();
+        Safetensors.write(file(), Map.of("a", device.allocateArray(byte.class, bytes)));
+        try (var read = Safetensors.open(file())) {
+          assertEquals(bytes, read.get("a").upload(device).length());
+        }
+        taken = allocatedBytes() - before;
+      }
+      assertTrue(taken < 1 << 20, taken + " bytes");
+    }
   }
 
   /** By reflection, since the module does not read {@code jdk.management}. */

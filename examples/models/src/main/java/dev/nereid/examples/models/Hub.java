@@ -124,17 +124,17 @@ public final class Hub {
       }
       Download download;
       try (Response answer = ask(name)) {
-        if (answer.code() == 404 && !isNeeded) {
-          return false;
-        }
-        // For a file that is stored elsewhere, the hub's redirect has the size and the hash.
-        String size = header(succeeded(answer, name), "X-Linked-Size");
+        // The hub's redirect to a large file has its size and its hash, whatever the store answers.
+        String size = header(answer, "X-Linked-Size");
         String hash = header(answer, "X-Linked-ETag");
+        if (size.isEmpty() && answer.code() == 404 && !isNeeded) {
+          return false;
+        } else if (size.isEmpty()) {
+          size = succeeded(answer, name).header("Content-Length", "");
+        }
         download =
             Download.of(
-                folder.resolve(name),
-                size.isEmpty() ? answer.header("Content-Length", "") : size,
-                hash.isEmpty() ? answer.header("ETag", "") : hash);
+                folder.resolve(name), size, hash.isEmpty() ? answer.header("ETag", "") : hash);
       }
       download.run(client, request(name).build(), progress);
       return true;
@@ -145,13 +145,16 @@ public final class Hub {
     }
 
     /** OkHttp drops the token from a request that is redirected to another server. */
-    private Request.Builder request(String name) {
+    private Request.Builder request(String name) throws IOException {
       HttpUrl.Builder url = endpoint.newBuilder().addPathSegments(model + "/resolve/" + revision);
       var request =
           new Request.Builder()
               .url(url.addPathSegment(name).build())
               .header("Accept-Encoding", "identity");
       String token = environment.getOrDefault("HF_TOKEN", "").strip();
+      if (!token.matches("\\p{Graph}*")) {
+        throw new IOException("HF_TOKEN has a character that no token has");
+      }
       return token.isEmpty() ? request : request.header("Authorization", "Bearer " + token);
     }
   }
@@ -169,8 +172,9 @@ public final class Hub {
     throw new IOException(name + " has status " + answer.code() + advice);
   }
 
-  /** Looks back through the redirects too. */
+  /** Takes the first answer in a chain of redirects that has the header. */
   private static String header(Response answer, String name) {
-    return answer == null ? "" : answer.header(name, header(answer.priorResponse(), name));
+    String earlier = answer.priorResponse() == null ? "" : header(answer.priorResponse(), name);
+    return earlier.isEmpty() ? answer.header(name, "") : earlier;
   }
 }

@@ -94,8 +94,11 @@ class HubTest {
         exchange.sendResponseHeaders(407, -1);
       } else if (text == null || !uri.getPath().matches("/some/tiny/resolve/.*|/blobs/.*")) {
         exchange.sendResponseHeaders(uri.getPath().contains("gated") ? 401 : 404, -1);
+      } else if (uri.getPath().startsWith("/blobs/")
+          && exchange.getRequestMethod().equals("HEAD")) {
+        // A signed address may be good for one method only.
+        exchange.sendResponseHeaders(403, -1);
       } else if (uri.getPath().startsWith("/blobs/")) {
-        headers.set("ETag", "\"the store's own\"");
         int from =
             range == null || !servesRanges ? 0 : Integer.parseInt(range.replaceAll("\\D", ""));
         headers.set(
@@ -218,6 +221,7 @@ class HubTest {
   void aRefusalIsExplained() {
     assertFails("some/other", "404");
     assertFails("some/gated", "HF_TOKEN");
+    assertThrows(ModelException.class, () -> fetch("some/tiny", Map.of("HF_TOKEN", "a\nb")));
     assertFails("../tiny", "neither a folder nor a name");
   }
 }
