@@ -23,10 +23,10 @@ struct Card {
 };
 
 /// Under the oldest driver. The first is the one that most tests use.
-constexpr Card cards[] = {{90, "sm_90a"}, {61, "sm_61"},  {62, "sm_62"},  {70, "sm_70"},
-                          {72, "sm_72"},  {75, "sm_75"},  {80, "sm_80"},  {86, "sm_86"},
-                          {87, "sm_87"},  {88, "sm_87"},  {89, "sm_87"},  {100, "sm_90"},
-                          {103, "sm_90"}, {110, "sm_90"}, {120, "sm_90"}, {121, "sm_90"}};
+constexpr Card cards[] = {{90, "sm_90a"},  {61, "sm_61"},   {62, "sm_62"},   {70, "sm_70"},
+                          {72, "sm_72"},   {75, "sm_75"},   {80, "sm_80"},   {86, "sm_86"},
+                          {87, "sm_87"},   {88, "sm_87"},   {89, "sm_87"},   {100, "sm_100"},
+                          {103, "sm_100"}, {110, "sm_100"}, {120, "sm_120"}, {121, "sm_120"}};
 const std::string tooOldCard = "cuda:" + std::to_string(std::size(cards));
 const std::string cardToLose = "cuda:" + std::to_string(std::size(cards) + 1);
 

@@ -38,6 +38,8 @@ constexpr auto nvidiaTargets = std::to_array<std::pair<StringLiteral, StringLite
     {"sm_89", "+ptx84"},
     {"sm_90", "+ptx84"},
     {"sm_90a", "+ptx84"},
+    {"sm_100", "+ptx86"},
+    {"sm_120", "+ptx87"},
 });
 
 constexpr auto hostLevels = std::to_array<StringLiteral>({"x86-64-v2", "x86-64-v3", "x86-64-v4"});

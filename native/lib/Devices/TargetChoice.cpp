@@ -7,7 +7,7 @@
 namespace nereid::devices {
 namespace {
 
-constexpr unsigned targetCapabilities[] = {90, 89, 87, 86, 80, 75, 72, 70, 62, 61};
+constexpr unsigned targetCapabilities[] = {120, 100, 90, 89, 87, 86, 80, 75, 72, 70, 62, 61};
 /// Its own instructions run on no other card, not even a later one.
 constexpr unsigned hopper = 90;
 
@@ -22,8 +22,8 @@ std::pair<int, int> newestPtx(int driver) {
 bool isGpuTarget(const std::string &name) { return name == "gfx942" || capabilityOf(name) != 0; }
 
 std::string bestTarget(unsigned capability, int driver) {
-  // Its conversions of 8-bit floats came with PTX 8.1.
-  if (capability == 89 && newestPtx(driver) < std::pair(8, 1))
+  // Its products of 8-bit floats came with PTX 8.4.
+  if (capability == 89 && newestPtx(driver) < std::pair(8, 4))
     return "sm_87";
   if (capability == hopper)
     return "sm_90a";

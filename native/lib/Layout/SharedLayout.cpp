@@ -24,9 +24,14 @@ LinearMap panelLayout(const LinearMap &along, const LinearMap &across, unsigned 
 
   LinearMap plain = inOrder(order, elementBytes);
   uint32_t chunks = std::max((elementBytes << inPanel) / chunkBytes, 1U);
+  bool pairsChunks = elementBytes == 8;
   LinearMap swizzled;
-  for (uint32_t address : plain.columns())
-    swizzled.append(address ^ (address / bankRowBytes % chunks * chunkBytes));
+  for (uint32_t address : plain.columns()) {
+    uint32_t row = address / bankRowBytes % chunks;
+    if (pairsChunks)
+      row = 2 * row % chunks + 2 * row / chunks;
+    swizzled.append(address ^ row * chunkBytes);
+  }
   return swizzled;
 }
 

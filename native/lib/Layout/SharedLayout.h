@@ -17,6 +17,9 @@ constexpr unsigned panelAlignment = 1024;
 /// `along` lists the index bits of the contiguous dimension, lowest first, and `across` the others.
 /// The tile is cut into panels `panelBytes` wide (16 to 128, or the whole width if that is less).
 /// Within a panel, the 16-byte chunks of every 128 bytes are permuted differently, over 8 rows.
+///
+/// A tensor core takes 8-byte elements in 32 bytes of each of four rows. Their chunks therefore
+/// move in pairs first, which TMA cannot do.
 LinearMap panelLayout(const LinearMap &along, const LinearMap &across, unsigned elementBytes,
                       unsigned panelBytes);
 

@@ -127,11 +127,13 @@ void prefetchTensorMap(Builder &builder, Value *map) {
   Ptx(builder, "prefetch.tensormap").address(map).emit();
 }
 
-void loadBox(Builder &builder, Value *shared, Value *map, ArrayRef<Value *> coordinates,
-             Value *barrier, bool evictsFirst) {
+void loadBox(Builder &builder, const Target &target, Value *shared, Value *map,
+             ArrayRef<Value *> coordinates, Value *barrier, bool evictsFirst) {
+  // Older PTX has only the form for clusters, which costs later chips a test and a call.
   Ptx load(builder,
-           Twine("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes") +
-               (evictsFirst ? ".L2::cache_hint" : ""));
+           formatv("cp.async.bulk.tensor.2d.shared::{0}.global.mbarrier::complete_tx::bytes{1}",
+                   target.capability >= 100 ? "cta" : "cluster",
+                   evictsFirst ? ".L2::cache_hint" : ""));
   load.address(shared).address(map, coordinates).address(barrier);
   if (evictsFirst)
     load.operand(Ptx(builder, "createpolicy.fractional.L2::evict_first.b64")

@@ -3,6 +3,7 @@
 // The instructions of recent NVIDIA chips that move and multiply tiles. A null condition is always.
 
 #include "Targets/Ptx.h"
+#include "Targets/Target.h"
 
 namespace nereid::ptx {
 
@@ -42,7 +43,7 @@ void prefetchTensorMap(Builder &builder, llvm::Value *map);
 void exitIf(Builder &builder, llvm::Value *condition);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
-void loadBox(Builder &builder, llvm::Value *shared, llvm::Value *map,
+void loadBox(Builder &builder, const Target &target, llvm::Value *shared, llvm::Value *map,
              llvm::ArrayRef<llvm::Value *> coordinates, llvm::Value *barrier, bool evictsFirst);
 /// Starts the copy, as a group of its own.
 void storeBox(Builder &builder, llvm::Value *shared, llvm::Value *map,

@@ -79,7 +79,7 @@ public:
   /// A full fence, as acquiring and releasing atomics need.
   virtual void fence(tt::MemSyncScope scope) = 0;
 
-  /// Operands are words; the accumulator is elements.
+  /// Operands are words, or doubles; the accumulator is elements.
   virtual Registers multiply(const WarpProduct &product, llvm::ArrayRef<llvm::Value *> left,
                              llvm::ArrayRef<llvm::Value *> right,
                              llvm::ArrayRef<llvm::Value *> accumulator) = 0;

@@ -31,7 +31,7 @@ public:
                                context, ArrayType::get(builder.getInt64Ty(), blockBytes / 8)));
     entry->addParamAttr(0, Attribute::getWithAlignment(context, Align(64)));
     // Lets the copy engine read tensor maps where they are, in the block itself.
-    if (target.hasWarpGroups)
+    if (target.hasCopyEngine())
       module.getOrInsertNamedMetadata("nvvm.annotations")
           ->addOperand(MDNode::get(
               context, {ValueAsMetadata::get(entry), MDString::get(context, "grid_constant"),

@@ -6,7 +6,8 @@
 namespace nereid {
 namespace {
 
-constexpr std::array capabilities = {61U, 62U, 70U, 72U, 75U, 80U, 86U, 87U, 89U, 90U};
+constexpr auto capabilities =
+    std::to_array<unsigned>({61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 120});
 
 /// The most dynamic shared memory that one program can have, in KiB.
 unsigned sharedKibibytes(unsigned capability) {
@@ -20,6 +21,7 @@ unsigned sharedKibibytes(unsigned capability) {
   case 87:
     return 163;
   case 90:
+  case 100:
     return 227;
   default:
     return capability < 70 ? 48 : 99;
@@ -85,16 +87,20 @@ llvm::StringRef tensorCoreType(mlir::Type element) {
   return llvm::isa<mlir::Float8E5M2Type>(element) ? "e5m2" : "";
 }
 
-WarpProduct tensorCoreFragments(unsigned bytes) {
-  uint32_t perWord = 4 / bytes;
-  WarpProduct product{.rows = 16, .columns = 8, .depth = 8 * perWord};
+WarpProduct tensorCoreFragments(unsigned bytes, unsigned rows, unsigned steps) {
+  uint32_t perWord = std::max(4 / bytes, 1U);
+  WarpProduct product{.rows = rows, .columns = 8, .depth = 4 * perWord * steps};
   product.left.lanes = {{0, perWord}, {0, 2 * perWord}, {1, 0}, {2, 0}, {4, 0}};
   for (uint32_t step = 1; step < perWord; step *= 2)
     product.left.registers.push_back({0, step});
   product.right = product.left;
-  product.left.registers.append({{8, 0}, {0, 4 * perWord}});
-  product.right.registers.push_back({0, 4 * perWord});
-  product.result = {{{0, 2}, {0, 4}, {1, 0}, {2, 0}, {4, 0}}, {{0, 1}, {8, 0}}};
+  product.result = {{{0, 2}, {0, 4}, {1, 0}, {2, 0}, {4, 0}}, {{0, 1}}};
+  if (rows == 16)
+    for (Fragment *fragment : {&product.left, &product.result})
+      fragment->registers.push_back({8, 0});
+  if (steps == 2)
+    for (Fragment *fragment : {&product.left, &product.right})
+      fragment->registers.push_back({0, 4 * perWord});
   return product;
 }
 
@@ -109,12 +115,20 @@ unsigned Target::floatAddBytes(mlir::Type element) const {
 std::optional<WarpProduct> Target::warpProduct(mlir::Type element) const {
   if (isAmd())
     return waveProduct(element);
-  llvm::StringRef type = tensorCoreType(element);
-  if (capability < 80 || type.empty() || type.starts_with("e"))
+  llvm::StringRef type = element.isF64() ? "f64" : tensorCoreType(element);
+  bool hasType = capability >= (element.isF16() || element.isInteger(8) ? 75 : 80);
+  // The others would only widen fp8 again for each instruction.
+  if (type.starts_with("e"))
+    hasType = capability == 89 || capability >= 120;
+  if (type.empty() || !hasType)
     return std::nullopt;
-  WarpProduct product = tensorCoreFragments(element.getIntOrFloatBitWidth() / 8);
-  product.mnemonic = llvm::formatv("mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{2}.{1}",
-                                   product.depth, element.isInteger() ? "s32" : "f32", type);
+  // The first generation to take a type has only a small instruction for it.
+  bool isSmall = capability < (element.isF64() ? 90 : 80);
+  WarpProduct product = tensorCoreFragments(element.getIntOrFloatBitWidth() / 8,
+                                            isSmall && !element.isF16() ? 8 : 16, isSmall ? 1 : 2);
+  llvm::StringRef sum = element.isF64() ? "f64" : element.isInteger() ? "s32" : "f32";
+  product.mnemonic = llvm::formatv("mma.sync.aligned.m{0}n8k{1}.row.col.{2}.{3}.{3}.{2}",
+                                   product.rows, product.depth, sum, type);
   return product;
 }
 

@@ -60,6 +60,8 @@ struct Target {
   /// `ldmatrix` and `stmatrix`.
   bool hasMatrixLoad() const { return capability >= 75; }
   bool hasMatrixStore() const { return capability >= 90; }
+  /// TMA and `mbarrier`.
+  bool hasCopyEngine() const { return capability >= 90; }
   /// Whether its float32 matrix instruction is IEEE, rather than TF32.
   bool multipliesFloatsExactly() const { return isAmd(); }
 
@@ -68,14 +70,15 @@ struct Target {
   unsigned capability = 0;
   unsigned laneBits = 5;
   unsigned sharedBytes = 0;
-  /// `wgmma`, with TMA, `mbarrier` and `setmaxnreg` to feed it.
+  /// `wgmma`, and `setmaxnreg`, with which warp groups trade registers.
   bool hasWarpGroups = false;
 };
 
-/// The fragments of `mma.sync` for elements of `bytes` bytes, which `wgmma` shares.
-WarpProduct tensorCoreFragments(unsigned bytes);
+/// The fragments of `mma.sync` for elements of `bytes` bytes, with 8 or 16 rows. In each of one or
+/// two steps along the depth, four lanes have a register each. `wgmma` shares the largest.
+WarpProduct tensorCoreFragments(unsigned bytes, unsigned rows = 16, unsigned steps = 2);
 
-/// How PTX names an operand type of a tensor core; empty if it is none.
+/// How PTX names an operand type of `wgmma`; empty if it is none.
 llvm::StringRef tensorCoreType(mlir::Type element);
 
 } // namespace nereid

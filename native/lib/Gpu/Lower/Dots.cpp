@@ -128,11 +128,19 @@ private:
       auto rows = left.fragments(blocks, k);
       auto columns = right.fragments(blocks, k);
       for (uint32_t block : blocks)
-        setSums(block, within,
-                team.machine.multiply(product.instruction, rows[block], columns[block],
-                                      sumsOf(block, within)));
+        setSums(block, within, multiplyInWarp(rows[block], columns[block], sumsOf(block, within)));
     }
     context.note(dot, product.instruction.mnemonic);
+  }
+
+  Registers multiplyInWarp(ArrayRef<Value *> rows, ArrayRef<Value *> columns, Registers before) {
+    if (product.promotedDepth() == 0)
+      return team.machine.multiply(product.instruction, rows, columns, before);
+    Registers zeros(before.size(), Constant::getNullValue(before.front()->getType()));
+    for (auto [sum, part] :
+         zip_equal(before, team.machine.multiply(product.instruction, rows, columns, zeros)))
+      sum = code.CreateFAdd(sum, part);
+    return before;
   }
 
   static std::optional<Panels> panelsOf(const Operand &operand) {

@@ -110,7 +110,7 @@ static void loadTile(const Context &context, mlir::Value place, mlir::Value maps
   for (unsigned top = 0; top < 1U << across.size(); top += map.getBoxRows())
     for (unsigned left = 0; left < 1U << along.size(); left += map.getBoxWidth())
       ptx::loadBox(
-          code,
+          code, context.schedule.target,
           code.advance(context.values->scalar(place), addressMap(type)(along(left) | across(top))),
           position.tensorMap(context, maps),
           position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,

@@ -81,7 +81,7 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
     id = machine->programId(axis);
   SharedMemory memory(schedule.target.sharedBytes);
   Team team{code, *machine, schedule.target, memory, machine->threadId(), schedule.threadBits()};
-  if (schedule.usesWarpGroups)
+  if (schedule.usesWarpGroups || schedule.roles)
     team.firstInWarp = machine->uniform(team.id);
   emitPrograms(context, team, function.getBody().front());
   code.finish();

@@ -26,8 +26,9 @@ bool Operand::fitsInShared() const { return context.team->memory.hasRoomFor(byte
 
 void Operand::putInShared() {
   Held tile = context.values->in(matrix.tile, context.schedule.naturalLayout(matrix.tile).threads);
-  // Tensor cores read 16-bit elements either way round, and others only along their depth.
-  bool mayTranspose = product.unit == Product::Unit::Fma || elementBytes(matrix.tile) == 2;
+  // Tensor cores read 16-bit and 64-bit elements either way round, others only along their depth.
+  bool mayTranspose =
+      product.unit == Product::Unit::Fma || is_contained({2U, 8U}, elementBytes(matrix.tile));
   bool transposed = mayTranspose && matrix.first[0] == 1;
   LinearMap across = transposed ? matrix.second : matrix.first;
   for (uint32_t bit : matrix.batch.columns())
@@ -61,8 +62,10 @@ SmallDenseMap<uint32_t, Registers> Operand::fragments(ArrayRef<uint32_t> blocks,
   Registers elements = at(indices);
 
   SmallDenseMap<uint32_t, Registers> words;
-  for (auto [position, first] : enumerate(firsts))
-    words[first] = context.code.pack(ArrayRef(elements).slice(position * count, count));
+  for (auto [position, first] : enumerate(firsts)) {
+    ArrayRef<Value *> own = ArrayRef(elements).slice(position * count, count);
+    words[first] = elementBytes(matrix.tile) == 8 ? Registers(own) : context.code.pack(own);
+  }
   SmallDenseMap<uint32_t, Registers> byBlock;
   for (uint32_t block : blocks)
     byBlock[block] = words[fromResult(block)];

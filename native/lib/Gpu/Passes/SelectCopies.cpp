@@ -8,6 +8,7 @@
 #include "Gpu/Schedule/SharedTiles.h"
 #include "Gpu/Transforms/Fetching.h"
 #include "Gpu/Transforms/Narrowness.h"
+#include "Gpu/Transforms/Occupancy.h"
 #include "Gpu/Transforms/Producer.h"
 #include "Gpu/Transforms/SharedBudget.h"
 #include "Gpu/Transforms/TensorMaps.h"
@@ -92,7 +93,7 @@ public:
   void run() {
     findCandidates();
     keepThoseThatFit();
-    if (schedule.target.hasWarpGroups)
+    if (schedule.target.hasCopyEngine())
       offerToEngine();
     llvm::erase_if(candidates, [&](const Candidate &candidate) {
       return !candidate.map && !suitsThreads(candidate);
@@ -197,9 +198,18 @@ private:
                    [&](const Candidate &candidate) { return dropped.contains(candidate.load()); });
   }
 
+  /// Warps get their registers four at a time.
+  bool leavesRegistersForProducer() const {
+    return std::min(estimateRegisters(schedule), mostRegisters) <=
+           Target::registersInProcessor /
+               (llvm::alignTo(schedule.warps + 1, 4) * schedule.target.warpSize());
+  }
+
   StringRef whyNoProducer(const std::optional<Slice> &slice) const {
-    if (!schedule.usesWarpGroups)
+    if (schedule.target.hasWarpGroups && !schedule.usesWarpGroups)
       return "TMA is used only to feed wgmma";
+    if (!schedule.target.hasWarpGroups && !leavesRegistersForProducer())
+      return "TMA needs one more warp, and the tiles leave it no registers";
     if (schedule.warps > maxConsumerWarps)
       return "TMA is used with at most 16 warps";
     return slice ? "" : "a scalar assertion depends on the values of a tile";

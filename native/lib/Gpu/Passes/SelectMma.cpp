@@ -156,7 +156,7 @@ std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsi
     reason = llvm::formatv("a matrix instruction needs a depth of at least {0}",
                            product.instruction.depth);
   } else {
-    reason = target.hasWarpGroups ? whyNoWarpGroup(product, warps) : "";
+    reason = groupsTakeType ? whyNoWarpGroup(product, warps) : "";
     if (groupsTakeType && reason.empty())
       product.unit = Product::Unit::WarpGroup;
     else if (warpsTakeType)
@@ -197,7 +197,7 @@ void legaliseTypes(tt::DotOp dot, const Target &target, unsigned warps) {
   // float16 holds every fp8 value exactly.
   if (elementBytes(dot.getA()) == 1 &&
       (getElementTypeOrSelf(dot.getA()) != getElementTypeOrSelf(dot.getB()) ||
-       choose(dot, target, warps).first.unit != Product::Unit::WarpGroup))
+       choose(dot, target, warps).first.unit == Product::Unit::Fma))
     for (OpOperand *operand : {&dot.getAMutable(), &dot.getBMutable()})
       operand->set(convertFloats(builder, operand->get(), builder.getF16Type()));
 }

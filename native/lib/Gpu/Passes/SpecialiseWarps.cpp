@@ -182,7 +182,7 @@ private:
     for (Ring &ring : rings)
       ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : 1, ring.slotBytes);
     // A warp group can hand its registers to the consumers; a single warp needs none of theirs.
-    roles = b.create<sched::RolesOp>(schedule.warps >= 8 ? 4 : 1);
+    roles = b.create<sched::RolesOp>(schedule.target.hasWarpGroups && schedule.warps >= 8 ? 4 : 1);
     for (Region &role : roles->getRegions()) {
       b.createBlock(&role);
       b.create<sched::YieldOp>(ValueRange());

@@ -100,11 +100,12 @@ bool Product::canRunAsync() const {
 }
 
 unsigned Product::promotedDepth() const {
-  if (unit != Unit::WarpGroup || elementBytes(left.tile) != 1 ||
+  if (unit == Unit::Fma || elementBytes(left.tile) != 1 ||
       !isa<FloatType>(getElementTypeOrSelf(left.tile)))
     return 0;
-  return tt::DotOp(dot).getInputPrecision() == tt::InputPrecision::TF32 ? left.secondSize()
-                                                                        : instruction.depth;
+  return unit == Unit::WarpGroup && tt::DotOp(dot).getInputPrecision() == tt::InputPrecision::TF32
+             ? left.secondSize()
+             : instruction.depth;
 }
 
 LinearMap Product::toOperand(const Matrix &operand) const {

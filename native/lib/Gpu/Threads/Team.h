@@ -39,7 +39,8 @@ struct Team {
   unsigned bits = 0;
   /// The number of its own barrier, or 0 if it is the whole program.
   unsigned barrier = 0;
-  /// The `id` of the warp's first thread, as `Machine::uniform` gives it. Only `wgmma` needs it.
+  /// The `id` of the warp's first thread, as `Machine::uniform` gives it. Only `wgmma` and roles
+  /// need it.
   llvm::Value *firstInWarp = nullptr;
 };
 

@@ -127,6 +127,8 @@ Value admit(sched::TensorMapOp map) {
 StringRef whyNoTensorMap(const Transfer &transfer) {
   if (!transfer.box)
     return "TMA needs affine addresses and a mask of upper bounds";
+  if (elementBytes(transfer.tile) == 8)
+    return "TMA cannot arrange 8-byte elements as the tensor cores read them";
   if (!isOneInteger(transfer.box->strides[transfer.memoryAxis]))
     return "TMA needs a stride of 1 along one axis";
   if (polynomialOf(pitchOf(transfer)).empty() ||

@@ -4,12 +4,15 @@
 #include "Simulator/Instructions/TensorCore.h"
 #include "Simulator/Machine/Program.h"
 
+#include <bit>
+#include <cmath>
+
 using namespace llvm;
 
 namespace nereid::sim {
 namespace {
 
-/// Every instruction here takes rows of 16 bytes, and a product is two of them deep.
+/// Most instructions here take rows of 16 bytes, and a product is one or two of them deep.
 constexpr unsigned rowBytes = 16;
 
 /// `ldmatrix` and `stmatrix`: lane `8m + r` has the address of row r of matrix m, and four
@@ -47,20 +50,22 @@ void moveMatrices(Thread &thread) {
   }
 }
 
-/// Sets up the product of an instruction whose result has `rows` rows, held by `rows * 2` threads.
-void describeProduct(const Thread &thread, unsigned rows, MatrixProduct &product) {
+/// Sets up the product of an instruction whose result has `rows` rows, held by `threads` threads.
+void describeProduct(const Thread &thread, unsigned rows, unsigned threads,
+                     MatrixProduct &product) {
   const Form &form = thread.form();
   product.rows = rows;
   product.columns = form.count;
   product.depth = form.depth;
   product.leftType = form.types[1];
   product.rightType = form.types[2];
-  if (form.rows != rows || form.depth * form.types[1].bytes() != 2 * rowBytes ||
+  unsigned depthBytes = form.depth * form.types[1].bytes();
+  if (form.rows != rows || (depthBytes != 2 * rowBytes && (depthBytes != rowBytes || rows > 16)) ||
       form.types[0].bits != 32 || form.count % 8 != 0 || form.count > MatrixProduct::maxColumns ||
       form.has(Flag::SaturateFinite))
     thread.fail("the simulator lacks this shape or type of matrix product");
-  if (thread.length(0) != form.count / 2U)
-    thread.fail("the result takes {0} registers, not {1}", form.count / 2, thread.length(0));
+  if (unsigned registers = rows * form.count / threads; thread.length(0) != registers)
+    thread.fail("the result takes {0} registers, not {1}", registers, thread.length(0));
 }
 
 /// Spreads the elements in a word over places `stride` apart. High bits are left as they come.
@@ -71,25 +76,33 @@ void unpack(uint32_t word, DataType type, uint32_t *first, size_t stride) {
 
 unsigned firstRowOf(unsigned thread) { return thread / 32 * 16 + thread % 32 / 4; }
 
+/// Where a thread's register lies in the left operand: its row, and its place among the registers
+/// along the depth. Registers go down the rows first, if there are more than 8.
+std::pair<size_t, size_t> placeInLeft(unsigned thread, unsigned word, unsigned rows) {
+  unsigned down = rows == 8 ? 1 : 2;
+  return {firstRowOf(thread) + word % down * 8, thread % 4 + word / down * 4};
+}
+
+size_t placeInSums(unsigned thread, unsigned word, size_t columns) {
+  return (firstRowOf(thread) + (word & 2) * 4) * columns + thread % 4 * 2 + word / 4 * 8 + word % 2;
+}
+
 void gatherLeft(Team team, unsigned operand, MatrixProduct &product) {
-  unsigned perWord = product.depth / 8;
+  unsigned perWord = 4 / product.leftType.bytes();
   for (auto [index, thread] : enumerate(team))
-    for (unsigned word = 0; word < 4; ++word) {
-      size_t row = firstRowOf(index) + word % 2 * 8, k = (index % 4 + word / 2 * 4) * perWord;
-      unpack(thread.get(operand, word), product.leftType, &product.left[row * product.depth + k],
-             1);
+    for (unsigned word = 0; word < product.rows * product.depth / perWord / team.size(); ++word) {
+      auto [row, along] = placeInLeft(index, word, product.rows);
+      unpack(thread.get(operand, word), product.leftType,
+             &product.left[row * product.depth + along * perWord], 1);
     }
 }
 
 /// Calls `visit(thread, register, sum)`.
 template <typename Visit>
 void forEachSum(Team team, MatrixProduct &product, Visit visit) {
-  const size_t columns = product.columns;
-  for (auto [index, thread] : enumerate(team)) {
-    uint32_t *first = &product.sums[firstRowOf(index) * columns + index % 4 * 2];
-    for (unsigned word = 0; word < columns / 2; ++word)
-      visit(thread, word, first[(word & 2) * 4 * columns + word / 4 * 8 + word % 2]);
-  }
+  for (auto [index, thread] : enumerate(team))
+    for (unsigned word = 0, count = thread.length(0); word < count; ++word)
+      visit(thread, word, product.sums[placeInSums(index, word, product.columns)]);
 }
 
 void finishProduct(Team team, MatrixProduct &product) {
@@ -98,17 +111,46 @@ void finishProduct(Team team, MatrixProduct &product) {
              [](Thread &thread, unsigned word, uint32_t sum) { thread.slot(0, word) = sum; });
 }
 
+/// Each step of it is a fused multiply-add.
+void multiplyDoubles(Team warp) {
+  constexpr unsigned most = 16;
+  const Form &form = warp.front().form();
+  if (form.rows > most || form.depth > most || form.count != 8)
+    warp.front().fail("the simulator lacks this shape or type of matrix product");
+  double left[most][most], right[most][8];
+  for (auto [index, lane] : enumerate(warp)) {
+    for (unsigned word = 0; word < form.rows * form.depth / 32U; ++word) {
+      auto [row, k] = placeInLeft(index, word, form.rows);
+      left[row][k] = lane.get<double>(1, word);
+    }
+    for (size_t word = 0; word < form.depth / 4; ++word)
+      right[index % 4 + word * 4][index / 4] = lane.get<double>(2, word);
+  }
+  for (auto [index, lane] : enumerate(warp)) {
+    for (unsigned word = 0; word < form.rows / 4U; ++word) {
+      size_t place = placeInSums(index, word, 8);
+      auto sum = lane.get<double>(3, word);
+      for (unsigned k = 0; k < form.depth; ++k)
+        sum = std::fma(left[place / 8][k], right[k][place % 8], sum);
+      lane.slot(0, word) = std::bit_cast<uint64_t>(sum);
+    }
+  }
+}
+
 /// `mma.sync`.
 void multiplyInWarp(Thread &thread) {
   Team warp = thread.program->meetWarp(thread);
   if (warp.empty())
     return;
+  if (thread.form().types[1].number == Number::F64)
+    return multiplyDoubles(warp);
   MatrixProduct product;
-  describeProduct(thread, 16, product);
+  describeProduct(thread, thread.form().rows == 8 ? 8 : 16, warp.size(), product);
   gatherLeft(warp, 1, product);
+  unsigned perWord = 4 / product.rightType.bytes();
   for (auto [index, lane] : enumerate(warp))
-    for (unsigned word = 0; word < 2; ++word) {
-      size_t k = (index % 4 + word * 4) * (product.depth / 8);
+    for (size_t word = 0; word < product.depth / perWord / 4; ++word) {
+      size_t k = (index % 4 + word * 4) * perWord;
       unpack(lane.get(2, word), product.rightType, &product.right[k * 8 + index / 4], 8);
     }
   forEachSum(warp, product,
@@ -186,7 +228,7 @@ void multiplyInWarpGroup(Thread &thread) {
     ++member.productGroups.issued;
   Epoch epoch{thread.knows.own[Knowledge::Products].agent, thread.productGroups.issued};
   MatrixProduct product;
-  describeProduct(thread, 64, product);
+  describeProduct(thread, 64, group.size(), product);
 
   // After d, a, b and scale-d come the signs of floats, and then which 16-bit operands in shared
   // memory are transposed.

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
+import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
@@ -175,8 +176,11 @@ final class Product {
   }
 
   void launch(TestDevice device, Kernel kernel, View a, View b, View c) {
-    Grid grid = Grid.of(cdiv(sizes[0], tile[0]) * cdiv(sizes[1], tile[1]));
-    device.launch(kernel, grid, arguments(a, b, c));
+    device.launch(kernel, grid(), arguments(a, b, c));
+  }
+
+  private Grid grid() {
+    return Grid.of(cdiv(sizes[0], tile[0]) * cdiv(sizes[1], tile[1]));
   }
 
   /** Returns zeroed matrices that end with their last elements. Each must be row-major. */
@@ -209,6 +213,10 @@ final class Product {
   }
 
   void check(TestDevice device, Kernel kernel) {
+    check(device.device(), device.configure(kernel));
+  }
+
+  void check(Device device, Kernel kernel) {
     int m = sizes[0];
     int n = sizes[1];
     int k = sizes[2];
@@ -216,7 +224,7 @@ final class Product {
     Numbers b = transB ? operand(right, n, k, 2) : operand(right, k, n, 2);
     Numbers before = Numbers.small(result, skew + m * pitch, 9, 3);
     Numbers c = Numbers.ofBits(result, before.length, before::bits);
-    launch(device, kernel, skewedView(a), skewedView(b), skewedView(c));
+    device.launch(kernel, grid(), arguments(skewedView(a), skewedView(b), skewedView(c)));
 
     double[][] rows = lines(a, m, transA);
     double[][] columns = lines(b, n, !transB);
