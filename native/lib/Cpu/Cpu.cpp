@@ -61,7 +61,9 @@ void emitPrint(Program &program, tt::PrintOp op) {
                           {builder.getInt32(1), builder.CreateGlobalString(line.format)});
     auto *type =
         FunctionType::get(builder.getInt32Ty(), {builder.getInt32Ty(), builder.getPtrTy()}, true);
-    builder.CreateCall(program.module.getOrInsertFunction("dprintf", type), line.arguments);
+    program.when(line.isLive, [&] {
+      builder.CreateCall(program.module.getOrInsertFunction("dprintf", type), line.arguments);
+    });
   };
   if (op.getArgs().empty())
     printLine(0, nullptr, nullptr);

@@ -3,6 +3,7 @@
 
 #include "Cpu/Cursor.h"
 #include "Cpu/Prefetch.h"
+#include "Dialect/Padding.h"
 
 using namespace llvm;
 
@@ -21,7 +22,6 @@ public:
       sumType = mlir::Float32Type::get(dot.getContext());
     element = program.elements.typeOf(sumType);
     ArrayRef<int64_t> shape = dot.getType().getShape();
-    batches = shape.size() == 3 ? shape.front() : 1;
     rows = shape[shape.size() - 2];
     columns = shape.back();
     depth = dot.getA().getType().getShape().back();
@@ -47,18 +47,32 @@ public:
                : packed(isWidened ? nullptr : mlir::Value(dot), dot.getC(), inOrder(dot.getC()));
 
     // The blocks of one panel come first, then the panels along K, along N, and of each batch.
-    uint64_t blocks = batches * (columns / panelWidth) * (depth / panelDepth) * (rows / blockRows);
+    // Those that are all padding are left out.
+    padding::Shape live = padding::liveShape(dot, 2);
+    uint64_t liveDepth = padding::liveShape(dot, 0).back();
+    uint64_t rowBlocks = divideCeil(live[live.size() - 2], blockRows);
+    uint64_t depthPanels = divideCeil(liveDepth, panelDepth);
+    uint64_t columnPanels = divideCeil(live.back(), panelWidth);
+    uint64_t blocks =
+        (live.size() == 3 ? live.front() : 1) * columnPanels * depthPanels * rowBlocks;
     program.repeat(blocks, 1, [&](Value *block) {
       prefetchShare(program, dot, block, blocks);
-      auto next = [&](uint64_t size, uint64_t step) {
-        Value *digit = builder.CreateAnd(block, size / step - 1);
-        block = builder.CreateLShr(block, Log2_64(size / step));
+      auto next = [&](uint64_t count, uint64_t step) {
+        bool shifts = isPowerOf2_64(count);
+        Value *digit = shifts ? builder.CreateAnd(block, count - 1)
+                              : builder.CreateURem(block, builder.getInt64(count));
+        block = shifts ? builder.CreateLShr(block, Log2_64(count))
+                       : builder.CreateUDiv(block, builder.getInt64(count));
         return builder.CreateMul(digit, builder.getInt64(step));
       };
-      Value *row = next(rows, blockRows);
-      Value *k = next(depth, panelDepth);
-      Value *column = next(columns, panelWidth);
-      emitBlockOfSums(block, row, column, k);
+      Value *row = next(rowBlocks, blockRows);
+      Value *k = next(depthPanels, panelDepth);
+      Value *column = next(columnPanels, panelWidth);
+      Value *steps = builder.getInt64(std::min(panelDepth, liveDepth));
+      if (depthPanels > 1 && liveDepth % panelDepth != 0)
+        steps = builder.CreateBinaryIntrinsic(Intrinsic::umin, steps,
+                                              builder.CreateSub(builder.getInt64(liveDepth), k));
+      emitBlockOfSums(block, row, column, k, steps);
     });
     program.buffers[dot] = {isWidened ? narrowed() : sums};
   }
@@ -146,7 +160,7 @@ private:
     });
   }
 
-  void emitBlockOfSums(Value *batch, Value *row, Value *column, Value *firstK) {
+  void emitBlockOfSums(Value *batch, Value *row, Value *column, Value *firstK, Value *steps) {
     Value *a = at(left, {{batch, rows * depth}, {row, depth}, {firstK, 1}});
     Value *c = at(sums, {{batch, rows * columns}, {row, columns}, {column, 1}});
     Values places;
@@ -155,7 +169,7 @@ private:
         places.push_back(at(c, i * columns + j * lanes));
     Values initial = map_to_vector<4>(places, [&](Value *place) { return loadVector(place); });
 
-    Values final = program.repeat(panelDepth, 1, initial, [&](Value *k, Values block) {
+    Values final = program.repeat(steps, 1, initial, [&](Value *k, Values block) {
       Value *columnOfA = at(a, {{k, 1}});
       Values vectors = rowOfPanel(batch, builder.CreateAdd(firstK, k), column);
       for (uint64_t i = 0; i < blockRows; ++i) {
@@ -175,7 +189,7 @@ private:
   tt::DotOp dot;
   mlir::Type sumType;
   Type *element;
-  uint64_t batches, rows, columns, depth;
+  uint64_t rows, columns, depth;
   /// Elements in a register; registers and rows in a block of sums; the size of a panel.
   uint64_t lanes, blockVectors, blockRows, panelWidth, panelDepth;
   Value *left = nullptr;

@@ -37,9 +37,9 @@ bool hasTileShape(Type type) {
   // The count of elements must not overflow; the real limit on it is far lower, and checked later.
   unsigned bits = 0;
   for (int64_t size : tensor.getShape()) {
-    if (size <= 0 || !llvm::isPowerOf2_64(size))
+    if (size <= 0)
       return false;
-    bits += llvm::Log2_64(size);
+    bits += llvm::Log2_64_Ceil(size);
   }
   return bits < 62;
 }

@@ -45,7 +45,7 @@ def Tt_Descriptor : TypeDef<Tt_Dialect, "Descriptor"> {
 }
 
 class Tt_TileOf<Type element> : ShapedContainerType<[element],
-    CPred<"::nereid::tt::hasTileShape($_self)">, "tile (sizes are powers of two)",
+    CPred<"::nereid::tt::hasTileShape($_self)">, "tile",
     "::mlir::RankedTensorType">;
 class Tt_OneOrTileOf<Type element> : AnyTypeOf<[element, Tt_TileOf<element>]>;
 

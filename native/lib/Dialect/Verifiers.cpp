@@ -296,7 +296,7 @@ LogicalResult DotScaledOp::verify() {
     element = getElementTypeOrSelf(factor.scale);
     expected.erase(expected.begin() + factor.depthAxis);
     if (std::ssize(scales) != rank || scales.drop_back() != ArrayRef(expected) ||
-        scales.back() > *depth || !holds(element, ScaledFormat::E4M3))
+        *depth % scales.back() != 0 || !holds(element, ScaledFormat::E4M3))
       return emitOpError() << "cannot scale " << factor.data.getType() << " by "
                            << factor.scale.getType();
   }
@@ -306,8 +306,9 @@ LogicalResult DotScaledOp::verify() {
 LogicalResult MapElementwiseOp::verifyRegions() {
   uint32_t pack = getPack();
   if (!llvm::isPowerOf2_32(pack) || pack > getScalarOp().getNumArguments() ||
-      pack > cast<RankedTensorType>(getOperand(0).getType()).getNumElements())
-    return emitOpError("needs a pack that is a power of two, and that its tiles and region hold");
+      cast<RankedTensorType>(getOperand(0).getType()).getNumElements() % pack != 0)
+    return emitOpError("needs a pack that is a power of two, that its region holds, and that "
+                       "divides its tiles");
   auto packed = [&](TypeRange tiles) {
     SmallVector<Type> scalars;
     for (Type tile : tiles)

@@ -1,17 +1,23 @@
 #include "Element/PrintFormat.h"
 
+#include "Dialect/Padding.h"
+
 namespace nereid {
 
 PrintFormat PrintFormat::of(llvm::IRBuilderBase &builder, ElementEmitter &emitter, tt::PrintOp op,
                             llvm::ArrayRef<llvm::Value *> program, unsigned operand,
                             llvm::Value *index, llvm::Value *element) {
-  PrintFormat line{"pid (%u, %u, %u)", llvm::SmallVector<llvm::Value *>(program)};
+  PrintFormat line{"pid (%u, %u, %u)", llvm::SmallVector<llvm::Value *>(program),
+                   builder.getTrue()};
   mlir::Type type = element != nullptr ? op.getArgs()[operand].getType() : nullptr;
   llvm::ArrayRef<int64_t> shape = type ? tt::shapeOf(type) : llvm::ArrayRef<int64_t>();
   for (auto [axis, size] : llvm::enumerate(shape)) {
     line.format += axis == 0 ? " idx (%u" : ", %u";
     unsigned below = llvm::Log2_64(mlir::ShapedType::getNumElements(shape.drop_front(axis + 1)));
     line.arguments.push_back(builder.CreateAnd(builder.CreateLShr(index, below), size - 1));
+    if (int64_t live = padding::liveShape(op, operand)[axis]; live < size)
+      line.isLive = builder.CreateAnd(
+          builder.CreateICmpULT(line.arguments.back(), builder.getInt32(live)), line.isLive);
   }
   line.format += shape.empty() ? "" : ")";
 

@@ -9,6 +9,8 @@ namespace nereid {
 struct PrintFormat {
   std::string format;
   llvm::SmallVector<llvm::Value *> arguments;
+  /// False for padding, which has no line.
+  llvm::Value *isLive = nullptr;
 
   /// The line for `element`, which lies at the row-major `index` (an i32) in operand `operand`.
   /// `program` is the three program ids. A print without operands passes a null `element`.

@@ -62,6 +62,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"localise-accesses", localiseAccesses},
       {"mark-acquired-loads", markAcquiredLoads},
       {"hoist-loop-bounds", hoistLoopBounds},
+      {"pad-tiles", padTiles},
       {"check-prepared", checkPrepared},
   });
   return steps;

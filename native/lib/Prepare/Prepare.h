@@ -5,6 +5,7 @@
 // - one function with one block, and `scf.for`, `scf.while` and `scf.if` for control;
 // - no pointers but the unused parameters, and `mem` operations for every access;
 // - arithmetic that `ElementEmitter` takes, and that is defined for all operands;
+// - tiles whose sizes are powers of two;
 // - no tiles of rank 0, no `index`, no `tt.cat`, and only splats as constants;
 // - scalar arithmetic and control alone in the regions of reductions and scans.
 

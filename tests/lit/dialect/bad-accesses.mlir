@@ -11,8 +11,8 @@ tt.func @k(%p: !tt.ptr<f32, 3>) {
   tt.return
 }
 // -----
-// CHECK: :[[#@LINE+1]]:{{.*}} Nereid has no descriptor with blocks of 'tensor<3xf32>'
-tt.func @k(%p: !tt.tensordesc<tensor<3xf32>>) {
+// CHECK: :[[#@LINE+1]]:{{.*}} Nereid has no descriptor with blocks of 'tensor<0xf32>'
+tt.func @k(%p: !tt.tensordesc<tensor<0xf32>>) {
   tt.return
 }
 // -----

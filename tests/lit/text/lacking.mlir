@@ -63,13 +63,13 @@ tt.func @k(%x: f8E4M3FNUZ) {
   tt.return
 }
 // -----
-// CHECK: :[[#@LINE+1]]:{{.*}} each size of a tile must be a power of two
+// CHECK: :[[#@LINE+1]]:{{.*}} each size of a tile must be a constant of 1 or more
 tt.func @k(%x: tensor<?xf32>) {
   tt.return
 }
 // -----
-// CHECK: :[[#@LINE+1]]:{{.*}} each size of a tile must be a power of two, unlike in 'tensor<48xf32>'
-tt.func @k(%x: tensor<48xf32>) {
+// CHECK: :[[#@LINE+1]]:{{.*}} each size of a tile must be a constant of 1 or more, unlike in 'tensor<0xf32>'
+tt.func @k(%x: tensor<0xf32>) {
   tt.return
 }
 // -----

@@ -2,6 +2,7 @@
 
 #include "Analysis/Address/Demand.h"
 #include "Analysis/Views.h"
+#include "Dialect/Padding.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
@@ -125,7 +126,8 @@ private:
 
 /// How many of a loaded tile's elements along `axis` can reach memory.
 Value demandedExtent(Operation *load, unsigned axis, AffineBuilder &here) {
-  Value size = here.constant(here.shape()[axis]);
+  int64_t live = padding::liveShape(load)[axis];
+  Value size = here.constant(live);
   std::optional<Demand> demand = demandFor(load->getResult(0), axis);
   if (!demand)
     return size;
@@ -136,7 +138,7 @@ Value demandedExtent(Operation *load, unsigned axis, AffineBuilder &here) {
     mask.read(store.getMask(), LinearMap::shift(indexWidth(store.getMask())));
     most = here.greatest(most, here.choose(there.condition(), mask.extent(storeAxis), size));
   }
-  return most;
+  return padding::isNeeded(live) ? here.least(most, size) : most;
 }
 
 } // namespace
@@ -160,11 +162,11 @@ std::optional<Box> describeBox(mem::AccessOpInterface access, Mover mover) {
   Affine form = affine.widened(*offsets);
   Box box{.base = form.base, .strides = form.strides};
   SmallVector<Span, 2> spans;
-  for (auto [axis, size] : llvm::enumerate(affine.shape())) {
+  for (unsigned axis = 0; axis < affine.shape().size(); ++axis) {
     Value extent = mask.extent(axis);
     Value demanded = isa<mem::LoadOp>(access) && mover == Mover::CopyEngine
                          ? demandedExtent(access, axis, affine)
-                         : affine.constant(size);
+                         : affine.constant(padding::liveShape(access)[axis]);
     Span span{mask.first(axis), affine.subtract(extent, affine.constant(1))};
     if ((form.wrappedAxes >> axis & 1) != 0) {
       // Lanes past the wrap need not be loaded if nobody looks at them, but they are still checked.

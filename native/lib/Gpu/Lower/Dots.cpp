@@ -24,7 +24,7 @@ public:
       : context(context), code(context.code), team(*context.team), dot(dot),
         product(dot, context.schedule.target),
         sums(context.values->in(dot.getC(), product.threads)), left(context, product, product.left),
-        right(context, product, product.right), depth(1U << product.left.second.size()) {}
+        right(context, product, product.right), depth(product.left.liveSecond) {}
 
   void write() {
     if (product.unit == Product::Unit::WarpGroup)
@@ -51,9 +51,23 @@ private:
       team.sync();
   }
 
-  /// The first index of each instruction's part of the result.
-  SmallVector<uint32_t> blocksOf(const LinearMap &within) const {
-    return subsetsOf(sums.layout.registerBits() & ~within.reach());
+  /// The first index of each instruction's part of the result. Parts that are all padding are left
+  /// out, and become constants, which need no registers.
+  SmallVector<uint32_t> liveBlocks(const LinearMap &within) {
+    SmallVector<uint32_t> blocks;
+    for (uint32_t block : subsetsOf(sums.layout.registerBits() & ~within.reach())) {
+      if (product.result.isPadding(block))
+        clearSums(block, within);
+      else
+        blocks.push_back(block);
+    }
+    return blocks;
+  }
+
+  void clearSums(uint32_t block, const LinearMap &within) {
+    setSums(block, within,
+            Registers(size_t{1} << within.size(),
+                      Constant::getNullValue(sums.registers.front()->getType())));
   }
 
   Registers sumsOf(uint32_t block, const LinearMap &within) const {
@@ -67,28 +81,37 @@ private:
   }
 
   void withFmas() {
+    unsigned whole = product.left.secondSize();
     unsigned step =
-        std::clamp(maxUnrolledFmas / sums.layout.registerCount(), std::min(fmaDepth, depth), depth);
+        std::clamp(maxUnrolledFmas / sums.layout.registerCount(), std::min(fmaDepth, whole), whole);
     share([&](const Operand &operand) {
-      return !operand.shared && (step < depth || !operand.isAtHand()) && operand.fitsInShared();
+      return !operand.shared && (step < whole || !operand.isAtHand()) && operand.fitsInShared();
     });
     if (!left.shared || !right.shared)
-      step = depth;
+      step = whole;
+    SmallVector<uint32_t> offsets = liveBlocks(LinearMap());
     Variables running(code, sums.registers);
-    code.repeat(depth / step, [&](Value *trip) {
+    auto advance = [&](Value *trip, unsigned length) {
       sums.registers = running.get();
-      Team larger = team.overTrips(trip, Log2_32(depth / step));
-      for (unsigned first = 0; first < step; first += fmaDepth) {
+      Team larger = team.overTrips(trip, Log2_32(whole / step));
+      for (unsigned first = 0; first < length; first += fmaDepth) {
         unsigned count = std::min(fmaDepth, step);
         auto rows = fmaOperands(left, larger, step, first, count);
         auto columns = fmaOperands(right, larger, step, first, count);
-        for (unsigned k = first; k < first + count; ++k)
-          for (auto [offset, sum] : zip_equal(sums.layout.offsets(), sums.registers))
+        for (unsigned k = first; k < std::min(first + count, length); ++k) {
+          for (uint32_t offset : offsets) {
+            Value *&sum = sums.registers[sums.layout.registerOf(offset)];
             sum = multiplyAdd(rows.at(left.fromResult(offset) | left.matrix.second(k)),
                               columns.at(right.fromResult(offset) | right.matrix.second(k)), sum);
+          }
+        }
       }
       running.set(sums.registers);
-    });
+    };
+    if (depth >= step)
+      code.repeat(depth / step, [&](Value *trip) { advance(trip, step); });
+    if (depth % step != 0)
+      advance(code.getInt32(depth / step), depth % step);
     sums.registers = running.get();
     context.note(dot, "fma");
   }
@@ -102,7 +125,7 @@ private:
     for (uint32_t &index : indices)
       index |= operand.matrix.second(first);
     LinearMap threads = operand.threads;
-    for (unsigned k = step; k < depth; k *= 2)
+    for (unsigned k = step; k < operand.matrix.secondSize(); k *= 2)
       threads.append(operand.matrix.second(k));
     Registers elements =
         operand.shared ? operand.shared->read(larger, threads, indices) : operand.at(indices);
@@ -123,7 +146,7 @@ private:
   void inWarps() {
     share([](const Operand &operand) { return !operand.isAtHand() && operand.fitsInShared(); });
     LinearMap within(product.result.indices(product.instruction.result.registers));
-    SmallVector<uint32_t> blocks = blocksOf(within);
+    SmallVector<uint32_t> blocks = liveBlocks(within);
     for (unsigned k = 0; k < depth; k += product.instruction.depth) {
       auto rows = left.fragments(blocks, k);
       auto columns = right.fragments(blocks, k);
@@ -173,7 +196,7 @@ private:
     LinearMap within(product.result.indices(product.instruction.result.registers));
     for (unsigned column = 8; column < instruction.columns; column *= 2)
       within.append(product.result.second(column));
-    SmallVector<uint32_t> blocks = blocksOf(within);
+    SmallVector<uint32_t> blocks = liveBlocks(within);
     if (product.promotedDepth() == 0) {
       multiplyBlocks(instruction, blocks, within, 0, depth,
                      mlir::matchPattern(dot.getC(), mlir::m_AnyZeroFloat()));
@@ -181,16 +204,24 @@ private:
       for (uint32_t block : blocks) {
         for (unsigned k = 0; k < depth; k += product.promotedDepth()) {
           Registers before = sumsOf(block, within);
-          multiplyBlocks(instruction, block, within, k, k + product.promotedDepth(), true);
+          multiplyBlocks(instruction, block, within, k,
+                         std::min(k + product.promotedDepth(), depth), true);
           for (auto [sum, part] : zip_equal(before, sumsOf(block, within)))
             sum = code.CreateFAdd(sum, part);
           setSums(block, within, before);
         }
       }
     }
-    context.note(dot, formatv("wgmma.m64n{0}k{1}.{2}, left operand in {3}", instruction.columns,
+    context.note(dot, formatv("wgmma.m64n{0}k{1}.{2}, left operand in {3}", columnsOf(0),
                               instruction.depth, instruction.type,
                               panelsOf(left) ? "shared memory" : "registers"));
+  }
+
+  /// Of the `wgmma` for a block. With integers, those above 32 are multiples of 16.
+  unsigned columnsOf(uint32_t block) const {
+    unsigned live = product.result.liveSecond - product.result.second.inverse()(block);
+    bool isCoarse = live > 32 && mlir::getElementTypeOrSelf(product.result.tile).isInteger();
+    return std::min<unsigned>(alignTo(live, isCoarse ? 16 : 8), product.instructionColumns());
   }
 
   void multiplyBlocks(ptx::GroupProduct instruction, ArrayRef<uint32_t> blocks,
@@ -204,8 +235,9 @@ private:
     auto running = map_to_vector(blocks, [&](uint32_t block) {
       if (startsAtZero)
         return Registers();
-      return dot->hasAttr(attribute::chained) ? sumsOf(block, within)
-                                              : ptx::pin(code, sumsOf(block, within));
+      Registers own = sumsOf(block, within);
+      own.truncate(columnsOf(block) / 2);
+      return dot->hasAttr(attribute::chained) ? own : ptx::pin(code, own);
     });
     ptx::beginProducts(code);
     for (unsigned k = from; k < to; k += instruction.depth) {
@@ -213,6 +245,7 @@ private:
         instruction.left = rows.empty() ? Registers{describe(left, block, k)}
                                         : rows[(k - from) / instruction.depth][block];
         instruction.right = describe(right, block, k);
+        instruction.columns = columnsOf(block);
         accumulator = ptx::multiplyInGroup(code, instruction, accumulator);
       }
     }
@@ -222,9 +255,12 @@ private:
       append_range(all, accumulator);
     if (!dot->hasAttr(attribute::async))
       all = ptx::waitForProducts(code, 0, all);
-    size_t count = size_t{1} << within.size();
-    for (auto [position, block] : enumerate(blocks))
-      setSums(block, within, ArrayRef(all).slice(position * count, count));
+    ArrayRef<Value *> rest = all;
+    for (auto [block, accumulator] : zip_equal(blocks, running)) {
+      clearSums(block, within);
+      setSums(block, within, rest.take_front(accumulator.size()));
+      rest = rest.drop_front(accumulator.size());
+    }
   }
 
   const Context &context;
@@ -235,6 +271,7 @@ private:
   Held sums;
   Operand left;
   Operand right;
+  /// Without padding.
   unsigned depth;
 };
 

@@ -39,8 +39,10 @@ MapPosition locate(const Context &context, const BoxValues &box, mlir::Value map
   // The engine cuts a tile off only at the map's edge.
   auto suitsEdge = [&](unsigned axis, Value *start, Value *extent, Value *edge, unsigned unit) {
     Value *end = code.CreateAdd(start, extent);
-    Value *needed = loads ? narrow(context.values->scalar(box.op.getDemanded()[axis]))
-                          : code.getInt32(box.shape[axis]);
+    Value *needed = narrow(context.values->scalar(box.op.getDemanded()[axis]));
+    // A store writes every box that has a live element.
+    if (unsigned side = axis == box.op.getAxis() ? map.getBoxWidth() : map.getBoxRows(); !loads)
+      needed = code.CreateAnd(code.plus(needed, side - 1), ~(side - 1));
     return code.both(
         code.CreateICmpULE(end, edge),
         code.either(code.CreateICmpULE(needed, extent),
@@ -100,6 +102,17 @@ void emitLocate(const Context &context, sched::LocateOp locate) {
   context.values->define(locate.getRow(), position.row);
 }
 
+/// The rows and the columns of a tile that the engine brings: whole boxes, but none of padding.
+static std::pair<unsigned, unsigned> loadedSides(mlir::Value place, mlir::Value maps) {
+  auto map = maps.getDefiningOp<sched::TensorMapOp>();
+  auto type = cast<sched::PlaceType>(place.getType());
+  if (!map->hasAttr(attribute::liveRows))
+    return {type.getTile().getDimSize(1 - type.getAxis()),
+            type.getTile().getDimSize(type.getAxis())};
+  return {alignTo(attribute::number(map, attribute::liveRows), map.getBoxRows()),
+          alignTo(attribute::number(map, attribute::liveColumns), map.getBoxWidth())};
+}
+
 static void loadTile(const Context &context, mlir::Value place, mlir::Value maps,
                      const MapPosition &position, Value *barrier) {
   Code &code = context.code;
@@ -107,8 +120,9 @@ static void loadTile(const Context &context, mlir::Value place, mlir::Value maps
   auto type = cast<sched::PlaceType>(place.getType());
   LinearMap along = axisMap(type.getTile().getShape(), type.getAxis());
   LinearMap across = axisMap(type.getTile().getShape(), 1 - type.getAxis());
-  for (unsigned top = 0; top < 1U << across.size(); top += map.getBoxRows())
-    for (unsigned left = 0; left < 1U << along.size(); left += map.getBoxWidth())
+  auto [rows, columns] = loadedSides(place, maps);
+  for (unsigned top = 0; top < rows; top += map.getBoxRows())
+    for (unsigned left = 0; left < columns; left += map.getBoxWidth())
       ptx::loadBox(
           code, context.schedule.target,
           code.advance(context.values->scalar(place), addressMap(type)(along(left) | across(top))),
@@ -123,8 +137,10 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
   Value *full =
       context.buffers.barrier(context, load.getRing(), get(load.getSlot()), Buffers::Barrier::Full);
   unsigned bytes = 0;
-  for (mlir::Type place : load.getPlaces().getTypes())
-    bytes += bytesOf(cast<sched::PlaceType>(place));
+  for (auto [place, map] : zip_equal(load.getPlaces(), load.getMaps())) {
+    auto [rows, columns] = loadedSides(place, map);
+    bytes += rows * columns * map.getDefiningOp<sched::TensorMapOp>().getElementBytes();
+  }
   code.branch(code.CreateIsNull(context.team->firstInWarp), [&] {
     code.branch(ptx::elect(code), [&] {
       (load.getPublishes() ? ptx::arriveExpecting : ptx::expectBytes)(code, full, bytes);

@@ -29,7 +29,10 @@ void Operand::putInShared() {
   // Tensor cores read 16-bit and 64-bit elements either way round, others only along their depth.
   bool mayTranspose =
       product.unit == Product::Unit::Fma || is_contained({2U, 8U}, elementBytes(matrix.tile));
-  bool transposed = mayTranspose && matrix.first[0] == 1;
+  // No panel that `wgmma` can describe is as narrow as one chunk.
+  bool isTooNarrow = product.unit == Product::Unit::WarpGroup &&
+                     matrix.firstSize() * elementBytes(matrix.tile) <= chunkBytes;
+  bool transposed = mayTranspose && !isTooNarrow && matrix.first[0] == 1;
   LinearMap across = transposed ? matrix.second : matrix.first;
   for (uint32_t bit : matrix.batch.columns())
     across.append(bit);

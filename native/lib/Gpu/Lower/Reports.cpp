@@ -46,7 +46,7 @@ void emitPrint(const Context &context, tt::PrintOp print) {
   auto printLine = [&](unsigned operand, Value *index, Value *element) {
     PrintFormat line =
         PrintFormat::of(code, context.elements, print, context.programIds, operand, index, element);
-    team.machine.print(line.format, line.arguments);
+    code.branch(line.isLive, [&] { team.machine.print(line.format, line.arguments); });
   };
   if (print.getArgs().empty())
     code.branch(team.lacks(team.size() - 1), [&] { printLine(0, nullptr, nullptr); });

@@ -1,4 +1,5 @@
 #include "Analysis/Views.h"
+#include "Dialect/Padding.h"
 #include "Gpu/Lower/BoxValues.h"
 #include "Gpu/Lower/Buffers.h"
 #include "Gpu/Lower/EngineCopy.h"
@@ -23,7 +24,7 @@ public:
         axis(store.getBox().getDefiningOp<sched::BoxOp>().getAxis()),
         data(context.values->in(store.getValue(), context.schedule.threadsOf(store))),
         warps(data.layout.threads.columns().drop_front(team.target.laneBits)) {
-    Slab slab(store.getValue(), axis);
+    Slab slab(store, store.getValue(), axis);
     rowBits = slab.along.size();
     order.assign(slab.along.columns().begin(), slab.along.columns().end());
     append_range(order, slab.across.columns());
@@ -47,6 +48,8 @@ public:
                                      std::to_string(store.getBytes()) + " bytes");
     uint32_t inRound = data.layout.registerBits() & LinearMap(order).reach();
     for (uint32_t round : subsetsOf(data.layout.registerBits() & ~inRound)) {
+      if (isPadding(round, 0) || isPadding(round, 1))
+        continue;
       if (engine)
         ptx::waitForStoredBoxes(code, 0);
       team.machine.warpBarrier();
@@ -71,6 +74,11 @@ public:
 
 private:
   using Trip = function_ref<void(Team &, const LinearMap &threads, ArrayRef<uint32_t> firsts)>;
+
+  bool isPadding(uint32_t index, unsigned side) const {
+    return axisMap(sched::SlabStoreOp(store).getValue(), side).inverse()(index) >=
+           padding::liveShape(store)[side];
+  }
 
   /// Each warp goes through the slabs that it has written.
   void inTrips(uint32_t round, unsigned vectorBits, unsigned unrolledBits, Trip body) {
@@ -105,11 +113,21 @@ private:
           LinearMap coordinate = axisMap(store.getValue(), side).inverse();
           return code.plus(team.apply(coordinate.after(warps), warp), coordinate(slab | round));
         };
-        ptx::storeBox(code,
-                      code.advance(code.advance(shared.base, shared.address(slab)),
-                                   team.apply(shared.address.after(warps), warp)),
-                      engine.tensorMap(context, store.getMap()),
-                      engine.coordinates(code, position(axis), position(1 - axis)));
+        if (isPadding(slab | round, 0) || isPadding(slab | round, 1))
+          continue;
+        Value *isLive = code.getTrue();
+        for (unsigned side : {0, 1})
+          if (isPadding(slab | round | warps.reach(), side))
+            isLive = code.both(
+                isLive,
+                code.CreateICmpULT(position(side), code.getInt32(padding::liveShape(store)[side])));
+        code.branch(isLive, [&] {
+          ptx::storeBox(code,
+                        code.advance(code.advance(shared.base, shared.address(slab)),
+                                     team.apply(shared.address.after(warps), warp)),
+                        engine.tensorMap(context, store.getMap()),
+                        engine.coordinates(code, position(axis), position(1 - axis)));
+        });
       }
     });
   }

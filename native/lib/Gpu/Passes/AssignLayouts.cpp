@@ -322,7 +322,7 @@ private:
         llvm::none_of(products, [&](const Product &product) { return product.threads == threads; }))
       return false;
     Value tile = cast<mem::StoreOp>(*access).getValue();
-    Slab slab(tile, attribute::number(access, attribute::slabAxis));
+    Slab slab(access, tile, attribute::number(access, attribute::slabAxis));
     ArrayRef<uint32_t> columns = threads.columns();
     return Layout{threads, indexBits(tile)}.registerCount() >= minRegistersInSlabs &&
            slab.bytes >= panelAlignment && uint64_t{slab.bytes} * schedule.warps <= spareBytes &&

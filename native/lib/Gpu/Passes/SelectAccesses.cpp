@@ -65,7 +65,7 @@ void makeSkewed(const Schedule &schedule, const Transfer &transfer) {
 void storeInSlabs(const Schedule &schedule, Transfer transfer, uint64_t &spareBytes) {
   auto store = cast<mem::StoreOp>(*transfer.access);
   transfer.memoryAxis = transfer.sharedAxis = attribute::number(store, attribute::slabAxis);
-  Slab slab(store.getValue(), transfer.memoryAxis);
+  Slab slab(store, store.getValue(), transfer.memoryAxis);
   uint64_t room = spareBytes / (uint64_t{slab.bytes} * schedule.warps);
   if (room == 0)
     return;

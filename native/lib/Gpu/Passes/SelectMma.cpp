@@ -41,6 +41,11 @@ bool comesFromDot(Value tile, unsigned depth = 0) {
           }));
 }
 
+/// Whether threads that take turns at parts of `length` along a side get equally many live ones.
+bool splitsEvenly(unsigned live, unsigned length) {
+  return llvm::divideCeil(live, length) % 2 == 0;
+}
+
 /// Gives `count` more thread bits to the batch, then to whichever side of a thread's share is
 /// longer, since the operands to fetch grow with its perimeter.
 void shareOut(Product &product, unsigned count, bool rowsFirst) {
@@ -51,12 +56,22 @@ void shareOut(Product &product, unsigned count, bool rowsFirst) {
     free &= ~LinearMap(product.result.indices(product.instruction.result.registers)).reach();
     auto rows = bitsOf(product.result.first.reach() & free);
     auto columns = bitsOf(product.result.second.reach() & free);
+    const Matrix &result = product.result;
+    // Padding can be left out only where all warps have it, so they take turns at padded columns.
+    if (result.liveSecond == result.secondSize())
+      std::ranges::reverse(columns);
+    bool takesRows = !rows.empty() && (rowsFirst || rows.size() + 1 >= columns.size());
+    if (!rowsFirst && !rows.empty() && !columns.empty()) {
+      bool rowsAreEven = splitsEvenly(result.liveFirst, result.first.inverse()(rows.front()));
+      if (rowsAreEven != splitsEvenly(result.liveSecond, result.second.inverse()(columns.front())))
+        takesRows = rowsAreEven;
+    }
     if (!batch.empty())
       product.threads.append(batch.front());
-    else if (!rows.empty() && (rowsFirst || rows.size() + 1 >= columns.size()))
+    else if (takesRows)
       product.threads.append(rows.front());
     else
-      product.threads.append(columns.empty() ? 0 : columns.back());
+      product.threads.append(columns.empty() ? 0 : columns.front());
   }
 }
 
@@ -86,7 +101,15 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
                        resolveViews(product.left.tile).source.getDefiningOp<mem::LoadOp>())) &&
                      product.result.firstSize() <= warpGroupRows &&
                      product.result.secondSize() >= warpGroupRows;
-  if (product.result.firstSize() < warpGroupRows || widensRight)
+  bool keepsRows = wantsWholeRows(product.dot) || comesFromDot(product.dot.getA());
+  // Rows come in 64s, and columns in 8s.
+  auto area = [](unsigned rows, unsigned columns) {
+    return llvm::alignTo(rows, warpGroupRows) * llvm::alignTo(columns, fewestColumns);
+  };
+  bool savesPadding = !keepsRows && product.result.secondSize() >= warpGroupRows &&
+                      area(product.result.liveSecond, product.result.liveFirst) <
+                          area(product.result.liveFirst, product.result.liveSecond);
+  if (product.result.firstSize() < warpGroupRows || widensRight || savesPadding)
     product.transpose();
   product.threads = LinearMap(product.result.indices(product.instruction.result.lanes));
   product.threads.append(product.result.first(16));
@@ -94,7 +117,9 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
   uint32_t row = warpGroupRows;
   uint32_t column = product.result.secondSize() / 2;
   for (unsigned groups = warps / warpGroupWarps; groups > 1; groups /= 2) {
-    if (row < product.result.firstSize()) {
+    bool prefersColumns = !keepsRows && !splitsEvenly(product.result.liveFirst, row) &&
+                          column >= 16 && product.result.liveSecond == product.result.secondSize();
+    if (row < product.result.firstSize() && !prefersColumns) {
       product.threads.append(product.result.first(row));
       row *= 2;
     } else {

@@ -1,6 +1,7 @@
 #include "Gpu/Schedule/Product.h"
 
 #include "Analysis/Views.h"
+#include "Dialect/Padding.h"
 #include "Gpu/Schedule/Attributes.h"
 #include "Gpu/Schedule/SharedTiles.h"
 #include "Layout/SharedLayout.h"
@@ -14,12 +15,18 @@ constexpr unsigned maxInstructionColumns = 256;
 constexpr std::array<llvm::StringLiteral, 3> unitNames = {"fma", "warp", "warp_group"};
 
 /// The last two axes of a tile, in the given order.
-Matrix matrixIn(Value tile, bool transposed) {
+Matrix matrixIn(Value tile, ArrayRef<int64_t> live, bool transposed) {
   unsigned rank = shapeOf(tile).size();
+  unsigned first = rank - (transposed ? 1 : 2);
+  unsigned second = rank - (transposed ? 2 : 1);
   return {tile,
           LinearMap::spread(indexBits(tile) & ~axisMap(tile, rank - 1).reach() &
                             ~axisMap(tile, rank - 2).reach()),
-          axisMap(tile, rank - (transposed ? 1 : 2)), axisMap(tile, rank - (transposed ? 2 : 1))};
+          axisMap(tile, first),
+          axisMap(tile, second),
+          static_cast<unsigned>(rank == 3 ? live[0] : 1),
+          static_cast<unsigned>(live[first]),
+          static_cast<unsigned>(live[second])};
 }
 
 bool isWidening(Operation *op) {
@@ -31,6 +38,11 @@ bool isWidening(Operation *op) {
 
 SmallVector<uint32_t> Matrix::indices(ArrayRef<Coordinate> positions) const {
   return llvm::map_to_vector(positions, [&](Coordinate position) { return index(position); });
+}
+
+bool Matrix::isPadding(uint32_t index) const {
+  return batch.inverse()(index) >= liveBatch || first.inverse()(index) >= liveFirst ||
+         second.inverse()(index) >= liveSecond;
 }
 
 std::optional<Panels> Panels::of(const Matrix &operand, const LinearMap &address) {
@@ -56,8 +68,9 @@ mem::LoadOp widenedLoad(Value tile) {
 }
 
 Product::Product(tt::DotOp dot, const Target &target)
-    : dot(dot), unit(unitOf(dot)), left(matrixIn(dot.getA(), false)),
-      right(matrixIn(dot.getB(), true)), result(matrixIn(dot, false)),
+    : dot(dot), unit(unitOf(dot)), left(matrixIn(dot.getA(), padding::liveShape(dot, 0), false)),
+      right(matrixIn(dot.getB(), padding::liveShape(dot, 1), true)),
+      result(matrixIn(dot, padding::liveShape(dot, 2), false)),
       threads(attribute::map(dot, attribute::threads).value_or(LinearMap())),
       laneBits(target.laneBits) {
   Type element = getElementTypeOrSelf(dot.getA());
@@ -84,6 +97,7 @@ void Product::record() const {
 void Product::transpose() {
   std::swap(left, right);
   std::swap(result.first, result.second);
+  std::swap(result.liveFirst, result.liveSecond);
   isTransposed = !isTransposed;
 }
 

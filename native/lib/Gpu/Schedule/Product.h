@@ -14,6 +14,10 @@ struct Matrix {
   LinearMap batch;
   LinearMap first;
   LinearMap second;
+  /// The sizes without padding.
+  unsigned liveBatch = 1;
+  unsigned liveFirst = 1;
+  unsigned liveSecond = 1;
 
   unsigned firstSize() const { return 1U << first.size(); }
   unsigned secondSize() const { return 1U << second.size(); }
@@ -21,6 +25,8 @@ struct Matrix {
     return first(position.first) ^ second(position.second);
   }
   llvm::SmallVector<uint32_t> indices(llvm::ArrayRef<Coordinate> positions) const;
+  /// If so, the index stays in the padding whatever bits a thread adds to it.
+  bool isPadding(uint32_t index) const;
 };
 
 /// A place in shared memory as `wgmma` describes it.
@@ -53,7 +59,7 @@ struct Product {
   LinearMap toOperand(const Matrix &operand) const;
   /// The layout in which a thread needs an operand.
   LinearMap operandThreads(const Matrix &operand) const;
-  /// Columns that one `wgmma` computes.
+  /// Columns that one `wgmma` computes, unless padding cuts it short.
   unsigned instructionColumns() const;
   /// Not zero if its sums are less precise than float32's: each part of this depth then starts from
   /// zero, and is added afterwards.

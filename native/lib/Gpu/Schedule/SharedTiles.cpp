@@ -1,6 +1,7 @@
 #include "Gpu/Schedule/SharedTiles.h"
 
 #include "Analysis/Views.h"
+#include "Dialect/Padding.h"
 #include "Layout/SharedLayout.h"
 
 using namespace mlir;
@@ -60,10 +61,17 @@ unsigned Slot::add(sched::PlaceType place) {
 
 unsigned Slot::bytes() const { return llvm::alignTo(end, alignment); }
 
-Slab::Slab(Value tile, unsigned axis)
+/// The engine stores only whole slabs, so they are half as wide if the padding then starts at one.
+static unsigned slabWidth(int64_t live, unsigned elementBytes) {
+  unsigned width = bankRowBytes / elementBytes;
+  return live > width && live % width == width / 2 ? width / 2 : width;
+}
+
+Slab::Slab(Operation *store, Value tile, unsigned axis)
     : along(axisMap(tile, axis)
                 .columns()
-                .take_front(llvm::Log2_32(bankRowBytes / elementBytes(tile)))),
+                .take_front(
+                    llvm::Log2_32(slabWidth(padding::liveShape(store)[axis], elementBytes(tile))))),
       across(axisMap(tile, 1 - axis).columns().take_front(slabRowBits)),
       bytes(elementBytes(tile) << (along.size() + across.size())) {}
 

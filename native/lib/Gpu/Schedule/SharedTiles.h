@@ -39,8 +39,8 @@ struct Slot {
 /// A warp passes its part of a product's result through shared memory in slabs of 16 rows, to the
 /// copy engine or to a loop that needs no check for each element.
 struct Slab {
-  /// Its rows run along `axis`.
-  Slab(mlir::Value tile, unsigned axis);
+  /// Of the `tile` that `store` writes. Its rows run along `axis`.
+  Slab(mlir::Operation *store, mlir::Value tile, unsigned axis);
 
   uint32_t indexBits() const { return along.reach() | across.reach(); }
 

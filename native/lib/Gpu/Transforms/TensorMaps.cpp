@@ -3,6 +3,7 @@
 #include "Analysis/Views.h"
 #include "Artefact/LaunchBlock.h"
 #include "Artefact/TileSource.h"
+#include "Dialect/Padding.h"
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Schedule/SharedTiles.h"
 #include "Gpu/Transforms/RepackKernel.h"
@@ -107,7 +108,8 @@ Value admit(sched::TensorMapOp map) {
   Operation *last = nullptr;
   for (sched::TensorMapOp other : function.getOps<sched::TensorMapOp>()) {
     bytes += sizeof(TileSourceSlots);
-    if (other != map && other.getProperties() == map.getProperties()) {
+    if (other != map && other.getProperties() == map.getProperties() &&
+        other->getDiscardableAttrDictionary() == map->getDiscardableAttrDictionary()) {
       map.erase();
       return other;
     }
@@ -145,9 +147,14 @@ Value addMapForLoad(const Schedule &schedule, Transfer &load, bool mayConvert) {
   if (mayConvert && !isPickedByData(schedule, load))
     suitProducts(schedule, suited);
   unsigned element = elementBytes(suited.tile);
-  sched::TensorMapOp map =
-      createMap(schedule, suited, std::min(shapeOf(suited.tile)[1 - suited.sharedAxis], maxBoxRows),
-                panelBytesOf(suited.place()) / element);
+  padding::Shape live = padding::liveShape(load.access);
+  auto rows = static_cast<int64_t>(llvm::alignTo(live[1 - suited.sharedAxis], 8));
+  sched::TensorMapOp map = createMap(schedule, suited, std::min(rows, maxBoxRows),
+                                     panelBytesOf(suited.place()) / element);
+  if (padding::isNeeded(live)) {
+    attribute::setNumber(map, attribute::liveRows, rows);
+    attribute::setNumber(map, attribute::liveColumns, live[suited.sharedAxis]);
+  }
   map.setEvictsFirst(cast<mem::LoadOp>(*load.access).getEvict() == tt::EvictionPolicy::EvictFirst);
 
   RepackKernel kernel{.element = load.access.getElementType(),
@@ -169,7 +176,7 @@ Value addMapForLoad(const Schedule &schedule, Transfer &load, bool mayConvert) {
 }
 
 Value addMapForStore(const Schedule &schedule, const Transfer &store) {
-  Slab slab(store.tile, store.memoryAxis);
+  Slab slab(store.access, store.tile, store.memoryAxis);
   return admit(createMap(schedule, store, 1U << slab.across.size(), 1U << slab.along.size()));
 }
 

@@ -4,6 +4,7 @@
 //
 //   map(x) { a -> f(a) }   ->   reduce(join(x, x), join(0, 0)) { a, _, _, _ -> a, f(a) }
 
+#include "Dialect/Padding.h"
 #include "Prepare/Steps/Expansions.h"
 
 using namespace mlir;
@@ -53,9 +54,13 @@ void expandMap(tt::MapElementwiseOp op) {
   }
   TileBuilder b(op);
   auto tile = cast<RankedTensorType>(op.getOperand(0).getType());
+  // To make one row of a padded tile, its elements would have to move.
+  SmallVector<int64_t> row = {tile.getNumElements()};
+  if (op.getPack() == 1 && padding::isNeeded(row))
+    row = llvm::to_vector(tile.getShape());
   SmallVector<Value> rows;
   for (Value source : op.getSrcs())
-    rows.append(dealtOut(b, b.reshape(source, tile.getNumElements()), op.getPack()));
+    rows.append(dealtOut(b, b.reshape(source, row), op.getPack()));
   size_t inputs = rows.size();
   Block &body = op.getScalarOp().front();
   Operation *end = body.getTerminator();
@@ -64,7 +69,7 @@ void expandMap(tt::MapElementwiseOp op) {
 
   auto reduce = b.create<tt::ReduceOp>(
       ValueRange(rows).getTypes(),
-      llvm::map_to_vector(rows, [&](Value row) { return b.join(row, row); }), 1);
+      llvm::map_to_vector(rows, [&](Value each) { return b.join(each, each); }), row.size());
   SmallVector<Value> results;
   for (size_t first = inputs; first < rows.size(); first += op.getPack())
     results.push_back(

@@ -41,6 +41,8 @@ mlir::LogicalResult localiseAccesses(tt::FuncOp kernel);
 mlir::LogicalResult hoistLoopBounds(tt::FuncOp kernel);
 /// Keeps loads behind an atomic that acquires from outside the launch.
 mlir::LogicalResult markAcquiredLoads(tt::FuncOp kernel);
+/// Pads each size of a tile to a power of two, in a way that no result can tell.
+mlir::LogicalResult padTiles(tt::FuncOp kernel);
 /// Refuses whatever is left that no back end takes.
 mlir::LogicalResult checkPrepared(tt::FuncOp kernel);
 

@@ -1,5 +1,6 @@
 #include "Prepare/Text/Admission.h"
 
+#include "Dialect/Padding.h"
 #include "Prepare/Limits.h"
 
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
@@ -48,11 +49,17 @@ LogicalResult admitType(Operation *op, Type type) {
                            << limits::tileRank;
   if (tile.getEncoding())
     return op->emitError() << "a tile has a layout; Nereid reads Triton's first IR (ttir)";
-  if (!llvm::all_of(tile.getShape(), [](int64_t n) { return n > 0 && llvm::isPowerOf2_64(n); }))
-    return op->emitError() << "each size of a tile must be a power of two, unlike in " << type;
-  if (!tt::hasTileShape(tile) || tile.getNumElements() > limits::tileElements)
+  if (!llvm::all_of(tile.getShape(), [](int64_t n) { return n > 0; }))
+    return op->emitError() << "each size of a tile must be a constant of 1 or more, unlike in "
+                           << type;
+  if (!tt::hasTileShape(tile) ||
+      ShapedType::getNumElements(padding::padded(tile.getShape())) > limits::tileElements)
     return op->emitError() << type << " is over the limit of " << limits::tileElements
-                           << " elements in a tile; loop over smaller tiles";
+                           << " elements in a tile"
+                           << (padding::isNeeded(tile.getShape())
+                                   ? ", with each size rounded up to a power of two"
+                                   : "")
+                           << "; loop over smaller tiles";
   return success();
 }
 

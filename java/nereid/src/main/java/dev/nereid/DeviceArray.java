@@ -201,7 +201,7 @@ public final class DeviceArray implements AutoCloseable {
   /**
    * Cuts the array into tiles, in a tile kernel.
    *
-   * @param tile for each axis, a constant power of two
+   * @param tile for each axis, a constant size
    * @return the view through which the kernel loads and stores
    */
   @CodeReflection

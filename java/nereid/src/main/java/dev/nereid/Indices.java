@@ -31,8 +31,7 @@ final class Indices {
         !Rounding.isFloating(digits) && digits.rank() == 1,
         "the digits must be integers of rank 1, not " + digits.type());
     Primitives.staticAssert(
-        Integer.bitCount(bins) == 1 && bins > 0 && bins <= 1024,
-        "the bins must be a power of two up to 1024, not " + bins);
+        bins > 0 && bins <= 1024, "the bins must be from 1 to 1024, not " + bins);
     for (Tensor tile : tiles) {
       Primitives.staticAssert(
           tile.rank() == 1 && tile.size() == digits.size() && !Primitives.isPointer(tile),
@@ -46,7 +45,8 @@ final class Indices {
             digits.to(int.class),
             below(digits, bins),
             "a digit of countingSort is outside its " + bins + " bins");
-    return Primitives.countingSort(checked, Integer.numberOfTrailingZeros(bins), tiles);
+    int width = Integer.SIZE - Integer.numberOfLeadingZeros(bins - 1);
+    return Primitives.countingSort(checked, width, tiles);
   }
 
   /** The value is made again as a product, in which the compiler sees the factor with no hint. */

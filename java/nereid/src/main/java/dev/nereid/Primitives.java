@@ -126,8 +126,8 @@ final class Primitives {
   }
 
   /**
-   * The elements at {@code index} along {@code axis}. The indices are {@code int}s, taken modulo
-   * the size of that axis, and have the shape of {@code x} on every other axis.
+   * The elements at {@code index} along {@code axis}. The indices are {@code int}s, and have the
+   * shape of {@code x} on every other axis. One outside that axis gives any value.
    */
   static Tensor gather(Object x, Object index, int axis) {
     return tensor(Shapes.gather(tile(x), tile(index), axis));

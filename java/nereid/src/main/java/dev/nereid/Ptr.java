@@ -69,7 +69,7 @@ public final class Ptr extends Tensor {
   /**
    * Views the memory from here on as a row-major array.
    *
-   * @param shape the size of each axis, which need be neither constant nor a power of two
+   * @param shape the size of each axis, which need not be constant
    * @return a view, to be cut into tiles with {@link TiledView#tiled}
    */
   @CodeReflection

@@ -462,7 +462,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * Returns the greatest elements along the last axis, the greatest first.
    *
    * @param tile a tile
-   * @param k how many: a constant power of two
+   * @param k how many: a constant, at most the size of the axis
    * @return a tile of size {@code k} there
    */
   @CodeReflection
@@ -475,7 +475,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * int, boolean)}.
    *
    * @param tile a tile
-   * @param k how many: a constant power of two
+   * @param k how many: a constant, at most the size of the axis
    * @param axis an axis; -1 is the last
    * @return a tile of size {@code k} there
    */
@@ -525,7 +525,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * Returns the indices of the greatest elements along the last axis, the greatest first.
    *
    * @param tile a tile
-   * @param k how many: a constant power of two
+   * @param k how many: a constant, at most the size of the axis
    * @return {@code int}s, {@code k} along that axis
    */
   @CodeReflection
@@ -538,7 +538,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * the one with the lower index comes first.
    *
    * @param tile a tile
-   * @param k how many: a constant power of two
+   * @param k how many: a constant, at most the size of the axis
    * @param axis an axis; -1 is the last
    * @return {@code int}s, {@code k} along that axis
    */
@@ -552,7 +552,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * cheaper than {@link #sort(Tensor)}, and is the step from which a radix sort is built.
    *
    * @param digits integers of rank 1, from 0 to {@code bins - 1}. Any other fails the launch
-   * @param bins a constant power of two, at most 1,024
+   * @param bins a constant, at most 1,024
    * @param tiles numbers with the shape of {@code digits}
    * @return each of the tiles, in the new order
    */
@@ -565,7 +565,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * Counts how often each of 0 to {@code bins - 1} occurs. Any other value fails the launch.
    *
    * @param tile {@code int}s or narrower integers
-   * @param bins a constant power of two
+   * @param bins a constant
    * @return {@code bins} {@code int}s
    */
   @CodeReflection
@@ -577,7 +577,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    * As {@link #histogram(Tensor, int)}, over some of the elements.
    *
    * @param tile {@code int}s or narrower integers
-   * @param bins a constant power of two
+   * @param bins a constant
    * @param mask booleans that tell which elements count
    * @return {@code bins} {@code int}s
    */

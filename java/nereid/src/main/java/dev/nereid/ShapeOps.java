@@ -12,7 +12,7 @@ public abstract sealed class ShapeOps extends GridOps permits ArithmeticOps {
    * Returns consecutive {@code int}s.
    *
    * @param start the first, a constant
-   * @param end the one after the last; {@code end - start} is a constant power of two
+   * @param end the one after the last; {@code end - start} is a constant
    * @return a tile of rank 1
    */
   @CodeReflection
@@ -25,7 +25,7 @@ public abstract sealed class ShapeOps extends GridOps permits ArithmeticOps {
    *
    * @param type an element type, such as {@code float.class}
    * @param value a scalar that the type can hold; it may round to a float, but not overflow
-   * @param shape the size of each axis: constant powers of two
+   * @param shape the size of each axis: constants
    * @return the tile
    */
   @CodeReflection
@@ -37,7 +37,7 @@ public abstract sealed class ShapeOps extends GridOps permits ArithmeticOps {
    * Returns a tile of zeros.
    *
    * @param type an element type, such as {@code float.class}
-   * @param shape the size of each axis: constant powers of two
+   * @param shape the size of each axis: constants
    * @return the tile
    */
   @CodeReflection
@@ -86,7 +86,7 @@ public abstract sealed class ShapeOps extends GridOps permits ArithmeticOps {
    * Repeats a value to fill a shape. The shapes are aligned at their last axis.
    *
    * @param x a tile or a scalar
-   * @param shape the size of each axis: constant powers of two
+   * @param shape the size of each axis: constants
    * @return the tile
    */
   @CodeReflection
@@ -123,7 +123,7 @@ public abstract sealed class ShapeOps extends GridOps permits ArithmeticOps {
    * Changes the shape, keeping the elements in row-major order.
    *
    * @param tile a tile
-   * @param shape the size of each axis: constant powers of two
+   * @param shape the size of each axis: constants
    * @return a tile with as many elements
    */
   @CodeReflection

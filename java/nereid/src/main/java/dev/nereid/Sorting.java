@@ -5,25 +5,59 @@ package dev.nereid;
  *
  * <p>Each step pairs elements whose indices differ in one bit. Reshaping makes that bit an axis of
  * size 2, and the exclusive or along it gives each element its partner, so a step costs a GPU one
- * register move or one shuffle wherever the layout allows.
+ * register move or one shuffle wherever the layout allows. Sizes are first made powers of two, with
+ * keys that sort last.
  */
 final class Sorting {
   private Sorting() {}
 
   @CodeReflection
   static Tensor sort(Tensor tile, int axis, boolean descending) {
-    Tensor keys = sorted(descending ? keys(tile).not() : keys(tile), null, axis)[0];
-    return values(descending ? keys.not() : keys, tile);
+    Tensor keys = sorted(padded(descending ? keys(tile).not() : keys(tile), axis), null, axis)[0];
+    return values(resized(descending ? keys.not() : keys, tile.shape()), tile);
   }
 
   @CodeReflection
   static Tensor indices(Tensor tile, int axis, boolean descending) {
-    Tensor keys = descending ? keys(tile).not() : keys(tile);
-    Tensor index = Reordering.indices(tile, axis).broadcastTo(tile.shape());
-    if (keys.elementType() == long.class) {
-      return sorted(keys, index, axis)[1];
+    Tensor keys = padded(descending ? keys(tile).not() : keys(tile), axis);
+    Tensor index = Reordering.indices(keys, axis).broadcastTo(keys.shape());
+    Tensor order =
+        keys.elementType() == long.class
+            ? sorted(keys, index, axis)[1]
+            : sorted(keys.to(long.class).shl(32).or(index), null, axis)[0].to(int.class);
+    return resized(order, tile.shape());
+  }
+
+  @CodeReflection
+  private static Tensor padded(Tensor keys, int axis) {
+    int[] shape = keys.shape();
+    for (int each = 0; each < shape.length; each++) {
+      shape[each] = Integer.highestOneBit(2 * shape[each] - 1);
     }
-    return sorted(keys.to(long.class).shl(32).or(index), null, axis)[0].to(int.class);
+    Tensor longer = resized(keys, shape);
+    return shape[axis] == keys.size(axis)
+        ? longer
+        : Reordering.indices(longer, axis).lt(keys.size(axis)).where(longer, magnitudeMask(keys));
+  }
+
+  /** Cuts each axis, or lengthens it with any elements. */
+  @CodeReflection
+  private static Tensor resized(Tensor tile, int[] shape) {
+    Tensor result = tile;
+    for (int axis = 0; axis < shape.length; axis++) {
+      if (shape[axis] != tile.size(axis)) {
+        result = resized(result, shape[axis], axis);
+      }
+    }
+    return result;
+  }
+
+  @CodeReflection
+  private static Tensor resized(Tensor tile, int size, int axis) {
+    int[] shape = tile.shape();
+    shape[axis] = size;
+    Tensor index = Reordering.along(Triton.arange(0, size), axis, tile.rank()).broadcastTo(shape);
+    return Primitives.gather(tile, index, axis);
   }
 
   /** Returns the keys and the {@code ties}, which order equal keys and may be null. */
@@ -61,12 +95,8 @@ final class Sorting {
   @CodeReflection
   static Tensor first(Tensor tile, int k, int axis) {
     Primitives.staticAssert(
-        Integer.bitCount(k) == 1 && k > 0 && k <= tile.size(axis),
-        "k must be a power of two up to " + tile.size(axis) + ", not " + k);
-    int[] shape = tile.shape();
-    shape[axis] = k;
-    Tensor first = Reordering.along(Triton.arange(0, k), axis, tile.rank()).broadcastTo(shape);
-    return Primitives.gather(tile, first, axis);
+        k > 0 && k <= tile.size(axis), "k must be from 1 to " + tile.size(axis) + ", not " + k);
+    return resized(tile, k, axis);
   }
 
   /** Returns {@code int}s or {@code long}s that are ordered as the elements are. */

@@ -10,7 +10,7 @@ import java.util.function.BinaryOperator;
 
 /**
  * A tile: an immutable block of numbers, booleans or pointers inside a kernel. Its element type and
- * its shape are known at compile time, and each size is a power of two.
+ * its shape are known at compile time.
  *
  * <p>The methods are the operations of {@link Triton} with this tile as the first operand, so that
  * {@code a.add(b).exp()} is {@code exp(add(a, b))}. A tile of rank 0 is a scalar: {@link

@@ -57,7 +57,7 @@ public final class TiledView {
   /**
    * Sets the shape of the tiles.
    *
-   * @param tile for each axis, a constant power of two
+   * @param tile for each axis, a constant size
    * @return the changed view
    */
   @CodeReflection
@@ -124,9 +124,10 @@ public final class TiledView {
     if (clamps) {
       return loadNearest(coordinates, true);
     }
-    Tensor[] indices = indices(origin(coordinates));
+    int[] origin = origin(coordinates);
+    Tensor[] indices = indices(origin);
     return Primitives.load(
-        pointers(indices), beforeEnd(indices).and(inRange(coordinates)), padding, hints);
+        pointers(indices), beforeEnd(indices, origin).and(inRange(coordinates)), padding, hints);
   }
 
   /**
@@ -152,8 +153,10 @@ public final class TiledView {
    */
   @CodeReflection
   public void store(Object value, int... coordinates) {
-    Tensor[] indices = indices(origin(coordinates));
-    Triton.store(pointers(indices), value, beforeEnd(indices).and(inRange(coordinates)), hints);
+    int[] origin = origin(coordinates);
+    Tensor[] indices = indices(origin);
+    Triton.store(
+        pointers(indices), value, beforeEnd(indices, origin).and(inRange(coordinates)), hints);
   }
 
   /**
@@ -228,18 +231,25 @@ public final class TiledView {
     return pointers;
   }
 
+  /** The origin is null if the caller masks negative indices off itself. */
   @CodeReflection
-  private Tensor beforeEnd(Tensor[] indices) {
-    Tensor mask = indices[0].lt(shape[0]);
-    for (int axis = 1; axis < shape.length; axis++) {
-      mask = mask.and(indices[axis].lt(shape[axis]));
+  private Tensor beforeEnd(Tensor[] indices, int[] origin) {
+    Tensor mask = null;
+    for (int axis = 0; axis < shape.length; axis++) {
+      // Unless the size is a power of two, the indices of one tile wrap past the greatest int.
+      Tensor line =
+          origin == null || Integer.bitCount(tile[axis]) == 1
+              ? indices[axis].lt(shape[axis])
+              : Reordering.along(Triton.arange(0, tile[axis]), axis, shape.length)
+                  .lt(Math.max(shape[axis], 0) - origin[axis]);
+      mask = mask == null ? line : mask.and(line);
     }
     return mask;
   }
 
   @CodeReflection
   private Tensor inside(Tensor[] indices) {
-    Tensor mask = beforeEnd(indices);
+    Tensor mask = beforeEnd(indices, null);
     for (Tensor index : indices) {
       mask = mask.and(index.ge(0));
     }

@@ -67,10 +67,10 @@ class TunerTest {
   @OnDevices
   void candidatesThatDoNotFitAreSkippedWithAReason(Device device) {
     Kernel count = Kernel.of(TunerTest.class, "count");
-    Tuner tuner = Tuner.of(count, Candidate.of(3), Candidate.of(8), Candidate.of(4));
+    Tuner tuner = Tuner.of(count, Candidate.of(0), Candidate.of(8), Candidate.of(4));
     Buffer counters = device.upload(new int[] {1, 2, 3, 4});
     List<Tuner.Trial> trials = tuner.measure(device, _ -> Grid.of(5), counters, 2);
-    assertSays(trials.get(0).reason(), "power of two");
+    assertSays(trials.get(0).reason(), "is empty");
     assertSays(trials.get(1).reason(), "out of bounds");
     tuner.launch(device, _ -> Grid.of(5), counters, 2);
     var after = new int[4];
@@ -78,9 +78,9 @@ class TunerTest {
     assertArrayEquals(new int[] {11, 12, 13, 14}, after);
     assertFails(
         CompileException.class,
-        () -> Tuner.of(count, Candidate.of(3)).launch(device, _ -> Grid.of(1), counters, 2),
+        () -> Tuner.of(count, Candidate.of(0)).launch(device, _ -> Grid.of(1), counters, 2),
         "no candidate can run",
-        "[3]: ");
+        "[0]: ");
   }
 
   @Test

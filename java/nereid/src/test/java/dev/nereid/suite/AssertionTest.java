@@ -43,7 +43,7 @@ class AssertionTest {
       case 1 -> expand(tile, -4);
       case 2 -> trans(tile.ravel());
       case 3 -> cat(tile, tile.trans());
-      case 4 -> topk(tile, 3);
+      case 4 -> topk(tile, 9);
       case 5 -> floorDiv(tile, 2);
       case 6 -> rand(1, tile);
       case 7 -> x.offset(arange(0, 4));
@@ -54,7 +54,7 @@ class AssertionTest {
       case 12 -> x.shaped(4, 8).tiled(4, 8).load(0);
       case 13 -> nextUp(tile.to(Float16.class));
       case 14 -> scalb(tile, 0.5f);
-      default -> x.shaped(4, 8).tiled(4, 6).load(0, 0);
+      default -> x.shaped(4, 8).tiled(4, 0).load(0, 0);
     }
   }
 
@@ -65,7 +65,7 @@ class AssertionTest {
       "axis -4 is out of range; it must be from -3 to 2",
       "two axes to swap, but got tensor<x32, float>",
       "tensor<x4, x8, float> and tensor<x8, x4, float>",
-      "k must be a power of two up to 8, not 3",
+      "k must be from 1 to 8, not 9",
       "for floats use floor(div(a, b))",
       "the seed and the offsets must be integers",
       "offset takes a scalar",
@@ -76,7 +76,7 @@ class AssertionTest {
       "takes 2 coordinates, not 1",
       "this takes float or double",
       "the exponent must be an integer",
-      "power of two"
+      "is empty"
     };
     Kernel kernel = Kernel.of(AssertionTest.class, "mistakes");
     for (int which : staticRange(0, messages.length)) {

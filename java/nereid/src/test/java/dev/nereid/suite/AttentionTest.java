@@ -78,6 +78,12 @@ class AttentionTest {
     check(device, Type.FLOAT16, 256, 128, 128, 128, true);
   }
 
+  @OnDevices(stages = 2)
+  void headsAndTilesOfAnySize(TestDevice device) {
+    check(device, Type.FLOAT16, 150, 96, 64, 64, true);
+    check(device, Type.FLOAT16, 150, 80, 64, 48, false);
+  }
+
   private static void check(
       TestDevice device, Type type, int length, int depth, int bm, int bn, boolean causal) {
     var random = new Random(length);

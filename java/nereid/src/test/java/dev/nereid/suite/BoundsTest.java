@@ -107,8 +107,7 @@ class BoundsTest {
     Kernel kernel = Kernel.of(BoundsTest.class, "fillThenCopy");
     int[] source = {1, 2, 3, 4};
     int[] target = new int[8];
-    Faults.assertRefused(
-        () -> device.launch(kernel, Grid.of(1), source, target, 3), "power of two");
+    Faults.assertRefused(() -> device.launch(kernel, Grid.of(1), source, target, 0), "is empty");
     Faults.assertFault(() -> device.launch(kernel, Grid.of(1), source, target, "4"), "size");
     assertArrayEquals(new int[8], target);
     Faults.assertFault(() -> device.launch(kernel, Grid.of(1), source, target, 8), "out of bounds");

@@ -28,13 +28,13 @@ class LimitsTest {
   }
 
   @OnDevices
-  void tileSizesArePowersOfTwo(Device device) {
+  void aTileHasAtMostAMillionElements(Device device) {
     Kernel kernel = Kernel.of(LimitsTest.class, "count");
     Faults.assertRefused(
-        () -> device.launch(kernel, Grid.of(1), new int[100], 100),
+        () -> device.launch(kernel, Grid.of(1), new int[100], (1 << 20) + 1),
         "LimitsTest.java:",
-        "power of two",
-        "128");
+        "1048576",
+        "smaller tiles");
   }
 
   @OnDevices({"cuda", "sim:sm_80"})

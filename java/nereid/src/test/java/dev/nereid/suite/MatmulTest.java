@@ -31,6 +31,12 @@ class MatmulTest {
     }
   }
 
+  /** A row of the right operand is then narrower than any that {@code wgmma} reads. */
+  @OnDevices
+  void aTileMayHaveEightColumns(TestDevice device) {
+    new Product(Type.FLOAT16, 64, 16, 64).tiled(64, 8, 32).check(device, WITH_VIEWS);
+  }
+
   /** These operands are transposed, widened or realigned on their way to the tensor cores. */
   @OnDevices(stages = {1, 2, 3, 4, 5})
   void repackedOperandsTakeAnyTripCount(TestDevice device) {

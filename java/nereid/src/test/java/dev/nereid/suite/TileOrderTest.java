@@ -94,7 +94,7 @@ class TileOrderTest {
     CompileException refusal =
         assertThrows(
             CompileException.class,
-            () -> device.launch(kernel, Grid.of(1), digits, new int[8], new boolean[8], 8, 5));
-    assertTrue(refusal.getMessage().contains("a power of two up to 1024"));
+            () -> device.launch(kernel, Grid.of(1), digits, new int[8], new boolean[8], 8, 1025));
+    assertTrue(refusal.getMessage().contains("from 1 to 1024"));
   }
 }

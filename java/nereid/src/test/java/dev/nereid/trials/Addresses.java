@@ -75,7 +75,8 @@ final class Addresses {
           switch (edge) {
             case FITS, MASKED, SHIFTED -> index;
             case REVERSED -> call("sub", sizeCode.apply('-', 1), index);
-            case SWIZZLED -> index.invoke("xor", draft.varying().apply('&', block - 1));
+            case SWIZZLED ->
+                index.invoke("xor", draft.varying().apply('&', Integer.lowestOneBit(block) - 1));
             case WRAPPED -> index.invoke("mod", sizeCode);
             case CLAMPED -> index.invoke("minimum", sizeCode.apply('-', 1));
             case DIVIDED -> index.invoke("div", draft.number(choices.of(2, 3, 4, 16)));

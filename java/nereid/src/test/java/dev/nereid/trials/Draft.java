@@ -9,6 +9,7 @@ import dev.nereid.trials.Expression.Variable;
 import dev.nereid.trials.Listing.Less;
 import dev.nereid.trials.Listing.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +21,8 @@ import java.util.stream.Stream;
 final class Draft {
   /** Beyond this many parameters, numbers are literals. */
   private static final int MOST_PARAMETERS = 60;
+
+  private static final int UNEVEN_ONE_IN = Integer.getInteger("nereid.trial.uneven", 3);
 
   /**
    * A program's place in the grid, or a loop's counter.
@@ -64,6 +67,9 @@ final class Draft {
   /** Whether it is mostly long, unaligned rows of narrow elements, which move in their own way. */
   final boolean streams;
 
+  /** Whether its tiles may have sizes that are no power of two. */
+  final boolean uneven;
+
   Block block = new Block(null, null);
 
   private final int stages;
@@ -93,6 +99,20 @@ final class Draft {
                         axis == 0 ? choices.of(1, 2, 2, 3, 5) : choices.of(1, 2),
                         false))
             .toList();
+    this.uneven = choices.oneIn(UNEVEN_ONE_IN);
+  }
+
+  /** Returns a size that the compiler pads to the given power of two. */
+  int size(int padded) {
+    if (!uneven || padded < 4 || choices.oneIn(3)) {
+      return padded;
+    }
+    int unit = Math.min(tidy ? choices.of(16, 16, 32, 8, 1) : choices.of(1, 1, 4, 16), padded / 4);
+    return padded - unit * (1 + choices.below(padded / 2 / unit - 1));
+  }
+
+  int[] sizes(int... padded) {
+    return Arrays.stream(padded).map(this::size).toArray();
   }
 
   /** Decides on something that real kernels seldom do. */

@@ -72,8 +72,8 @@ final class Operations {
 
   Tile rearrange(Type type, int[] shape, int depth) {
     int rank = shape.length;
-    int size = Tile.size(shape);
-    int form = rank == 0 ? 0 : choices.below(11);
+    int size = Tile.paddedSize(shape);
+    int form = rank == 0 ? 0 : choices.below(12);
     int axis = choices.below(Math.max(rank, 1));
     if (form == 1 || form == 2 || form == 3) {
       return permute(type, shape, depth);
@@ -83,7 +83,7 @@ final class Operations {
     } else if (form == 5) {
       Tile x = kernel.tile(type, shape, depth);
       return x.as(x.code().invoke(isShort(shape, axis) ? "sort" : "flip", axis), shape);
-    } else if (form == 6 && shape[axis] > 1 && rank < MOST_AXES) {
+    } else if (form == 6 && shape[axis] % 2 == 0 && rank < MOST_AXES) {
       Tile a = kernel.tile(type, with(shape, axis, shape[axis] / 2), depth);
       Tile b = kernel.tile(type, a.shape(), depth - 1);
       Expression both =
@@ -95,18 +95,31 @@ final class Operations {
       Tile pairs = kernel.tile(type, inserted(shape, rank, 2), depth);
       return pairs.as(call("half", pairs.code(), choices.below(2)), shape);
     } else if (form == 8) {
-      int length = kernel.extent(kernel.budget / (size / shape[axis]));
+      int room = kernel.budget / (size / Tile.padded(shape[axis]));
+      int length = kernel.draft.size(kernel.extent(room));
       Tile x = kernel.tile(type, with(shape, axis, length), depth);
       Tile picks = kernel.tile(Type.INT, shape, depth - 1);
-      return x.as(call("gather", x.code(), picks.code().invoke("and", length - 1), axis), shape);
+      return x.as(call("gather", x.code(), below(picks, length), axis), shape);
+    } else if (form == 9 && isShort(shape, axis)) {
+      int[] from = with(shape, axis, shape[axis] + choices.below(17 - shape[axis]));
+      if (isShort(from, axis)) {
+        Tile x = kernel.tile(Type.INT, from, depth);
+        return anyInts(call(choices.of("topk", "argtopk"), x.code(), shape[axis], axis), shape);
+      }
     }
-    Tile x = kernel.tile(type, kernel.shapeOf(choices.of(1, 2, 2, 3, 4), size), depth);
+    Tile x = kernel.tile(type, kernel.shapeOf(choices.of(1, 2, 2, 3, 4), Tile.size(shape)), depth);
     return x.as(x.code().invoke("reshape", shape), shape);
+  }
+
+  private static Expression below(Tile ints, int end) {
+    return Integer.bitCount(end) == 1
+        ? ints.code().invoke("and", end - 1)
+        : call("floorMod", ints.code(), end);
   }
 
   /** A sorting network is long, so only short lines of small tiles get one. */
   private boolean isShort(int[] shape, int axis) {
-    return shape[axis] <= 16 && Tile.size(shape) <= 128 * kernel.draft.warps;
+    return shape[axis] <= 16 && Tile.paddedSize(shape) <= 128 * kernel.draft.warps;
   }
 
   private Tile permute(Type type, int[] shape, int depth) {
@@ -124,12 +137,12 @@ final class Operations {
   /** Returns a reduction or a scan. */
   Tile fold(Type type, int[] shape, int depth) {
     int rank = shape.length;
-    int room = kernel.budget / Tile.size(shape);
+    int room = kernel.budget / Tile.paddedSize(shape);
     if (rank == MOST_AXES || rank > 0 && (room < 2 || choices.oneIn(3))) {
       return scan(type, shape, depth);
     }
     int axis = choices.below(rank + 1);
-    int length = Math.max(room, 1) / kernel.extent(room);
+    int length = kernel.draft.size(Math.max(room, 1) / kernel.extent(room));
     int[] from = inserted(shape, axis, length);
     int form = choices.below(8);
     Tile x = kernel.tile(form == 5 ? Type.INT : type, from, depth);
@@ -147,9 +160,7 @@ final class Operations {
       }
       case 7 ->
           rank == 1 && shape[0] <= 1024
-              ? anyInts(
-                  call("histogram", x.to(Type.INT).code().invoke("and", shape[0] - 1), shape),
-                  shape)
+              ? anyInts(call("histogram", below(x.to(Type.INT), shape[0]), shape), shape)
               : anyInts(call("xorSum", x.to(Type.INT).code(), axis), shape);
       default -> {
         Tile terms = x.withRoom(type.accumulator(), length);

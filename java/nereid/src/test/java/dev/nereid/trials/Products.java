@@ -45,7 +45,9 @@ final class Products {
       rows /= wide ? 1 : 2;
     }
     boolean batched = draft.oddity(8) && rows * columns < most;
-    return batched ? new int[] {2, rows, columns} : new int[] {rows, columns};
+    return batched
+        ? draft.sizes(4 * rows * columns <= most ? choices.of(2, 4) : 2, rows, columns)
+        : draft.sizes(rows, columns);
   }
 
   private Form form(int[] shape) {
@@ -64,12 +66,13 @@ final class Products {
             Type.E4M3,
             Type.E5M2,
             Type.DOUBLE);
-    int lines = Tile.size(shape) / Math.min(shape[shape.length - 1], shape[shape.length - 2]);
+    int shorter = Math.min(shape[shape.length - 1], shape[shape.length - 2]);
+    int lines = Tile.paddedSize(shape) / Tile.padded(shorter);
     // A chip with no product of 8-bit floats widens them.
     int bytes = type.isFloating() ? Math.max(type.bytes, 2) : type.bytes;
     int most = Math.min(2 * kernel.budget, OPERAND_BYTES / bytes) / lines;
     int wish = draft.oddity(4) ? choices.of(8, 2, 16) : choices.of(32, 32, 16, 64, 64, 128);
-    int depth = Math.min(wish, Math.max(most, 1));
+    int depth = draft.size(Math.min(wish, Math.max(most, 1)));
     return new Form(type, depth, choices.oneIn(2) && type == Type.FLOAT);
   }
 

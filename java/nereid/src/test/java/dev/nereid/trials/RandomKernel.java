@@ -7,6 +7,7 @@ import dev.nereid.trials.Expression.Variable;
 import dev.nereid.trials.Listing.Less;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Writes a random kernel from its stores down: a tile of some type and shape is asked for, and is
@@ -110,10 +111,10 @@ final class RandomKernel {
     if (draft.streams) {
       int size = Math.max(budget / extent(2), 512);
       int rows = extent(size / 512);
-      return choices.oneIn(2) ? new int[] {size} : new int[] {rows, size / rows};
+      return choices.oneIn(2) ? draft.sizes(size) : draft.sizes(rows, size / rows);
     }
     int rank = choices.of(1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 0);
-    return shapeOf(rank, choices.oneIn(3) ? extent(budget) : budget / extent(8));
+    return draft.sizes(shapeOf(rank, choices.oneIn(3) ? extent(budget) : budget / extent(8)));
   }
 
   /** Shares out a number of elements among axes. */
@@ -122,10 +123,15 @@ final class RandomKernel {
     Arrays.fill(shape, 1);
     int left = size;
     for (int axis = 0; axis < rank; axis++) {
-      shape[axis] = axis == rank - 1 ? left : extent(Math.min(left, 256));
+      shape[axis] = axis == rank - 1 ? left : divisor(left);
       left /= shape[axis];
     }
-    return shape;
+    return Tile.paddedSize(shape) > 2 * budget && rank > 1 ? shapeOf(rank - 1, size) : shape;
+  }
+
+  private int divisor(int size) {
+    int[] all = IntStream.rangeClosed(1, 256).filter(factor -> size % factor == 0).toArray();
+    return all[choices.below(all.length)];
   }
 
   Tile tile(Type type, int[] shape, int depth) {

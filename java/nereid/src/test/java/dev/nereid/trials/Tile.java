@@ -29,6 +29,15 @@ record Tile(Expression code, Type type, int[] shape, double bound) {
     return Arrays.stream(shape).reduce(1, Math::multiplyExact);
   }
 
+  static int padded(int size) {
+    return Integer.highestOneBit(2 * size - 1);
+  }
+
+  /** Returns the elements that a tile takes once it is compiled. */
+  static int paddedSize(int[] shape) {
+    return size(Arrays.stream(shape).map(Tile::padded).toArray());
+  }
+
   /** Returns a tile of some of the same elements. */
   Tile as(Expression other, int[] otherShape) {
     return new Tile(other, type, otherShape, bound);

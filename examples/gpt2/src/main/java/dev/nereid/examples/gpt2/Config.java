@@ -49,10 +49,10 @@ record Config(
             Json.positive(file, "vocab_size", saved.vocabSize),
             Objects.requireNonNullElse(saved.layerNormEpsilon, 1e-5f),
             Objects.requireNonNullElse(saved.eosTokenId, -1));
-    if (config.width % config.heads != 0 || Integer.bitCount(config.width / config.heads) != 1) {
+    if (config.width % config.heads != 0) {
       throw new ModelException(
           file,
-          "n_embd / n_head is %d / %d, not a power of two".formatted(config.width, config.heads));
+          "n_embd / n_head is %d / %d, not a whole number".formatted(config.width, config.heads));
     }
     return config;
   }

@@ -84,7 +84,7 @@ class GenerateTest {
           config.json | "n_layer": 2 | "n_layer": "two" | bad JSON
           config.json | "n_layer" | "layers" | n_layer is absent
           config.json | "n_inner": 80 | "n_inner": null | c_fc.weight is [48, 80], not [48, 192]
-          config.json | "n_head": 3 | "n_head": 4 | 48 / 4, not a power of two
+          config.json | "n_head": 3 | "n_head": 5 | 48 / 5, not a whole number
           config.json | "vocab_size": 301 | "vocab_size": 50257 | wte.weight is [301, 48], not [50257, 48]
           config.json | "gpt2" | "llama" | model_type is llama
           config.json | gelu_new | relu | activation_function is relu

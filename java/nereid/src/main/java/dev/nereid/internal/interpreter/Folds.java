@@ -22,8 +22,8 @@ public final class Folds {
           int first = lineStart(i, stride, line.length);
           Arrays.setAll(line, k -> x.lanes()[first + k * stride]);
           // In pairs, so that a long sum of floats is as accurate as on the other devices.
-          for (int half = line.length / 2; half > 0; half /= 2) {
-            for (int k = 0; k < half; k++) {
+          for (int half = Integer.highestOneBit(line.length - 1); half > 0; half /= 2) {
+            for (int k = 0; k < Math.min(half, line.length - half); k++) {
               line[k] = Arithmetic.binary(operation, x.element(), line[k], line[k + half]);
             }
           }

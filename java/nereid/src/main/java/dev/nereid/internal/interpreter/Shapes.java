@@ -102,8 +102,8 @@ public final class Shapes {
           int source = 0;
           int rest = lane;
           for (int axis = shape.length - 1; axis >= 0; axis--) {
-            source += (rest & (shape[axis] - 1)) * strides[axis];
-            rest >>= Integer.numberOfTrailingZeros(shape[axis]);
+            source += rest % shape[axis] * strides[axis];
+            rest /= shape[axis];
           }
           return source;
         });
@@ -134,7 +134,7 @@ public final class Shapes {
     Tile picked =
         x.select(
             index.shape(),
-            i -> (i / slab * size + (int) (index.lanes()[i] & (size - 1))) * stride + i % stride);
+            i -> (i / slab * size + Math.floorMod(index.lanes()[i], size)) * stride + i % stride);
     return BadLanes.from(picked, picked, index);
   }
 

@@ -48,10 +48,10 @@ class RefusedTilesTest {
     outer(floats(4));
   }
 
-  @Refused({"arange: the tile size 100 is not a power of two", "use 128"})
+  @Refused({"[1025, 600] is over the limit", "rounded up to a power of two", "smaller tiles"})
   @CodeReflection
-  static void oddSize(Ptr x, int n) {
-    arange(0, 100);
+  static void tooLargeOncePadded(Ptr x, int n) {
+    zeros(float.class, 1025, 600);
   }
 
   @Refused("from 4 to 4 is empty")
@@ -312,10 +312,10 @@ class RefusedTilesTest {
     xorSum(floats(4));
   }
 
-  @Refused("k must be a power of two up to 8, not 3")
+  @Refused("k must be from 1 to 8, not 9")
   @CodeReflection
-  static void oddTop(Ptr x, int n) {
-    topk(floats(8), 3);
+  static void longTop(Ptr x, int n) {
+    topk(floats(8), 9);
   }
 
   @Refused("seed and the offsets must be integers")

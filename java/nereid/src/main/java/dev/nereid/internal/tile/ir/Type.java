@@ -9,7 +9,7 @@ import java.util.Arrays;
  * @param shape empty for a scalar; never changed
  */
 public record Type(Element element, boolean pointer, int[] shape) {
-  /** The most elements in one tile. */
+  /** The most elements in one tile, with its padding. */
   public static final int MAX_ELEMENTS = 1 << 20;
 
   public static final Type BOOLEAN = scalar(Element.I1);
@@ -31,6 +31,11 @@ public record Type(Element element, boolean pointer, int[] shape) {
     return size;
   }
 
+  /** Returns whether the compiler has to round some size up to a power of two. */
+  public static boolean isPadded(int... shape) {
+    return Arrays.stream(shape).anyMatch(extent -> Integer.bitCount(extent) != 1);
+  }
+
   /** Returns numbers of another type in this shape. */
   public Type with(Element other) {
     return new Type(other, false, shape);
@@ -42,15 +47,8 @@ public record Type(Element element, boolean pointer, int[] shape) {
     for (int extent : other) {
       if (extent < 1) {
         throw new Refusal("a tile's sizes must be at least 1, not " + Arrays.toString(other));
-      } else if (Integer.bitCount(extent) != 1) {
-        throw new Refusal(
-            "the tile size "
-                + extent
-                + " is not a power of two; use "
-                + 2L * Integer.highestOneBit(extent)
-                + " and mask off the rest");
       }
-      size = Math.min(size * extent, MAX_ELEMENTS + 1L);
+      size = Math.min(size * Long.highestOneBit(2L * extent - 1), MAX_ELEMENTS + 1L);
     }
     if (size > MAX_ELEMENTS) {
       throw new Refusal(
@@ -58,7 +56,9 @@ public record Type(Element element, boolean pointer, int[] shape) {
               + Arrays.toString(other)
               + " is over the limit of "
               + MAX_ELEMENTS
-              + " elements; loop over smaller tiles");
+              + " elements"
+              + (isPadded(other) ? ", with each size rounded up to a power of two" : "")
+              + "; loop over smaller tiles");
     }
     return new Type(element, pointer, other);
   }

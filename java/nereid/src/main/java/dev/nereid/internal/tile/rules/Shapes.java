@@ -200,7 +200,11 @@ public final class Shapes {
           "the indices " + index + " must have the shape of " + x + " on every axis but " + axis);
     }
     Value narrow = conversions.convert(Element.I32, index);
-    Value wrapped = ir.apply("arith.andi", narrow, ir.constant(narrow.type, x.shape()[axis] - 1));
+    // A wrapped index spares the compiled code its own test.
+    Value wrapped =
+        Type.isPadded(x.shape()[axis], index.shape()[axis])
+            ? narrow
+            : ir.apply("arith.andi", narrow, ir.constant(narrow.type, x.shape()[axis] - 1));
     return ir.add("tt.gather", x, wrapped).with("axis", axis).addResult(x.type.with(index.shape()));
   }
 
