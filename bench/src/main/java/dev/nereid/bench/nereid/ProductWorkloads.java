@@ -5,6 +5,7 @@ import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Values;
+import dev.nereid.kernels.AttentionOptions;
 import dev.nereid.kernels.MatmulOptions;
 import dev.nereid.kernels.Matrix;
 import dev.nereid.kernels.internal.Attentions;
@@ -114,7 +115,9 @@ final class ProductWorkloads {
 
     @Override
     List<Launch> ready(Planning planning) {
-      return Attentions.attention(planning, byHead(q), byHead(k), byHead(v), byHead(out), causal);
+      var options = causal ? AttentionOptions.CAUSAL : AttentionOptions.NONE;
+      return new Attentions(planning, "attention", byHead(q), byHead(k), byHead(v), options)
+          .forward(byHead(out));
     }
 
     private Matrix byHead(Operand operand) {

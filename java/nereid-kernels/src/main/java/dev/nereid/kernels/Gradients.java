@@ -2,10 +2,11 @@ package dev.nereid.kernels;
 
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
-import dev.nereid.LaunchException;
 import dev.nereid.Queue;
 import dev.nereid.kernels.internal.Activations;
+import dev.nereid.kernels.internal.Attentions;
 import dev.nereid.kernels.internal.Norms;
+import dev.nereid.kernels.internal.Planner;
 import dev.nereid.kernels.internal.Rotations;
 import dev.nereid.kernels.internal.TokenGradients;
 
@@ -19,10 +20,12 @@ import dev.nereid.kernels.internal.TokenGradients;
 public final class Gradients {
   private final Device device;
   private final Queue queue;
+  private final Planner planner;
 
   private Gradients(Device device, Queue queue) {
     this.device = device;
     this.queue = queue;
+    this.planner = new Planner(device, queue);
   }
 
   /** {@return the kernels on a device's own queue} */
@@ -32,9 +35,6 @@ public final class Gradients {
 
   /** {@return the kernels on another queue of a device} */
   public static Gradients on(Device device, Queue queue) {
-    if (device == null || queue == null) {
-      throw new LaunchException(device == null ? "the device is null" : "the queue is null");
-    }
     return new Gradients(device, queue);
   }
 
@@ -78,6 +78,32 @@ public final class Gradients {
       DeviceArray dBias,
       float epsilon) {
     new Norms.Gradient(x, gain, dy, dx, dGain, dBias, epsilon, true).launch(device, queue);
+  }
+
+  /**
+   * The backward pass of {@link Kernels#attention(DeviceArray, DeviceArray, DeviceArray,
+   * DeviceArray, AttentionOptions)}. The same operands give the same bits. This instance keeps the
+   * scratch memory, a few floats for each query of each head, so keep it for the next call.
+   *
+   * @param out the forward pass's result
+   * @param dOut of the type of {@code q}
+   * @param options those of the forward pass, which must have kept its log-sum-exp
+   */
+  public void attention(
+      DeviceArray q,
+      DeviceArray k,
+      DeviceArray v,
+      DeviceArray out,
+      DeviceArray dOut,
+      DeviceArray dq,
+      DeviceArray dk,
+      DeviceArray dv,
+      AttentionOptions options) {
+    planner.run(
+        planning ->
+            new Attentions(planning, "attention", Matrix.of(q), Matrix.of(k), Matrix.of(v), options)
+                .backward(
+                    Matrix.of(out), Matrix.of(dOut), Matrix.of(dq), Matrix.of(dk), Matrix.of(dv)));
   }
 
   /** The backward pass of {@link ModelKernels#rotary}, which turns {@code dy} into {@code dx}. */

@@ -5,12 +5,11 @@ import dev.nereid.DeviceArray;
 import dev.nereid.LaunchException;
 import dev.nereid.Queue;
 import dev.nereid.kernels.internal.Attentions;
-import dev.nereid.kernels.internal.Launch;
-import dev.nereid.kernels.internal.Planning;
+import dev.nereid.kernels.internal.Convolutions;
+import dev.nereid.kernels.internal.Int4Products;
+import dev.nereid.kernels.internal.Planner;
 import dev.nereid.kernels.internal.Products;
 import dev.nereid.kernels.internal.Rows;
-import java.util.List;
-import java.util.function.UnaryOperator;
 
 /**
  * The ready-made kernels on one queue. Each method checks its operands, takes any size, and picks
@@ -37,17 +36,10 @@ import java.util.function.UnaryOperator;
  * scratch memory on the device, so keep it rather than make one for each call.
  */
 public final class Kernels {
-  private final Planning direct;
-
-  /** A graph runs as a whole but takes no lock, so graphs share other scratch memory. */
-  private final Planning captured;
-
-  private final Queue queue;
+  private final Planner planner;
 
   private Kernels(Device device, Queue queue) {
-    this.direct = new Planning(device, UnaryOperator.identity());
-    this.captured = new Planning(device, UnaryOperator.identity());
-    this.queue = queue;
+    planner = new Planner(device, queue);
   }
 
   /**
@@ -68,9 +60,6 @@ public final class Kernels {
    * @return the kernels
    */
   public static Kernels on(Device device, Queue queue) {
-    if (device == null || queue == null) {
-      throw new LaunchException(device == null ? "the device is null" : "the queue is null");
-    }
     return new Kernels(device, queue);
   }
 
@@ -94,13 +83,13 @@ public final class Kernels {
    * Multiplies matrices, or each pair of two batches. An operand with one matrix serves the whole
    * batch.
    *
-   * @param a {@code M x K} floats or fp8
-   * @param b {@code K x N} of the type of {@code a}, or bytes if that is no fp8
-   * @param c {@code M x N} floats
+   * @param a {@code M x K} floats, fp8 or doubles
+   * @param b {@code K x N} of the type of {@code a}; with floats, also bytes or fp8
+   * @param c {@code M x N} floats; with doubles, doubles
    * @param options scales, bias, activation and precision
    */
   public void matmul(Matrix a, Matrix b, Matrix c, MatmulOptions options) {
-    run(Products.matmul(planning(), a, b, c, options));
+    planner.run(planning -> Products.matmul(planning, a, b, c, options));
   }
 
   /** As {@link #matmul(Matrix, Matrix, Matrix, MatmulOptions)}, for arrays. */
@@ -116,7 +105,7 @@ public final class Kernels {
    * @param c {@code M x N} ints
    */
   public void addInt8Product(Matrix a, Matrix b, Matrix c) {
-    run(Products.addInt8Product(planning(), a, b, c));
+    planner.run(planning -> Products.addInt8Product(planning, a, b, c));
   }
 
   /** As {@link #addInt8Product(Matrix, Matrix, Matrix)}, for arrays. */
@@ -127,18 +116,87 @@ public final class Kernels {
   /**
    * Computes a linear layer, whose weights have one row for each output.
    *
-   * @param x {@code M x K} floats
-   * @param weights {@code N x K} bytes, or floats of the type of {@code x}
-   * @param y {@code M x N} floats
+   * @param x {@code M x K} floats, fp8 or doubles
+   * @param weights {@code N x K} of the type of {@code x}; with floats, also bytes or fp8
+   * @param y {@code M x N} floats; with doubles, doubles
    * @param options the weights' scale, the bias, and the rest
    */
   public void linear(Matrix x, Matrix weights, Matrix y, MatmulOptions options) {
-    run(Products.linear(planning(), x, weights, y, options));
+    planner.run(planning -> Products.linear(planning, x, weights, y, options));
   }
 
   /** As {@link #linear(Matrix, Matrix, Matrix, MatmulOptions)}, for arrays. */
   public void linear(DeviceArray x, DeviceArray weights, DeviceArray y, MatmulOptions options) {
     linear(Matrix.of(x), Matrix.of(weights), Matrix.of(y), options);
+  }
+
+  /**
+   * Computes a linear layer with int4 weights.
+   *
+   * @param x {@code M x K} floats of the type of the weights' scales
+   * @param weights {@code N x K}, as from {@link #quantise}
+   * @param y {@code M x N} floats
+   * @param options the bias, and the rest
+   */
+  public void linear(DeviceArray x, Int4Weights weights, DeviceArray y, MatmulOptions options) {
+    planner.run(
+        planning -> Int4Products.linear(planning, Matrix.of(x), weights, Matrix.of(y), options));
+  }
+
+  /**
+   * Rounds weights to four bits. In each group, the weight farthest from zero becomes -8.
+   *
+   * @param floats {@code N x K} floats
+   * @param weights gets them
+   */
+  public void quantise(DeviceArray floats, Int4Weights weights) {
+    planner.run(_ -> Int4Products.quantise(floats, weights));
+  }
+
+  /**
+   * Computes a linear layer with other weights for each group of rows, as a mixture of experts
+   * does. Group {@code g} has the rows from {@code starts[g]} up to {@code starts[g + 1]}. The
+   * results of rows outside all groups are left alone.
+   *
+   * @param x {@code M x K} floats or fp8
+   * @param weights {@code groups x N x K} of the type of {@code x}; with floats, also bytes or fp8
+   * @param starts a vector of {@code groups + 1} ints, which is read on the device. The launch
+   *     fails if they descend or pass the rows
+   * @param y {@code M x N} floats
+   * @param options the same for all groups
+   */
+  public void groupedLinear(
+      Matrix x, Matrix weights, Matrix starts, Matrix y, MatmulOptions options) {
+    planner.run(planning -> Products.groupedLinear(planning, x, weights, starts, y, options));
+  }
+
+  /** As {@link #groupedLinear(Matrix, Matrix, Matrix, Matrix, MatmulOptions)}, for arrays. */
+  public void groupedLinear(
+      DeviceArray x,
+      DeviceArray weights,
+      DeviceArray starts,
+      DeviceArray y,
+      MatmulOptions options) {
+    groupedLinear(Matrix.of(x), Matrix.of(weights), Matrix.of(starts), Matrix.of(y), options);
+  }
+
+  /**
+   * Computes a 2-D convolution with the channels last. As in PyTorch, the filters are not flipped.
+   *
+   * @param x {@code images x height x width x C} floats, with evenly spaced pixels
+   * @param filters {@code N x rows x columns x C} of the same type
+   * @param y {@code images x height x width x N} floats, as high and wide as the filters have
+   *     places
+   * @param convolution the strides, padding and dilation
+   * @param options as for a product with a column for each filter
+   */
+  public void convolve(
+      DeviceArray x,
+      DeviceArray filters,
+      DeviceArray y,
+      Convolution convolution,
+      MatmulOptions options) {
+    planner.run(planning -> Convolutions.convolve(planning, x, filters, y, convolution, options));
   }
 
   /**
@@ -148,7 +206,7 @@ public final class Kernels {
    * @param y floats of the same shape
    */
   public void softmax(Matrix x, Matrix y) {
-    run(Rows.softmax(planning(), x, y));
+    planner.run(planning -> Rows.softmax(planning, x, y));
   }
 
   /** As {@link #softmax(Matrix, Matrix)}, for arrays. */
@@ -165,7 +223,7 @@ public final class Kernels {
    * @param sums a vector of floats that gets each row's sum of {@code exp(x - maximum)}
    */
   public void logSoftmax(Matrix x, Matrix y, Matrix maxima, Matrix sums) {
-    run(Rows.logSoftmax(planning(), x, y, maxima, sums));
+    planner.run(planning -> Rows.logSoftmax(planning, x, y, maxima, sums));
   }
 
   /** As {@link #logSoftmax(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
@@ -183,7 +241,7 @@ public final class Kernels {
    * @param epsilon not negative; commonly {@code 1e-5f}
    */
   public void layerNorm(Matrix x, Matrix gain, Matrix bias, Matrix y, float epsilon) {
-    run(Rows.layerNorm(planning(), x, gain, bias, y, epsilon));
+    planner.run(planning -> Rows.layerNorm(planning, x, gain, bias, y, epsilon));
   }
 
   /** As {@link #layerNorm(Matrix, Matrix, Matrix, Matrix, float)}, for arrays. */
@@ -201,7 +259,7 @@ public final class Kernels {
    * @param epsilon not negative
    */
   public void rmsNorm(Matrix x, Matrix gain, Matrix y, float epsilon) {
-    run(Rows.rmsNorm(planning(), x, gain, y, epsilon));
+    planner.run(planning -> Rows.rmsNorm(planning, x, gain, y, epsilon));
   }
 
   /** As {@link #rmsNorm(Matrix, Matrix, Matrix, float)}, for arrays. */
@@ -218,7 +276,7 @@ public final class Kernels {
    * @param losses a vector of floats, one for each row
    */
   public void crossEntropy(Matrix logits, Matrix labels, Matrix losses) {
-    run(Rows.crossEntropy(planning(), logits, labels, losses));
+    planner.run(planning -> Rows.crossEntropy(planning, logits, labels, losses));
   }
 
   /** As {@link #crossEntropy(Matrix, Matrix, Matrix)}, for arrays. */
@@ -236,7 +294,7 @@ public final class Kernels {
    * @param seed any number
    */
   public void dropout(Matrix x, Matrix y, float probability, long seed) {
-    run(Rows.dropout(planning(), x, y, probability, seed));
+    planner.run(planning -> Rows.dropout(planning, x, y, probability, seed));
   }
 
   /** As {@link #dropout(Matrix, Matrix, float, long)}, for arrays. */
@@ -252,7 +310,7 @@ public final class Kernels {
    * @param y floats, with a row for each index and the table's columns
    */
   public void embedding(Matrix table, Matrix indices, Matrix y) {
-    run(Rows.embedding(planning(), table, indices, y));
+    planner.run(planning -> Rows.embedding(planning, table, indices, y));
   }
 
   /** As {@link #embedding(Matrix, Matrix, Matrix)}, for arrays. */
@@ -271,7 +329,21 @@ public final class Kernels {
    * @param out floats of the shape of {@code q}
    */
   public void attention(Matrix q, Matrix k, Matrix v, Matrix out) {
-    run(Attentions.attention(planning(), q, k, v, out, false));
+    attention(q, k, v, out, AttentionOptions.NONE);
+  }
+
+  /**
+   * As {@link #attention(Matrix, Matrix, Matrix, Matrix)}, with a causal mask, a sliding window,
+   * sequences of unequal lengths or the log-sum-exp.
+   */
+  public void attention(Matrix q, Matrix k, Matrix v, Matrix out, AttentionOptions options) {
+    planner.run(planning -> new Attentions(planning, "attention", q, k, v, options).forward(out));
+  }
+
+  /** As {@link #attention(Matrix, Matrix, Matrix, Matrix, AttentionOptions)}, for arrays. */
+  public void attention(
+      DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out, AttentionOptions options) {
+    attention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out), options);
   }
 
   /** As {@link #attention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
@@ -289,24 +361,14 @@ public final class Kernels {
    * @param out floats of the shape of {@code q}
    */
   public void causalAttention(Matrix q, Matrix k, Matrix v, Matrix out) {
-    run(Attentions.attention(planning(), q, k, v, out, true));
+    planner.run(
+        planning ->
+            new Attentions(planning, "causalAttention", q, k, v, AttentionOptions.CAUSAL)
+                .forward(out));
   }
 
   /** As {@link #causalAttention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
   public void causalAttention(DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out) {
     causalAttention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out));
-  }
-
-  private Planning planning() {
-    return queue.isCapturing() ? captured : direct;
-  }
-
-  /** The lock keeps together the launches that share the scratch memory. */
-  private void run(List<Launch> launches) {
-    synchronized (planning()) {
-      for (Launch launch : launches) {
-        queue.launch(launch.kernel(), launch.grid(), launch.arguments());
-      }
-    }
   }
 }

@@ -127,7 +127,7 @@ public final class MatmulOptions {
     return tf32;
   }
 
-  private static <T> T given(T value, String name) {
+  static <T> T given(T value, String name) {
     if (value == null) {
       throw new NereidException(name + " is null");
     }

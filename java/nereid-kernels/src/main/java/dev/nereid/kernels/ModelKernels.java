@@ -2,24 +2,25 @@ package dev.nereid.kernels;
 
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
-import dev.nereid.LaunchException;
 import dev.nereid.Queue;
 import dev.nereid.kernels.internal.Activations;
 import dev.nereid.kernels.internal.Norms;
+import dev.nereid.kernels.internal.PagedAttention;
 import dev.nereid.kernels.internal.Paging;
+import dev.nereid.kernels.internal.Planner;
 import dev.nereid.kernels.internal.Rotations;
 import dev.nereid.kernels.internal.Sampler;
 
 /**
  * The kernels that a language model needs between its products. Floats, refusals and threads are as
- * for {@link Kernels}. Each call is one launch, which a graph can record.
+ * for {@link Kernels}. A graph can record each call.
  */
 public final class ModelKernels {
-  private final Device device;
+  private final Planner planner;
   private final Queue queue;
 
   private ModelKernels(Device device, Queue queue) {
-    this.device = device;
+    this.planner = new Planner(device, queue);
     this.queue = queue;
   }
 
@@ -30,9 +31,6 @@ public final class ModelKernels {
 
   /** {@return the kernels on another queue of a device} */
   public static ModelKernels on(Device device, Queue queue) {
-    if (device == null || queue == null) {
-      throw new LaunchException(device == null ? "the device is null" : "the queue is null");
-    }
     return new ModelKernels(device, queue);
   }
 
@@ -106,7 +104,7 @@ public final class ModelKernels {
   /**
    * Computes each token's attention over its sequence, up to and including its own position. Each
    * token reads the cache for itself, so {@link Kernels#causalAttention} suits a long prompt
-   * better.
+   * better. Several programs share a long context, and the same operands give the same bits.
    *
    * @param q {@code tokens x heads x D} of the cache's type. Each head of the cache serves a run of
    *     up to 64 neighbouring ones
@@ -121,7 +119,7 @@ public final class ModelKernels {
       DeviceArray positions,
       PagedCache cache,
       DeviceArray out) {
-    Paging.attention(queue, device.isGpu(), q, sequences, positions, cache, out);
+    planner.run(planning -> PagedAttention.plan(planning, q, sequences, positions, cache, out));
   }
 
   /**

@@ -1,16 +1,15 @@
 package dev.nereid.kernels;
 
 import static dev.nereid.junit.KernelAssertions.assertClose;
+import static dev.nereid.kernels.Calls.assertFails;
 import static dev.nereid.kernels.Numbers.read;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.BFloat16;
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
-import dev.nereid.LaunchException;
 import dev.nereid.junit.OnDevices;
 import java.util.Arrays;
 import java.util.List;
@@ -18,17 +17,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ModelKernelsTest {
-  private static void assertFails(Device device, String part, Runnable call) {
-    var fault =
-        assertThrows(
-            LaunchException.class,
-            () -> {
-              call.run();
-              device.synchronize();
-            });
-    assertTrue(fault.getMessage().contains(part), fault.getMessage());
-  }
-
   @OnDevices({"cuda", "cpu", "sim:sm_90a"})
   void addsAndNormalises(Device device) {
     var numbers = new Numbers(device);

@@ -7,6 +7,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import dev.nereid.BFloat16;
+import dev.nereid.Device;
+import dev.nereid.DeviceArray;
 import dev.nereid.Float16;
 import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
@@ -54,6 +56,18 @@ record Sample(MemorySegment memory, Matrix matrix) {
 
   Sample transposed() {
     return new Sample(memory, matrix.transposed());
+  }
+
+  /** Copies the elements, in the order of their memory, to a device. */
+  DeviceArray on(Device device) {
+    return DeviceArray.of(
+        device.upload(matrix.data()), matrix.batches(), matrix.rows(), matrix.columns());
+  }
+
+  /** Overwrites the elements with those of an array of as many. */
+  Sample from(DeviceArray array) {
+    array.copyTo(matrix.data());
+    return this;
   }
 
   void set(long i, float value) {

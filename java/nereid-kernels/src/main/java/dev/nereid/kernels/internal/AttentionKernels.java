@@ -1,19 +1,18 @@
 package dev.nereid.kernels.internal;
 
 import static dev.nereid.Triton.arange;
-import static dev.nereid.Triton.cdiv;
 import static dev.nereid.Triton.div;
 import static dev.nereid.Triton.dot;
 import static dev.nereid.Triton.full;
-import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
-import dev.nereid.Ptr;
 import dev.nereid.Tensor;
 import dev.nereid.TiledView;
+import dev.nereid.kernels.internal.AttentionMask.Place;
+import dev.nereid.kernels.internal.AttentionMask.Walk;
 
 /** Flash attention: each program takes a tile of queries past the keys, with a running softmax. */
 final class AttentionKernels {
@@ -59,87 +58,62 @@ final class AttentionKernels {
   private record Running(Tensor values, Tensor weight, Tensor highest, Tensor peak) {}
 
   /**
-   * @param scale includes log2(e), since {@code exp2} is the cheap exponential
    * @param EDGE whether any tile of scores needs a mask
    */
   @CodeReflection
   static void attention(
-      Ptr q,
-      long qHead,
-      int qRow,
-      int qColumn,
-      Ptr k,
-      long kHead,
-      int kRow,
-      int kColumn,
-      Ptr v,
-      long vHead,
-      int vRow,
-      int vColumn,
-      Ptr out,
-      long outHead,
-      int outRow,
-      int outColumn,
-      int queries,
-      int keys,
-      int headsPerKey,
-      float scale,
-      @Constant int D,
+      Heads heads,
+      AttentionMask mask,
+      Batch out,
+      Batch logSumExp,
       @Constant int BM,
       @Constant int BN,
-      @Constant int BD,
-      @Constant boolean CAUSAL,
-      @Constant boolean EDGE) {
-    int tiles = cdiv(queries, BM);
-    int head = programId(0) / tiles;
-    int shared = head / headsPerKey;
-    // The last queries see the most keys, so they start first.
-    int tile = tiles - 1 - programId(0) % tiles;
-    Tensor query =
-        q.offset(head * qHead)
-            .shaped(queries, D)
-            .strided(qRow, qColumn)
-            .tiled(BM, BD)
-            .load(tile, 0);
-    TiledView keyTiles =
-        k.offset(shared * kHead).shaped(keys, D).strided(kRow, kColumn).tiled(BN, BD);
-    TiledView valueTiles =
-        v.offset(shared * vHead).shaped(keys, D).strided(vRow, vColumn).tiled(BN, BD);
+      @Constant boolean EDGE,
+      @Constant boolean KEEPS_SUMS) {
+    Place place = mask.queryTile(BM);
+    if (place.isIdle()) {
+      return;
+    }
+    int head = place.head();
+    int tile = place.tile();
+    Tensor query = heads.tiles(heads.q(), head, place.queries(), BM).load(tile, 0);
+    TiledView keys = heads.tiles(heads.k(), head / heads.perKey(), place.keys(), BN);
+    TiledView values = heads.tiles(heads.v(), head / heads.perKey(), place.keys(), BN);
 
-    int seenByFirst = CAUSAL ? keys - queries + tile * BM + 1 : keys;
-    int seenByLast = CAUSAL ? Math.min(keys, seenByFirst + BM - 1) : keys;
-    Scale factors = Scale.of(scale, D <= 2);
+    Scale factors = Scale.of(heads.scale() * Heads.LOG2_E, heads.width() <= 2);
     // The first peak is finite, so that scores of minus infinity get weight 0 and not NaN.
     var running =
         new Running(
-            zeros(float.class, BM, BD),
+            zeros(float.class, BM, heads.paddedWidth()),
             zeros(float.class, BM),
             full(float.class, -Float.MAX_VALUE, BM),
             full(float.class, -Float.MAX_VALUE, BM));
-    int whole = seenByFirst / BN;
-    for (int at = 0; at < whole; at++) {
-      running = fold(running, dot(query, keyTiles.load(at, 0).trans()), factors, valueTiles, at);
+    Walk walk = mask.overKeys(place, BM, BN);
+    for (int at = walk.wholeFrom(); at < walk.wholeTo(); at++) {
+      running = fold(running, dot(query, keys.load(at, 0).trans()), factors, values, at);
     }
     if (EDGE) {
-      int end = cdiv(seenByLast, BN);
-      for (int at = whole; at < end; at++) {
-        Tensor key = arange(0, BN).add(at * BN).expand(0);
-        Tensor seen = CAUSAL ? key.lt(arange(0, BM).add(seenByFirst).expand(1)) : key.lt(keys);
-        Tensor scores = dot(query, keyTiles.load(at, 0).trans());
-        running =
-            fold(running, where(seen, scores, Float.NEGATIVE_INFINITY), factors, valueTiles, at);
+      for (int i = walk.firstEdge(); i < walk.to(); i++) {
+        int at = walk.edge(i);
+        Tensor seen =
+            mask.sees(
+                place,
+                arange(0, BM).add(tile * BM).expand(1),
+                arange(0, BN).add(at * BN).expand(0));
+        Tensor scores = dot(query, keys.load(at, 0).trans());
+        running = fold(running, where(seen, scores, Float.NEGATIVE_INFINITY), factors, values, at);
       }
     }
     Tensor share = div(1f, running.weight);
-    if (CAUSAL) {
+    if (mask.causal()) {
       // A NaN anywhere in a row fills the row, which is how AttentionRepair finds it.
       share = share.add(running.values.sum(1).mul(0f));
     }
-    out.offset(head * outHead)
-        .shaped(queries, D)
-        .strided(outRow, outColumn)
-        .tiled(BM, BD)
-        .store(running.values.mul(share.expand(1)).to(out.elementType()), tile, 0);
+    heads.tiles(out, head, place.queries(), BM).store(running.values.mul(share.expand(1)), tile, 0);
+    if (KEEPS_SUMS) {
+      Tensor peak = running.highest.mul(heads.scale());
+      logSumExp.firsts(head, place.queries()).tiled(BM).store(peak.add(running.weight.log()), tile);
+    }
   }
 
   @CodeReflection

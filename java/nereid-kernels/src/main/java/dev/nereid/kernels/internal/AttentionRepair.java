@@ -1,17 +1,16 @@
 package dev.nereid.kernels.internal;
 
+import static dev.nereid.Triton.any;
 import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.cdiv;
 import static dev.nereid.Triton.load;
-import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
 
 import dev.nereid.CodeReflection;
-import dev.nereid.Constant;
-import dev.nereid.Ptr;
 import dev.nereid.Tensor;
 import dev.nereid.TiledView;
+import dev.nereid.kernels.internal.AttentionMask.Place;
 
 /**
  * Follows causal attention. There a hidden key has weight 0, and that times an infinite value is
@@ -22,61 +21,48 @@ final class AttentionRepair {
   /** That one program looks at. */
   static final int ROWS = 256;
 
-  private static final int FEW_KEYS = 16;
+  static final int FEW_ROWS = 16;
 
   private AttentionRepair() {}
 
   @CodeReflection
-  static void repairRows(
-      Ptr q,
-      long qHead,
-      int qRow,
-      int qColumn,
-      Ptr k,
-      long kHead,
-      int kRow,
-      int kColumn,
-      Ptr v,
-      long vHead,
-      int vRow,
-      int vColumn,
-      Ptr out,
-      long outHead,
-      int outRow,
-      int outColumn,
-      int queries,
-      int keys,
-      int headsPerKey,
-      float scale,
-      @Constant int D,
-      @Constant int BD) {
-    int tiles = cdiv(queries, ROWS);
-    int head = programId(0) / tiles;
-    int tile = programId(0) % tiles;
-    int shared = head / headsPerKey;
-    Ptr results = out.offset(head * outHead);
-    Tensor firsts = results.shaped(queries).strided(outRow).tiled(ROWS).load(tile).to(float.class);
-    if (!Float.isNaN(firsts.sum().floatValue())) {
+  static void repairRows(Heads heads, AttentionMask mask, Batch out) {
+    Place place = mask.queryTile(ROWS);
+    int head = place.head();
+    if (!hasNaN(out, head, place.queries(), place.tile())) {
       return;
     }
-    for (int row = tile * ROWS; row < Math.min(queries, tile * ROWS + ROWS); row++) {
-      Ptr result = results.offset((long) row * outRow);
-      if (Float.isNaN(load(result).to(float.class).floatValue())) {
-        int seen = keys - queries + row + 1;
+    int end = Math.min(place.queries().length(), place.tile() * ROWS + ROWS);
+    for (int query = place.tile() * ROWS; query < end; query++) {
+      int row = place.queries().first() + query;
+      if (isNaN(out, head, row)) {
+        Span seen = within(place.keys(), mask.keysSeenBy(place, query, 1));
         Tensor alone =
             attendAlone(
-                q.offset(head * qHead + (long) row * qRow)
-                    .shaped(D)
-                    .strided(qColumn)
-                    .tiled(BD)
-                    .load(0),
-                k.offset(shared * kHead).shaped(seen, D).strided(kRow, kColumn).tiled(FEW_KEYS, BD),
-                v.offset(shared * vHead).shaped(seen, D).strided(vRow, vColumn).tiled(FEW_KEYS, BD),
-                seen,
-                scale);
-        result.shaped(D).strided(outColumn).tiled(BD).store(alone.to(out.elementType()), 0);
+                heads.row(heads.q(), head, row).load(0),
+                heads.tiles(heads.k(), head / heads.perKey(), seen, FEW_ROWS),
+                heads.tiles(heads.v(), head / heads.perKey(), seen, FEW_ROWS),
+                seen.length(),
+                heads.scale() * Heads.LOG2_E);
+        heads.row(out, head, row).store(alone, 0);
       }
     }
+  }
+
+  /** Whether any row of a tile starts with NaN. An idle program's tile is all padding. */
+  @CodeReflection
+  static boolean hasNaN(Batch results, int head, Span rows, int tile) {
+    return any(results.firsts(head, rows).tiled(ROWS).load(tile).isNaN()).booleanValue();
+  }
+
+  @CodeReflection
+  static boolean isNaN(Batch results, int head, int row) {
+    return load(results.first(head, row)).isNaN().booleanValue();
+  }
+
+  @CodeReflection
+  static Span within(Span sequence, Span part) {
+    return new Span(sequence.first() + part.first(), part.length());
   }
 
   /** Attends with one query, which loads nothing of the keys and values that it cannot see. */
@@ -86,10 +72,10 @@ final class AttentionRepair {
     Tensor total = zeros(float.class, query.size(0));
     float weight = 0;
     float peak = -Float.MAX_VALUE;
-    for (int at = 0; at < cdiv(seen, FEW_KEYS); at++) {
+    for (int at = 0; at < cdiv(seen, FEW_ROWS); at++) {
       Tensor products = keys.load(at, 0).to(float.class).mul(query.to(float.class)).sum(1);
       Tensor scores =
-          where(arange(0, FEW_KEYS).add(at * FEW_KEYS).lt(seen), products, Float.NEGATIVE_INFINITY);
+          where(arange(0, FEW_ROWS).add(at * FEW_ROWS).lt(seen), products, Float.NEGATIVE_INFINITY);
       Tensor higher = scores.max().maximum(peak);
       Tensor weights = scores.sub(higher).mul(scale).exp2();
       float fade = higher.neg().add(peak).mul(scale).exp2().floatValue();

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 /** Checks the operands of one method, and words its refusals. */
 record Operands(String method) {
   static final List<Class<?>> FLOATS = List.of(float.class, Float16.class, BFloat16.class);
+  static final List<Class<?>> DOUBLES = List.of(double.class);
   static final List<Class<?>> INDICES = List.of(int.class, long.class);
 
   /** The kernels' indices are ints, and run up to a tile past the edge. */
@@ -132,7 +133,7 @@ record Operands(String method) {
 
   static int bytes(Matrix matrix) {
     Class<?> type = matrix.element();
-    if (type == long.class) {
+    if (type == long.class || type == double.class) {
       return 8;
     }
     return type == float.class || type == int.class ? 4 : FLOATS.contains(type) ? 2 : 1;

@@ -20,14 +20,18 @@ public final class Planning {
   private final Device device;
   private final UnaryOperator<Tiling> adjustment;
   private final Map<Class<?>, Buffer> scratch = new HashMap<>();
-  private final Buffer nothing;
+  private Buffer nothing;
 
   /** The adjustment lets the benchmark try other tiles than the chosen ones. */
   public Planning(Device device, UnaryOperator<Tiling> adjustment) {
+    this(device, device.processors(), adjustment);
+  }
+
+  /** Plans as for a device of another size, as a simulator has few processors. */
+  public Planning(Device device, int processors, UnaryOperator<Tiling> adjustment) {
     this.device = device;
     this.adjustment = adjustment;
-    this.processors = device.processors();
-    this.nothing = device.allocate(float.class, 0);
+    this.processors = processors;
     this.chip =
         switch (device.target()) {
           case "sm_90a" -> Chip.HOPPER;
@@ -41,7 +45,10 @@ public final class Planning {
   }
 
   /** Stands for an operand that a kernel's constants switch off. */
-  Buffer nothing() {
+  synchronized Buffer nothing() {
+    if (nothing == null) {
+      nothing = device.allocate(float.class, 0);
+    }
     return nothing;
   }
 
@@ -49,7 +56,7 @@ public final class Planning {
   synchronized Buffer scratch(Class<?> element, long length) {
     Buffer held = scratch.get(element);
     if (held == null || held.length() < length) {
-      held = device.allocate(element, Long.highestOneBit(2 * length));
+      held = device.allocate(element, Long.highestOneBit(Math.max(2 * length - 1, 1)));
       scratch.put(element, held);
     }
     return held;

@@ -2,12 +2,12 @@ package dev.nereid.kernels.internal;
 
 import static dev.nereid.Triton.cdiv;
 import static dev.nereid.Triton.dot;
+import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.zeros;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
-import dev.nereid.Ptr;
 import dev.nereid.Tensor;
 import dev.nereid.TiledView;
 import dev.nereid.Triton.Hint;
@@ -30,14 +30,8 @@ final class ProductKernels {
 
   @CodeReflection
   static void product(
-      Ptr a,
-      long aSlab,
-      int aRow,
-      int aColumn,
-      Ptr b,
-      long bSlab,
-      int bRow,
-      int bColumn,
+      Batch a,
+      Batch b,
       int m,
       int n,
       int k,
@@ -49,138 +43,87 @@ final class ProductKernels {
       @Constant boolean READS_B_ONCE,
       @Constant Slabs SLABS,
       @Constant Precision PRECISION,
-      Ptr c,
-      long cSlab,
-      int cRow,
-      int cColumn,
-      float scale,
-      Ptr scales,
-      int scalesStride,
-      Ptr bias,
-      int biasStride,
-      @Constant boolean SCALE,
-      @Constant boolean SCALES,
-      @Constant boolean BIAS,
-      @Constant Activation ACTIVATION,
-      @Constant boolean ACCUMULATE) {
+      Batch c,
+      Epilogue epilogue) {
     int tile = programId(0);
+    int slab = 0;
     if (SLABS != Slabs.ONE) {
       int tiles = cdiv(m, BM) * cdiv(n, BN);
-      int slab = tile / tiles;
+      slab = tile / tiles;
       tile %= tiles;
-      a = a.offset(slab * aSlab);
-      b = b.offset(slab * bSlab);
-      c = c.offset(slab * cSlab);
       if (SLABS == Slabs.STRETCHES_OF_K) {
         k = Math.min(stretch, k - slab * stretch);
       }
     }
-    int perBand = BAND * cdiv(n, BN);
-    int top = tile / perBand * BAND;
-    int height = Math.min(cdiv(m, BM) - top, BAND);
-    int i = top + tile % perBand % height;
-    int j = tile % perBand / height;
-
-    TiledView left = a.shaped(m, k).strided(aRow, aColumn).tiled(BM, BK);
-    TiledView right = b.shaped(k, n).strided(bRow, bColumn).tiled(BK, BN);
+    int[] at = inBands(tile, cdiv(m, BM), cdiv(n, BN));
+    TiledView left = a.rows(slab, new Span(0, m), k).tiled(BM, BK);
+    TiledView right = b.rows(slab, new Span(0, k), n).tiled(BK, BN);
     if (READS_B_ONCE) {
       right = right.hinted(Hint.EVICT_FIRST);
     }
-    Tensor total = zeros(a.elementType() == byte.class ? int.class : float.class, BM, BN);
+    Tensor total = zeros(sumType(a.data().elementType()), BM, BN);
     int steps = ONE_STEP ? 1 : cdiv(k, BK);
     for (int step = 0; step < steps; step++) {
-      total = dot(left.load(i, step), right.load(step, j), total, PRECISION);
+      total = multiply(left.load(at[0], step), right.load(step, at[1]), total, PRECISION);
     }
-    new Epilogue(
-            scale,
-            scales,
-            scalesStride,
-            bias,
-            biasStride,
-            SCALE,
-            SCALES,
-            BIAS,
-            ACTIVATION,
-            ACCUMULATE)
-        .store(total, c, cRow, cColumn, m, n, i, j);
+    epilogue.store(total, c, slab, new Span(0, m), n, at[0], at[1]);
   }
 
-  /** Adds up the stretches of a split product, in a fixed order. */
+  /**
+   * Multiplies each segment of the rows of a by its own matrix of b. Only the device knows how many
+   * tiles there are, so the programs take them in turn.
+   */
   @CodeReflection
-  static void sumStretches(
-      Ptr partial,
-      int stretches,
-      int pitch,
-      int m,
+  static void groupedProduct(
+      Batch a,
+      Batch b,
+      Segments groups,
       int n,
+      int k,
       @Constant int BM,
       @Constant int BN,
-      Ptr c,
-      long cSlab,
-      int cRow,
-      int cColumn,
-      float scale,
-      Ptr scales,
-      int scalesStride,
-      Ptr bias,
-      int biasStride,
-      @Constant boolean SCALE,
-      @Constant boolean SCALES,
-      @Constant boolean BIAS,
-      @Constant Activation ACTIVATION,
-      @Constant boolean ACCUMULATE) {
-    int i = programId(0) / cdiv(n, BN);
-    int j = programId(0) % cdiv(n, BN);
-    Tensor total = zeros(partial.elementType(), BM, BN);
-    for (int at = 0; at < stretches; at++) {
-      TiledView part = partial.offset(at * m * pitch).shaped(m, n).strided(pitch, 1).tiled(BM, BN);
-      total = total.add(part.load(i, j));
+      @Constant int BK,
+      @Constant Precision PRECISION,
+      Batch c,
+      Epilogue epilogue) {
+    // A tile may take in the next group's rows, which keeps it whole. They are not stored.
+    TiledView left = a.rows(0, new Span(0, groups.rows()), k).tiled(BM, BK);
+    int first = programId(0);
+    for (int group = 0; group < groups.count(); group++) {
+      Span rows = groups.span(group);
+      TiledView right = b.rows(group, new Span(0, k), n).tiled(BK, BN);
+      int tiles = cdiv(rows.length(), BM) * cdiv(n, BN);
+      for (int tile = first; tile < tiles; tile += numPrograms(0)) {
+        int[] at = inBands(tile, cdiv(rows.length(), BM), cdiv(n, BN));
+        Tensor total = zeros(float.class, BM, BN);
+        for (int step = 0; step < cdiv(k, BK); step++) {
+          Tensor own = left.loadAt(rows.first() + at[0] * BM, step * BK);
+          total = multiply(own, right.load(step, at[1]), total, PRECISION);
+        }
+        epilogue.store(total, c, 0, rows, n, at[0], at[1]);
+      }
+      first = Math.floorMod(first - tiles, numPrograms(0));
     }
-    new Epilogue(
-            scale,
-            scales,
-            scalesStride,
-            bias,
-            biasStride,
-            SCALE,
-            SCALES,
-            BIAS,
-            ACTIVATION,
-            ACCUMULATE)
-        .store(total, c, cRow, cColumn, m, n, i, j);
   }
 
-  private record Epilogue(
-      float scale,
-      Ptr scales,
-      int scalesStride,
-      Ptr bias,
-      int biasStride,
-      boolean hasScale,
-      boolean hasScales,
-      boolean hasBias,
-      Activation activation,
-      boolean accumulates) {
+  /** Returns a tile's row and column. */
+  @CodeReflection
+  private static int[] inBands(int tile, int rows, int columns) {
+    int perBand = BAND * columns;
+    int top = tile / perBand * BAND;
+    int height = Math.min(rows - top, BAND);
+    return new int[] {top + tile % perBand % height, tile % perBand / height};
+  }
 
-    @CodeReflection
-    void store(Tensor total, Ptr c, int cRow, int cColumn, int m, int n, int i, int j) {
-      int width = total.size(1);
-      if (hasScale) {
-        total = total.mul(scale);
-      }
-      if (hasScales) {
-        total = total.mul(scales.shaped(n).strided(scalesStride).tiled(width).load(j));
-      }
-      if (hasBias) {
-        total = total.add(bias.shaped(n).strided(biasStride).tiled(width).load(j));
-      }
-      total = activate(total, activation);
-      TiledView result = c.shaped(m, n).strided(cRow, cColumn).tiled(total.size(0), width);
-      if (accumulates) {
-        total = total.add(result.load(i, j));
-      }
-      result.store(total.to(c.elementType()), i, j);
-    }
+  @CodeReflection
+  static Class<?> sumType(Class<?> operand) {
+    return operand == byte.class ? int.class : operand == double.class ? operand : float.class;
+  }
+
+  /** Every float holds an 8-bit weight exactly. */
+  @CodeReflection
+  private static Tensor multiply(Tensor left, Tensor right, Tensor total, Precision precision) {
+    return dot(left, right.to(left.elementType()), total, precision);
   }
 
   @CodeReflection

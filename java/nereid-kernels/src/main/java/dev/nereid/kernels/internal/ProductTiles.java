@@ -1,5 +1,6 @@
 package dev.nereid.kernels.internal;
 
+import dev.nereid.kernels.MatmulOptions;
 import dev.nereid.kernels.Matrix;
 import dev.nereid.kernels.internal.Planning.Chip;
 import java.util.List;
@@ -61,17 +62,30 @@ final class ProductTiles {
   }
 
   record Shape(
-      int batches, int m, int n, int k, Operand a, Operand b, Operand c, boolean onTensorCores) {}
+      int batches, int m, int n, int k, Operand a, Operand b, Operand c, boolean onTensorCores) {
+    static Shape of(int batches, int k, Matrix a, Matrix b, Matrix c, MatmulOptions options) {
+      boolean ieee = a.element() == double.class || a.element() == float.class && !options.tf32();
+      return new Shape(
+          batches, c.rows(), c.columns(), k, Operand.of(a), Operand.of(b), Operand.of(c), !ieee);
+    }
+
+    /** The rows, shared out evenly among some products. */
+    Shape inGroups(int groups) {
+      return new Shape(groups, Math.ceilDiv(m, groups), n, k, a, b, c, onTensorCores);
+    }
+  }
 
   private final Chip chip;
   private final int processors;
   private final Shape shape;
   private final boolean tensorCores;
   private final boolean hopper;
+  private final boolean maySplit;
   private Tiling best;
   private double least = Double.POSITIVE_INFINITY;
 
-  private ProductTiles(Planning planning, Shape shape) {
+  private ProductTiles(Planning planning, Shape shape, boolean maySplit) {
+    this.maySplit = maySplit;
     this.chip = planning.chip;
     this.processors = planning.processors;
     this.shape = shape;
@@ -80,7 +94,11 @@ final class ProductTiles {
   }
 
   static Tiling choose(Planning planning, Shape shape) {
-    return planning.adjust(new ProductTiles(planning, shape).cheapest());
+    return planning.adjust(new ProductTiles(planning, shape, shape.batches == 1).cheapest());
+  }
+
+  static Tiling chooseUnsplit(Planning planning, Shape shape) {
+    return planning.adjust(new ProductTiles(planning, shape, false).cheapest());
   }
 
   /** With no loop, a product needs no pipeline, and so no copy of an unaligned operand. */
@@ -128,7 +146,7 @@ final class ProductTiles {
 
   private void consider(Tiling tile, int depth, int atOnce, ToDoubleFunction<Tiling> cost) {
     int mostSplits =
-        shape.batches == 1 ? Math.clamp(atOnce / Math.max(programs(tile), 1), 1, MOST_SPLITS) : 1;
+        maySplit ? Math.clamp(atOnce / Math.max(programs(tile), 1), 1, MOST_SPLITS) : 1;
     for (int splits : new int[] {1, mostSplits}) {
       var tiling = new Tiling(tile.rows(), tile.columns(), depth, splits, tile.warps(), 0);
       double cycles =
@@ -191,6 +209,6 @@ final class ProductTiles {
     }
     int sides = tile.rows() + tile.columns();
     int factor = sides >= 256 ? 1 : sides >= 128 ? 2 : 4;
-    return hopper ? 128 * factor / bytes : 64 * Math.min(factor, 2) / bytes;
+    return Math.max(hopper ? 128 * factor / bytes : 64 * Math.min(factor, 2) / bytes, 16);
   }
 }

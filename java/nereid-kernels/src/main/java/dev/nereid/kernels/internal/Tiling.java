@@ -20,6 +20,12 @@ public record Tiling(int rows, int columns, int depth, int splits, int warps, in
     return Launch.of(stages == 0 ? sized : sized.withStages(stages), grid);
   }
 
+  /** One program for each tile of some {@code m x n} results. */
+  Grid grid(Operands check, int results, int m, int n) {
+    long tiles = (long) Math.ceilDiv(m, rows) * Math.ceilDiv(n, columns);
+    return Grid.of(check.count(results * (long) check.count(tiles, "tiles"), "tiles"));
+  }
+
   /** The least power of two that is at least {@code n} and at least {@code least}. */
   static int covering(int n, int least) {
     return Integer.highestOneBit(2 * Math.clamp(n, least, 1 << 30) - 1);

@@ -1,0 +1,4 @@
+package dev.nereid.kernels.internal;
+
+/** Some neighbouring rows. */
+record Span(int first, int length) {}

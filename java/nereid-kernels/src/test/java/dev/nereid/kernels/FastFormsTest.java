@@ -1,0 +1,142 @@
+package dev.nereid.kernels;
+
+import static dev.nereid.kernels.AttentionOptions.CAUSAL;
+import static dev.nereid.kernels.MatmulOptions.NONE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.nereid.BFloat16;
+import dev.nereid.Device;
+import dev.nereid.DeviceArray;
+import dev.nereid.Float8E4M3;
+import dev.nereid.Kernel;
+import dev.nereid.junit.OnDevices;
+import dev.nereid.kernels.internal.Attentions;
+import dev.nereid.kernels.internal.Convolutions;
+import dev.nereid.kernels.internal.Int4Products;
+import dev.nereid.kernels.internal.Launch;
+import dev.nereid.kernels.internal.PagedAttention;
+import dev.nereid.kernels.internal.Planning;
+import dev.nereid.kernels.internal.Products;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+
+/** What the compiler makes of the kernels at a model's sizes. Nothing is launched. */
+class FastFormsTest {
+  private static final Pattern SPILLS = Pattern.compile("spills +(\\d+) bytes");
+
+  private Device device;
+  private Planning planning;
+
+  @OnDevices("sim:sm_90a")
+  void onHopper(Device hopper) {
+    checkAll(hopper, "dot: wgmma", "load: TMA");
+  }
+
+  @Tag("slow")
+  @OnDevices("sim:sm_80")
+  void onAmpere(Device ampere) {
+    checkAll(ampere, "dot: mma.sync", "load: cp.async, 16 bytes");
+  }
+
+  private void checkAll(Device target, String dot, String fetch) {
+    device = target;
+    planning = Calls.asOnALargeCard(device);
+    var ragged = CAUSAL.withWindow(500).withSequences(ints(9), ints(9));
+    check(attention(ragged).forward(heads()).getFirst(), dot, fetch, 5, 0);
+    var kept = CAUSAL.withLogSumExp(device.allocateArray(float.class, 2, 2048));
+    List<Launch> back = attention(kept).backward(heads(), heads(), heads(), heads(), heads());
+    check(back.get(0), dot, fetch, 6, 0);
+    // Its two sums and two tiles of scores leave no room for a few scalars.
+    check(back.get(1), dot, fetch, 10, 48);
+
+    var int4 = Int4Weights.allocate(device, BFloat16.class, 28_672, 1024, 128);
+    for (int rows : new int[] {1, 16, 256}) {
+      Launch product =
+          Int4Products.linear(planning, matrix(rows, 1024), int4, matrix(rows, 28_672), NONE)
+              .getFirst();
+      check(product, dot, fetch, 2, 0);
+      // No weight goes through a conversion from an integer.
+      String code = device.emit(product.kernel(), Kernel.Stage.ASM, product.arguments());
+      assertFalse(Pattern.compile("cvt\\.rn\\.b?f(16|32)\\.[su]\\d").matcher(code).find());
+    }
+    Matrix fp8 = Matrix.of(device.allocateArray(Float8E4M3.class, 8192, 1024));
+    Launch linear = Products.linear(planning, matrix(16, 1024), fp8, matrix(16, 8192), NONE).get(0);
+    check(linear, dot, fetch, 2, 0);
+    List<Launch> experts =
+        Products.groupedLinear(
+            planning,
+            matrix(8192, 1024),
+            matrix(8, 2048, 1024),
+            Matrix.of(ints(9)),
+            matrix(8192, 2048),
+            NONE);
+    // The scalars of the outer loops wait in memory.
+    check(experts.getFirst(), dot, fetch, 2, 48);
+    check(convolution(1), dot, fetch, 2, 0);
+    check(convolution(2), dot, "load: cp.async, 16 bytes", 1, 0);
+    Launch doubles = Products.matmul(planning, doubles(), doubles(), doubles(), NONE).getFirst();
+    check(doubles, "dot: mma.sync", "load: cp.async, 16 bytes", 2, 0);
+
+    check(decoding(1, 32_768), dot, "load: cp.async, 16 bytes", 2, 0);
+    assertEquals(2 * Calls.H100_PROCESSORS, decoding(1, 32_768).grid().y() * 8);
+    assertEquals(4, decoding(32, 4096).grid().y());
+    assertEquals(1, decoding(1, 256).grid().y());
+  }
+
+  private void check(Launch launch, String dot, String fetch, int fetches, int spilled) {
+    device.prepare(launch.kernel(), launch.grid(), launch.arguments()).close();
+    String report = device.emit(launch.kernel(), Kernel.Stage.REPORT, launch.arguments());
+    assertTrue(report.contains(dot), report);
+    assertTrue(
+        report.lines().allMatch(line -> !line.contains("dot:") || line.contains(dot)), report);
+    assertTrue(report.lines().filter(line -> line.contains(fetch)).count() >= fetches, report);
+    // The report has the spills only where ptxas is installed.
+    SPILLS
+        .matcher(report)
+        .results()
+        .forEach(found -> assertTrue(Integer.parseInt(found.group(1)) <= spilled, report));
+  }
+
+  private Attentions attention(AttentionOptions options) {
+    return new Attentions(planning, "attention", heads(), heads(), heads(), options);
+  }
+
+  private Launch convolution(int stride) {
+    DeviceArray y = array(32, 56 / stride, 56 / stride, 256);
+    var how = Convolution.of(stride, 1);
+    return Convolutions.convolve(
+            planning, array(32, 56, 56, 64), array(256, 3, 3, 64), y, how, NONE)
+        .getFirst();
+  }
+
+  private Launch decoding(int tokens, int length) {
+    var cache =
+        new PagedCache(array(4, 16, 8, 128), array(4, 16, 8, 128), ints(tokens, length / 16));
+    DeviceArray q = array(tokens, 32, 128);
+    return PagedAttention.plan(planning, q, ints(tokens), ints(tokens), cache, array(q.shape()))
+        .getFirst();
+  }
+
+  private Matrix doubles() {
+    return Matrix.of(device.allocateArray(double.class, 2048, 2048));
+  }
+
+  private Matrix heads() {
+    return matrix(2, 2048, 128);
+  }
+
+  private Matrix matrix(int... shape) {
+    return Matrix.of(array(shape));
+  }
+
+  private DeviceArray array(int... shape) {
+    return device.allocateArray(BFloat16.class, shape);
+  }
+
+  private DeviceArray ints(int... shape) {
+    return device.allocateArray(int.class, shape);
+  }
+}
