@@ -6,6 +6,7 @@ plugins { `java-library` }
 apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 
 dependencies {
+    api(project(":nereid-kernels"))
     api(project(":nereid-safetensors"))
     api(libs.gson)
     api(libs.picocli)

@@ -4,6 +4,8 @@ module dev.nereid.kernels {
 
   exports dev.nereid.kernels;
 
+  opens dev.nereid.kernels to
+      dev.nereid;
   opens dev.nereid.kernels.internal to
       dev.nereid;
 }

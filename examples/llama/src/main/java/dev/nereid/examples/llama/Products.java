@@ -19,7 +19,6 @@ import dev.nereid.kernels.MatmulOptions;
  * is bound by memory, so one kernel streams the weights past it and does the work around them too.
  */
 final class Products {
-  private static final int TILE = 64;
   private static final int STREAMED_WEIGHTS = 16_384;
 
   enum Fusion {
@@ -88,36 +87,8 @@ final class Products {
       case 0 -> llama.kernels.linear(x, weights.values(), y, options);
       case 1 ->
           llama.kernels.linear(x, weights.values(), y, options.withColumnScales(weights.scales()));
-      default -> {
-        int rows = Math.clamp(nextPowerOf2(x.size(0)), 16, 2 * TILE);
-        Grid grid = Grid.of(Math.ceilDiv(y.size(1), TILE), Math.ceilDiv(x.size(0), rows));
-        device.launch(grid, () -> unpackAndMultiply(x, weights, y, rows, adds));
-      }
+      default -> llama.kernels.linear(x, weights.int4(), y, options);
     }
-  }
-
-  /** The ready-made product does not take half bytes. */
-  @CodeReflection
-  static void unpackAndMultiply(
-      DeviceArray x,
-      WeightMatrix weights,
-      DeviceArray y,
-      @Constant int ROWS,
-      @Constant boolean ADDS) {
-    int part = programId(0);
-    int band = programId(1);
-    TiledView inputs = x.tiled(ROWS, TILE);
-    TiledView outputs = y.tiled(ROWS, TILE);
-    Tensor total = zeros(float.class, ROWS, TILE);
-    for (int step = 0; step < inputs.tiles(1); step++) {
-      Tensor input = inputs.load(band, step);
-      total =
-          dot(
-              input,
-              weights.load(part * TILE, TILE, step, TILE).to(input.elementType()).trans(),
-              total);
-    }
-    outputs.store(ADDS ? total.add(outputs.load(band, part)) : total, band, part);
   }
 
   private void stream(

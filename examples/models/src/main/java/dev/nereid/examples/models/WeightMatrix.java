@@ -9,6 +9,8 @@ import dev.nereid.DeviceArray;
 import dev.nereid.Grid;
 import dev.nereid.Tensor;
 import dev.nereid.TiledView;
+import dev.nereid.kernels.Int4Weights;
+import dev.nereid.kernels.Kernels;
 
 /**
  * A matrix in one of the {@link WeightType}s, with a row for each output.
@@ -30,7 +32,7 @@ public record WeightMatrix(DeviceArray values, DeviceArray scales) {
               memory.zeros(byte.class, rows, columns), memory.zeros(float.class, rows));
       case INT4 ->
           new WeightMatrix(
-              memory.zeros(byte.class, rows, Math.ceilDiv(columns, 2)),
+              memory.zeros(int.class, rows, 4 * Math.ceilDiv(columns, 32)),
               memory.zeros(BFloat16.class, rows, Math.ceilDiv(columns, GROUP)));
     };
   }
@@ -40,9 +42,18 @@ public record WeightMatrix(DeviceArray values, DeviceArray scales) {
         values.slice(0, first, count), scales.rank() == 0 ? scales : scales.slice(0, first, count));
   }
 
+  @CodeReflection
+  public Int4Weights int4() {
+    return new Int4Weights(values, scales, GROUP);
+  }
+
   /** Rounds a matrix of floats into this one. */
   public void fill(Device device, DeviceArray from) {
-    device.launch(Grid.covering(from.size(0), BAND), () -> pack(from, this));
+    if (scales.rank() == 2) {
+      Kernels.on(device).quantise(from, int4());
+    } else {
+      device.launch(Grid.covering(from.size(0), BAND), () -> pack(from, this));
+    }
   }
 
   @CodeReflection
@@ -58,27 +69,9 @@ public record WeightMatrix(DeviceArray values, DeviceArray scales) {
     }
     for (int at = 0; at < from.tiles(1); at++) {
       Tensor tile = from.load(band, at).to(float.class);
-      if (to.scales.rank() == 2) {
-        packHalves(tile, to, band, at);
-      } else {
-        Tensor rounded = to.scales.rank() == 1 ? tile.div(scale.expand(1)).rint() : tile;
-        to.values.tiled(BAND, GROUP).store(rounded.to(to.values.pointer().elementType()), band, at);
-      }
+      Tensor rounded = to.scales.rank() == 1 ? tile.div(scale.expand(1)).rint() : tile;
+      to.values.tiled(BAND, GROUP).store(rounded.to(to.values.pointer().elementType()), band, at);
     }
-  }
-
-  /** The weight that is farthest from zero becomes -8, so that all 16 values are used. */
-  @CodeReflection
-  private static void packHalves(Tensor tile, WeightMatrix to, int band, int at) {
-    Tensor high = max(tile, 1);
-    Tensor low = min(tile, 1);
-    Tensor scale = where(high.gt(low.neg()), high, low).div(-8f).to(BFloat16.class).expand(1);
-    Tensor whole = tile.div(scale.to(float.class)).rint().to(int.class).clamp(-8, 7);
-    Tensor[] pair = split(whole.reshape(BAND, GROUP / 2, 2));
-    to.values
-        .tiled(BAND, GROUP / 2)
-        .store(pair[0].and(15).or(pair[1].shl(4)).to(byte.class), band, at);
-    to.scales.tiled(BAND, 1).store(scale, band, at);
   }
 
   /**
@@ -90,26 +83,17 @@ public record WeightMatrix(DeviceArray values, DeviceArray scales) {
   @CodeReflection
   public Tensor load(int row, int rows, int step, int columns) {
     if (scales.rank() == 2) {
-      Tensor bytes = values.tiled(rows, columns / 2).loadAt(row, step * (columns / 2));
-      int groups = columns / GROUP;
-      Tensor scale = scales.tiled(rows, groups).loadAt(row, step * groups).to(float.class);
-      Tensor whole = join(signed(bytes, 4), signed(bytes.shr(4), 4)).reshape(rows, groups, GROUP);
-      return whole.mul(scale.expand(2)).reshape(rows, columns);
+      return int4().load(row, rows, step, columns).to(float.class);
     }
     Tensor tile = values.tiled(rows, columns).loadAt(row, step * columns);
     return scales.rank() == 1
-        ? signed(tile, 8).mul(scales.tiled(rows).loadAt(row).expand(1))
+        ? widened(tile).mul(scales.tiled(rows).loadAt(row).expand(1))
         : tile.to(float.class);
   }
 
-  /** Puts the low bits into the mantissa of 2^23, since a GPU converts integers slowly. */
+  /** Puts bytes into the mantissa of 2^23, since a GPU converts integers slowly. */
   @CodeReflection
-  private static Tensor signed(Tensor integers, int bits) {
-    int half = 1 << (bits - 1);
-    return integers
-        .and(2 * half - 1)
-        .xor(0x4B00_0000 | half)
-        .bitcast(float.class)
-        .sub(0x1p23f + half);
+  private static Tensor widened(Tensor bytes) {
+    return bytes.and(0xFF).xor(0x4B00_0080).bitcast(float.class).sub(0x1p23f + 128);
   }
 }
