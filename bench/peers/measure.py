@@ -1,7 +1,7 @@
 """Checks and times contenders on the card."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import torch
@@ -15,7 +15,7 @@ TUNING_PAUSE = 0.25
 
 
 def relative_error(got: Tensor, want: Tensor) -> float:
-    wide = torch.float32 if got.is_floating_point() else torch.float64
+    wide = torch.float32 if got.is_floating_point() and got.itemsize < 8 else torch.float64
     return float((got.to(wide) - want.to(wide)).norm() / want.to(wide).norm())
 
 
@@ -33,6 +33,33 @@ def library(call: Callable[[], Tensor], want: Tensor | None = None, note: str = 
     return lambda request: timed(
         request, call, None if want is None else relative_error(call(), want), note
     )
+
+
+def fastest(ways: Mapping[str, Callable[[], Callable[[], Tensor]]], want: Tensor) -> Contender:
+    """The fastest of a library's ways to a result. Each makes its call, or raises if it cannot."""
+
+    def contend(request: Request) -> Reply:
+        right = []
+        notes = []
+        for name, prepare in ways.items():
+            try:
+                call = prepare()
+                error = relative_error(call(), want)
+            except RuntimeError:
+                notes.append(f"({name} refuses)")
+                continue
+            if error <= request.tolerance:
+                right.append((name, call, error))
+            else:
+                notes.append(f"({name} has error {error:.1e})")
+        if not right:
+            return Reply("WRONG", " ".join(notes))
+        if request.rounds:
+            right.sort(key=lambda way: median_millis(way[1], min(request.pause, TUNING_PAUSE)))
+        name, call, error = right[0]
+        return timed(request, call, error, " ".join([name, *notes]))
+
+    return contend
 
 
 def error_after(call: Callable[[], object], out: Tensor, want: Tensor) -> float:

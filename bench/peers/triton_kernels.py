@@ -1,4 +1,4 @@
-"""The Triton kernels that Nereid is compared to: pointer-style, as a user would write them."""
+"""The Triton kernels that Nereid is compared to, as a user would write them."""
 
 import triton
 import triton.language as tl
@@ -6,13 +6,18 @@ import triton.language as tl
 
 @triton.jit
 def grouped_tile(
-    M: tl.tensor, N: tl.tensor, BM: tl.constexpr, BN: tl.constexpr, GROUP: tl.constexpr
+    tile: tl.tensor,
+    M: tl.tensor,
+    N: tl.tensor,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    GROUP: tl.constexpr,
 ) -> tuple[tl.tensor, tl.tensor]:
     """Walks the output in bands of GROUP tile rows, column by column within a band."""
     per_band = GROUP * tl.cdiv(N, BN)
-    top = tl.program_id(0) // per_band * GROUP
+    top = tile // per_band * GROUP
     height = tl.minimum(tl.cdiv(M, BM) - top, GROUP)
-    place = tl.program_id(0) % per_band
+    place = tile % per_band
     return top + place % height, place // height
 
 
@@ -36,7 +41,7 @@ def matmul(
     GROUP: tl.constexpr,
     ACC: tl.constexpr,
 ) -> None:
-    tile_m, tile_n = grouped_tile(M, N, BM, BN, GROUP)
+    tile_m, tile_n = grouped_tile(tl.program_id(0), M, N, BM, BN, GROUP)
     rows = tile_m * BM + tl.arange(0, BM)
     cols = tile_n * BN + tl.arange(0, BN)
     depth = tl.arange(0, BK)
@@ -55,6 +60,30 @@ def matmul(
 
 
 @triton.jit
+def descriptor_matmul(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    M: tl.tensor,
+    N: tl.tensor,
+    K: tl.tensor,
+    PROGRAMS: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    BK: tl.constexpr,
+    GROUP: tl.constexpr,
+) -> None:
+    """Persistent, and fed by TMA: `a`, `b` and `c` are tensor descriptors."""
+    for tile in tl.range(tl.program_id(0), tl.cdiv(M, BM) * tl.cdiv(N, BN), PROGRAMS, flatten=True):
+        tile_m, tile_n = grouped_tile(tile, M, N, BM, BN, GROUP)
+        total = tl.zeros((BM, BN), tl.float32)
+        for step in range(tl.cdiv(K, BK)):
+            left = a.load([tile_m * BM, step * BK])
+            total = tl.dot(left, b.load([step * BK, tile_n * BN]), total)
+        c.store([tile_m * BM, tile_n * BN], total.to(c.dtype))
+
+
+@triton.jit
 def int8_linear(
     x: tl.tensor,
     w: tl.tensor,
@@ -69,7 +98,7 @@ def int8_linear(
     BK: tl.constexpr,
     GROUP: tl.constexpr,
 ) -> None:
-    tile_m, tile_n = grouped_tile(M, N, BM, BN, GROUP)
+    tile_m, tile_n = grouped_tile(tl.program_id(0), M, N, BM, BN, GROUP)
     rows = tile_m * BM + tl.arange(0, BM)
     cols = tile_n * BN + tl.arange(0, BN)
     depth = tl.arange(0, BK)

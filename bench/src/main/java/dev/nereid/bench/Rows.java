@@ -20,6 +20,8 @@ final class Rows {
   private static final String WIDE_TILE = "BM=128 BN=256 BK=64 warps=8";
   private static final String ATTENTION = "heads=128 S=4096 D=128 causal=";
   private static final String VOCABULARY = "rows=8192 N=50257 type=bf16";
+  private static final String DESCRIPTORS = "Triton, descriptors";
+  private static final String FASTEST = "PyTorch's fastest";
   private static final int SWEEP_SHAPES = 40;
   private static final int SWEEP_SIDE = 8192;
 
@@ -29,6 +31,7 @@ final class Rows {
     return Stream.of(
             products(),
             attention(),
+            layers(),
             memoryBound(),
             tritonIr(),
             readyMade(),
@@ -48,6 +51,7 @@ final class Rows {
     return List.of(
         cube("matmul-1024", 1024, "f16", "nn", 1e-3, "BM=64 BN=128 BK=64 warps=4 stages=8")
             .against("Triton", 0.90, 0)
+            .beside(DESCRIPTORS)
             .against("cuBLAS", 0, 1.0)
             .withCheapChecks(),
         largeCube(4096, 4),
@@ -62,7 +66,10 @@ final class Rows {
         cube("matmul-sm80", 4096, "f16", "nn", 1e-3, "BM=128 BN=128 BK=64 warps=4 target=sm_80")
             .against(UNCHECKED, 0.85, 0.98)
             .goal(UNCHECKED, "cuBLAS", 0.40, 0.55),
-        cube("matmul-bf16", 4096, "bf16", "nn", 4e-3, WIDE_TILE).beside("Triton").beside("cuBLAS"),
+        cube("matmul-bf16", 4096, "bf16", "nn", 4e-3, WIDE_TILE)
+            .beside("Triton")
+            .beside(DESCRIPTORS)
+            .beside("cuBLAS"),
         cube("matmul-tf32", 4096, "tf32", "nn", 2e-3, "BM=128 BN=256 BK=32 warps=8")
             .against("Triton", 1.8, 0)
             .against("cuBLAS", 0, 1.0)
@@ -88,6 +95,7 @@ final class Rows {
   private static Row largeCube(int side, int stages) {
     return cube("matmul-" + side, side, "f16", "nn", 1e-3, WIDE_TILE + " stages=" + stages)
         .against("Triton", 0.97, 0)
+        .beside(DESCRIPTORS)
         .against("cuBLAS", 0, 1.02)
         .withCheapChecks();
   }
@@ -114,6 +122,32 @@ final class Rows {
                     .against("cuDNN", 0, 1.0)
                     .withCheapChecks())
         .toList();
+  }
+
+  private static List<Row> layers() {
+    String causal = "heads=128 S=2048 causal=1 D=";
+    String cache = " heads=32 keyHeads=8 D=128";
+    return List.of(
+        Row.of("attention-64", "attention", causal + 64, 2e-3, READY).against(FASTEST, 0.90, 1.0),
+        Row.of("attention-96", "attention", causal + 96, 2e-3, READY).against(FASTEST, 0.90, 1.0),
+        Row.of("attention-backward", "attention-backward", causal + 128, 3e-3, READY)
+            .against(FASTEST, 0.92, 1.1),
+        Row.of("paged", "paged", "batch=32 S=4096" + cache, 1e-2, READY)
+            .against(FASTEST, 0.97, 1.0)
+            .beside(UNCHECKED),
+        Row.of("paged-lone", "paged", "batch=1 S=32768" + cache, 1e-2, READY).beside(FASTEST),
+        int4(1).against("read only", 0.80, 0.95),
+        int4(16).against("read only", 0.80, 0.95),
+        int4(256).against("bfloat16 cuBLAS", 0.90, 1.1),
+        Row.of("experts", "experts", "experts=8 M=8192 N=14336 K=4096", 1e-2, READY)
+            .against("cuBLAS", 0.90, 1.05),
+        Row.of("convolution", "convolution", "images=32 S=56 C=256 N=256", 1e-2, READY)
+            .against("cuDNN", 0.80, 1.0),
+        cube("ready-matmul-f64", 4096, "f64", "nn", 1e-13, READY).against("cuBLAS", 0.85, 1.0));
+  }
+
+  private static Row int4(int rows) {
+    return Row.of("int4-" + rows, "int4", "M=" + rows + " N=28672 K=8192", 1e-2, READY);
   }
 
   private static List<Row> memoryBound() {

@@ -6,7 +6,7 @@ import dev.nereid.bench.protocol.Problem;
 record Work(double amount, String unit) {
   static Work of(Problem problem) {
     return switch (problem.task()) {
-      case "matmul" -> operations(2 * product(problem, "M", "N", "K"));
+      case "matmul", "experts" -> operations(2 * product(problem, "M", "N", "K"));
       case "linear" ->
           problem.size("M") > 16
               ? operations(2 * product(problem, "M", "N", "K"))
@@ -15,6 +15,14 @@ record Work(double amount, String unit) {
                       + 2 * (product(problem, "M", "K") + product(problem, "M", "N")));
       case "attention" ->
           operations((4 - 2 * problem.size("causal")) * product(problem, "heads", "S", "S", "D"));
+      case "attention-backward" ->
+          operations((10 - 5 * problem.size("causal")) * product(problem, "heads", "S", "S", "D"));
+      case "paged" -> bytes(4 * product(problem, "batch", "S", "keyHeads", "D"));
+      case "int4" ->
+          problem.size("M") > 16
+              ? operations(2 * product(problem, "M", "N", "K"))
+              : bytes(product(problem, "N", "K") * (0.5 + 2.0 / 128));
+      case "convolution" -> operations(18 * product(problem, "images", "S", "S", "C", "N"));
       case "add" -> bytes(3 * arrayBytes(problem));
       case "cross-entropy", "upload" -> bytes(arrayBytes(problem));
       case "gpt2" -> new Work(problem.size("tokens"), "tokens/s");

@@ -111,6 +111,7 @@ class BenchTest {
     Path json = folder.resolve("out.json");
     String rows =
         "matmul-odd linear-1 attention-causal layer-norm log-* ready-* cpu-matmul cpu-softmax"
+            + " attention-backward paged int4-16 experts convolution:images=2,S=5"
             + " cpu-add upload gpt2 array-*-16 cpu-array-scan";
     String options = " --tiny --quick --device=cpu --python=absent";
     Stream<String> words =

@@ -36,6 +36,10 @@ interface Check {
             ? IntStream.range(0, count).toArray()
             : IntStream.concat(IntStream.of(0, out.rows - 1), random.ints(count, 0, out.rows))
                 .toArray();
+    return rows(out, sample, reference);
+  }
+
+  static Check rows(Operand out, int[] sample, IntFunction<double[]> reference) {
     double[][] want = IntStream.of(sample).parallel().mapToObj(reference).toArray(double[][]::new);
     double size =
         IntStream.range(0, want.length)

@@ -2,6 +2,7 @@ package dev.nereid.bench.nereid;
 
 import dev.nereid.Buffer;
 import dev.nereid.Device;
+import dev.nereid.DeviceArray;
 import dev.nereid.kernels.Matrix;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -42,6 +43,11 @@ final class Operand implements AutoCloseable {
     return columnMajor
         ? Matrix.of(buffer, columns, rows).transposed()
         : Matrix.of(buffer, rows, columns);
+  }
+
+  /** The memory, in its own order, with a shape. */
+  DeviceArray array(int... shape) {
+    return DeviceArray.of(buffer, shape);
   }
 
   double get(int row, int column) {

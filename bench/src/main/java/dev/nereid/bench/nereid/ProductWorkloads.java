@@ -1,21 +1,26 @@
 package dev.nereid.bench.nereid;
 
 import dev.nereid.Device;
+import dev.nereid.DeviceArray;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Values;
-import dev.nereid.kernels.AttentionOptions;
+import dev.nereid.kernels.Convolution;
+import dev.nereid.kernels.Int4Weights;
 import dev.nereid.kernels.MatmulOptions;
 import dev.nereid.kernels.Matrix;
-import dev.nereid.kernels.internal.Attentions;
+import dev.nereid.kernels.internal.Convolutions;
+import dev.nereid.kernels.internal.Int4Products;
 import dev.nereid.kernels.internal.Launch;
 import dev.nereid.kernels.internal.Planning;
 import dev.nereid.kernels.internal.Products;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 
-/** The workloads of the tensor cores. */
+/** The workloads that are one product. */
 final class ProductWorkloads {
   private ProductWorkloads() {}
 
@@ -99,50 +104,153 @@ final class ProductWorkloads {
     }
   }
 
-  static final class Attention extends Workload {
-    private final int heads = problem.size("heads");
-    private final int length = problem.size("S");
-    private final int depth = problem.size("D");
-    private final boolean causal = problem.size("causal") != 0;
-    private final Operand q = input(Type.F16, heads * length, depth);
-    private final Operand k = input(Type.F16, heads * length, depth);
-    private final Operand v = input(Type.F16, heads * length, depth);
-    private final Operand out = output(Type.F16, heads * length, depth);
+  /** Multiplies the transpose of some rows of a matrix by a vector. */
+  private static double[] weightedRows(Operand matrix, int first, double[] weights) {
+    return sumOver(
+        weights.length,
+        matrix.columns,
+        (sums, row) -> {
+          for (int column = 0; column < sums.length; column++) {
+            sums[column] += weights[row] * matrix.get(first + row, column);
+          }
+        });
+  }
 
-    Attention(Device device, Problem problem) {
+  private static double[] sumOver(int rows, int length, ObjIntConsumer<double[]> addRow) {
+    return IntStream.range(0, rows)
+        .parallel()
+        .collect(() -> new double[length], addRow, (a, b) -> Arrays.setAll(a, i -> a[i] + b[i]));
+  }
+
+  static final class Int4 extends Workload {
+    private static final int GROUP = 128;
+
+    private final int m = problem.size("M");
+    private final int n = problem.size("N");
+    private final int k = problem.size("K");
+    private final Operand x = input(Type.BF16, m, k);
+    private final Operand bits = bits(n, 4 * Math.ceilDiv(k, 32));
+    private final Operand scales = input(Type.BF16, Math.ceilDiv(k, GROUP), n);
+    private final Operand y = output(Type.BF16, m, n);
+
+    Int4(Device device, Problem problem) {
       super(device, problem);
     }
 
     @Override
     List<Launch> ready(Planning planning) {
-      var options = causal ? AttentionOptions.CAUSAL : AttentionOptions.NONE;
-      return new Attentions(planning, "attention", byHead(q), byHead(k), byHead(v), options)
-          .forward(byHead(out));
-    }
-
-    private Matrix byHead(Operand operand) {
-      return Matrix.batched(operand.buffer, heads, length, depth);
+      DeviceArray byGroup = scales.array(scales.rows, n);
+      var weights = new Int4Weights(bits.array(n, bits.columns), byGroup.transposed(), GROUP);
+      return Int4Products.linear(planning, x.matrix(), weights, y.matrix(), MatmulOptions.NONE);
     }
 
     @Override
     Check reference() {
-      return Check.rows(out, 4L * length, this::attend);
+      return Check.product(
+          y, signs -> x.times(sumOver(n, k, (sums, row) -> addRow(sums, row, signs[row]))));
     }
 
-    private double[] attend(int row) {
-      int first = row / length * length;
-      double[] query = q.row(row);
-      double[] scores = new double[causal ? row - first + 1 : length];
-      Arrays.setAll(scores, key -> k.dot(first + key, query) / Math.sqrt(depth));
-      double shift = RowWorkloads.logSumExp(scores);
-      double[] result = new double[depth];
-      for (int key = 0; key < scores.length; key++) {
-        double weight = Math.exp(scores[key] - shift);
-        for (int i = 0; i < depth; i++) {
-          result[i] += weight * v.get(first + key, i);
+    private void addRow(double[] sums, int row, double sign) {
+      for (int at = 0; at < k; at++) {
+        int word = (int) bits.get(row, at / 32 * 4 + at / 2 % 4);
+        int integer = (word >> (at / 8 % 4 * 4 + at % 2 * 16) & 15) - 8;
+        sums[at] += sign * integer * scales.get(at / GROUP, row);
+      }
+    }
+  }
+
+  static final class Experts extends Workload {
+    private final int experts = problem.size("experts");
+    private final int m = problem.size("M");
+    private final int n = problem.size("N");
+    private final int k = problem.size("K");
+    private final Operand x = input(Type.BF16, m, k);
+    private final Operand weights = input(Type.BF16, experts * n, k);
+    private final Operand y = output(Type.BF16, m, n);
+    private final DeviceArray starts =
+        given(IntStream.rangeClosed(0, experts).map(this::start).toArray());
+
+    Experts(Device device, Problem problem) {
+      super(device, problem);
+    }
+
+    /** The shares differ by some percent, as a router's do. The peer has the same ones. */
+    private int start(int expert) {
+      long place = 1024L * expert + (expert % experts == 0 ? 0 : expert * 37 % 61 - 30);
+      return (int) (place * m / (1024L * experts));
+    }
+
+    @Override
+    List<Launch> ready(Planning planning) {
+      Matrix each = Matrix.batched(weights.buffer, experts, n, k);
+      return Products.groupedLinear(
+          planning, x.matrix(), each, Matrix.of(starts), y.matrix(), MatmulOptions.NONE);
+    }
+
+    @Override
+    Check reference() {
+      return Check.product(
+          y,
+          signs -> {
+            double[] sums = new double[m];
+            for (int expert = 0; expert < experts; expert++) {
+              double[] column = weightedRows(weights, expert * n, signs);
+              for (int row = start(expert); row < start(expert + 1); row++) {
+                sums[row] = x.dot(row, column);
+              }
+            }
+            return sums;
+          });
+    }
+  }
+
+  static final class Convolution3x3 extends Workload {
+    private final int images = problem.size("images");
+    private final int side = problem.size("S");
+    private final int channels = problem.size("C");
+    private final int n = problem.size("N");
+    private final Operand x = input(Type.BF16, images * side * side, channels);
+    private final Operand filters = input(Type.BF16, n, 9 * channels);
+    private final Operand y = output(Type.BF16, x.rows, n);
+
+    Convolution3x3(Device device, Problem problem) {
+      super(device, problem);
+    }
+
+    @Override
+    List<Launch> ready(Planning planning) {
+      return Convolutions.convolve(
+          planning,
+          x.array(images, side, side, channels),
+          filters.array(n, 3, 3, channels),
+          y.array(images, side, side, n),
+          Convolution.of(1, 1),
+          MatmulOptions.NONE);
+    }
+
+    @Override
+    Check reference() {
+      return Check.product(
+          y,
+          signs -> {
+            double[] filter = weightedRows(filters, 0, signs);
+            return IntStream.range(0, x.rows).parallel().mapToDouble(i -> at(i, filter)).toArray();
+          });
+    }
+
+    private double at(int pixel, double[] filter) {
+      double sum = 0;
+      for (int tap = 0; tap < 9; tap++) {
+        int row = pixel / side % side + tap / 3 - 1;
+        int column = pixel % side + tap % 3 - 1;
+        if (Math.min(row, column) >= 0 && Math.max(row, column) < side) {
+          int neighbour = pixel + (tap / 3 - 1) * side + tap % 3 - 1;
+          for (int i = 0; i < channels; i++) {
+            sum += x.get(neighbour, i) * filter[tap * channels + i];
+          }
         }
       }
-      return result;
+      return sum;
     }
   }
 }

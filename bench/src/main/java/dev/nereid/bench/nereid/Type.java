@@ -1,6 +1,7 @@
 package dev.nereid.bench.nereid;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -13,6 +14,7 @@ import java.util.Locale;
 
 /** The element types of operands, as the host reads and writes them. */
 enum Type {
+  F64(double.class, 8),
   F32(float.class, 4),
   TF32(float.class, 4),
   F16(Float16.class, 2),
@@ -35,6 +37,7 @@ enum Type {
 
   double get(MemorySegment memory, long index) {
     return switch (this) {
+      case F64 -> memory.getAtIndex(JAVA_DOUBLE, index);
       case F32, TF32 -> memory.getAtIndex(JAVA_FLOAT, index);
       case F16 -> Float.float16ToFloat(memory.getAtIndex(JAVA_SHORT, index));
       case BF16 -> Float.intBitsToFloat(memory.getAtIndex(JAVA_SHORT, index) << 16);
@@ -46,6 +49,7 @@ enum Type {
 
   void set(MemorySegment memory, long index, double value) {
     switch (this) {
+      case F64 -> memory.setAtIndex(JAVA_DOUBLE, index, value);
       case F32, TF32 -> memory.setAtIndex(JAVA_FLOAT, index, (float) value);
       case F16 -> memory.setAtIndex(JAVA_SHORT, index, Float.floatToFloat16((float) value));
       case BF16 -> memory.setAtIndex(JAVA_SHORT, index, BFloat16.valueOf((float) value).bits());

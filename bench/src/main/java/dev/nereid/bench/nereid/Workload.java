@@ -1,6 +1,7 @@
 package dev.nereid.bench.nereid;
 
 import dev.nereid.Device;
+import dev.nereid.DeviceArray;
 import dev.nereid.Kernel;
 import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Values;
@@ -30,7 +31,12 @@ abstract class Workload implements AutoCloseable {
     return switch (problem.task()) {
       case "matmul" -> new ProductWorkloads.Matmul(device, problem);
       case "linear" -> new ProductWorkloads.Linear(device, problem);
-      case "attention" -> new ProductWorkloads.Attention(device, problem);
+      case "attention" -> new AttentionWorkloads.Forward(device, problem);
+      case "attention-backward" -> new AttentionWorkloads.Backward(device, problem);
+      case "paged" -> new AttentionWorkloads.Paged(device, problem);
+      case "int4" -> new ProductWorkloads.Int4(device, problem);
+      case "experts" -> new ProductWorkloads.Experts(device, problem);
+      case "convolution" -> new ProductWorkloads.Convolution3x3(device, problem);
       case "add" -> new RowWorkloads.Add(device, problem);
       case "softmax" -> new RowWorkloads.Softmax(device, problem);
       case "log-softmax" -> new RowWorkloads.LogSoftmax(device, problem);
@@ -119,6 +125,16 @@ abstract class Workload implements AutoCloseable {
 
   final Operand indices(int count, int bound) {
     return filled(operand(Type.I32, 1, count, false), random -> random.nextInt(bound));
+  }
+
+  final Operand bits(int rows, int columns) {
+    return filled(operand(Type.I32, rows, columns, false), SplittableRandom::nextInt);
+  }
+
+  final DeviceArray given(int... values) {
+    Operand operand = operand(Type.I32, 1, values.length, false);
+    operand.buffer.copyFrom(values);
+    return operand.array(values.length);
   }
 
   final Operand output(Type type, int rows, int columns) {
