@@ -318,6 +318,13 @@ def Sched_ReleaseOp : Sched_Op<"release", [Sched_Writes]> {
   let assemblyFormat = "$ring `[` $slot `]` `if` $guard attr-dict";
 }
 
+def Sched_MeetOp : Sched_Op<"meet", [Sched_Writes]> {
+  let summary = "One of two warp groups waits here for the other, which has a `sched.meet` elsewhere";
+  let description = "Nothing between the two may wait for both groups.";
+  let arguments = (ins I32Attr:$group);
+  let assemblyFormat = "$group attr-dict";
+}
+
 // Registers.
 
 def Sched_ConvertOp : Sched_Op<"convert", [Pure, AllTypesMatch<["source", "result"]>]> {
@@ -326,7 +333,6 @@ def Sched_ConvertOp : Sched_Op<"convert", [Pure, AllTypesMatch<["source", "resul
   let results = (outs Tt_NumberTile:$result);
   let assemblyFormat = "$source attr-dict `:` type($source)";
 }
-
 
 def Sched_WaitProductsOp : Sched_Op<"wait_products",
                                     [Sched_Writes, AllTypesMatch<["products", "results"]>]> {

@@ -97,6 +97,14 @@ Value *ballot(Builder &builder, Value *condition) {
                                  {builder.getInt32(~0U), condition});
 }
 
+void waitAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition) {
+  Ptx(builder, "barrier.sync")
+      .literal(Twine(number))
+      .literal(Twine(threads))
+      .when(condition)
+      .emit();
+}
+
 Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition,
                     bool isAligned) {
   Value *any = Ptx(builder, isAligned ? "bar.red.or.pred" : "barrier.red.or.pred")

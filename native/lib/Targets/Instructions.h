@@ -31,6 +31,8 @@ void waitForPhase(Builder &builder, llvm::Value *barrier, llvm::Value *parity);
 llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 /// A bit for each lane in which the condition holds.
 llvm::Value *ballot(Builder &builder, llvm::Value *condition);
+/// The `threads` threads need not come to the same instruction.
+void waitAtBarrier(Builder &builder, unsigned number, unsigned threads, llvm::Value *condition);
 /// Waits at a barrier for `threads` threads, and tells whether the condition holds in any of them.
 /// It is aligned if all of them come to this same instruction.
 llvm::Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads,

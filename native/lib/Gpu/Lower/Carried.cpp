@@ -8,20 +8,29 @@ namespace nereid::gpu {
 
 Carried::Carried(const Context &context, mlir::ValueRange names) {
   for (mlir::Value name : names)
-    slots.push_back({name, Variables(context.code)});
+    slots.push_back({.name = name, .registers = Variables(context.code)});
 }
 
 void Carried::receive(const Context &context, mlir::ValueRange values) {
-  for (auto [slot, value] : zip_equal(slots, values))
-    slot.registers.set(
+  for (auto [slot, value] : zip_equal(slots, values)) {
+    Registers elements =
         isTile(value)
             ? context.values->in(value, context.schedule.layoutOf(slot.name).threads).registers
-            : context.values->definition(value));
+            : context.values->definition(value);
+    if (!slot.packed)
+      slot.packed = isTile(value) && elementBytes(value) < 4 &&
+                    isa_and_present<mlir::arith::TruncFOp, tt::FpToFpOp>(value.getDefiningOp());
+    slot.registers.set(*slot.packed ? context.code.pack(elements) : elements);
+  }
 }
 
 void Carried::bind(const Context &context, mlir::ValueRange as) const {
-  for (auto [slot, value] : zip_equal(slots, as))
-    context.values->define(value, Held{context.schedule.layoutOf(slot.name), slot.registers.get()});
+  for (auto [slot, value] : zip_equal(slots, as)) {
+    Registers elements = slot.registers.get();
+    if (slot.packed.value_or(false))
+      elements = context.code.unpack(elements, context.elements.typeOf(value.getType()));
+    context.values->define(value, Held{context.schedule.layoutOf(slot.name), elements});
+  }
 }
 
 Value *hasNextTrip(const Context &context, mlir::scf::ForOp loop, Value *counter) {

@@ -18,6 +18,8 @@ private:
   struct Slot {
     mlir::Value name;
     Variables registers;
+    /// A tile that is narrowed for the journey travels in words. Its first value decides.
+    std::optional<bool> packed;
   };
 
   llvm::SmallVector<Slot> slots;

@@ -253,7 +253,9 @@ private:
     Registers all;
     for (const Registers &accumulator : running)
       append_range(all, accumulator);
-    if (!dot->hasAttr(attribute::async))
+    if (dot->hasAttr(attribute::async))
+      lend(rows, blocks);
+    else
       all = ptx::waitForProducts(code, 0, all);
     ArrayRef<Value *> rest = all;
     for (auto [block, accumulator] : zip_equal(blocks, running)) {
@@ -261,6 +263,15 @@ private:
       setSums(block, within, rest.take_front(accumulator.size()));
       rest = rest.drop_front(accumulator.size());
     }
+  }
+
+  /// Notes the registers that the product reads until it ends, with those of the one it continues.
+  void lend(MutableArrayRef<SmallDenseMap<uint32_t, Registers>> rows, ArrayRef<uint32_t> blocks) {
+    Registers lent = context.values->lentTo.lookup(dot.getC());
+    for (auto &words : rows)
+      for (uint32_t block : blocks)
+        append_range(lent, words[block]);
+    context.values->lentTo[dot] = lent;
   }
 
   const Context &context;
@@ -284,6 +295,9 @@ void emitWaitProducts(const Context &context, sched::WaitProductsOp wait) {
   for (mlir::Value product : wait.getProducts())
     append_range(all, context.values->definition(product));
   all = ptx::waitForProducts(context.code, wait.getPending(), all);
+  // A use of the operands here keeps LLVM from putting anything else in their registers till now.
+  for (mlir::Value product : wait.getProducts())
+    ptx::pin(context.code, context.values->lentTo.lookup(product));
   ArrayRef<Value *> rest = all;
   for (mlir::Value result : wait.getResults()) {
     unsigned count = context.schedule.layoutOf(result).registerCount();

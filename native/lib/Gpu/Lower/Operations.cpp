@@ -71,6 +71,7 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::ReceiveOp take) { defineAs(buffers.receive(context, take.getRing())); })
       .Case([&](sched::PublishOp publish) { buffers.publish(context, publish); })
       .Case([&](sched::ReleaseOp release) { buffers.release(context, release); })
+      .Case([&](sched::MeetOp meet) { context.team->meet(meet.getGroup()); })
       .Case([&](sched::ConvertOp convert) {
         LinearMap threads = context.schedule.layoutOf(convert).threads;
         context.values->define(convert, context.values->in(convert.getSource(), threads).registers);

@@ -11,9 +11,6 @@ using namespace llvm;
 namespace nereid::gpu {
 namespace {
 
-/// Enough for the copies that the producer makes itself.
-constexpr unsigned producerRegisters = 56;
-
 /// Runs `program` for every `blockCount`th program of the grid.
 void forEachProgram(Context context, function_ref<void(const Context &)> program) {
   Code &code = context.code;
@@ -71,11 +68,10 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
   Team consumers = *context.team;
   unsigned threads = schedule.threads();
   unsigned producerThreads = threads - consumers.size();
-  unsigned registersAtStart = alignDown(Target::registersInProcessor / threads, 8);
   bool tradesRegisters = roles.getWarps() > 1;
   if (tradesRegisters) {
     Function *entry = code.GetInsertBlock()->getParent();
-    entry->addFnAttr("nvvm.maxnreg", std::to_string(registersAtStart));
+    entry->addFnAttr("nvvm.maxnreg", std::to_string(registersAtStart(threads)));
     entry->addFnAttr("nvvm.minctasm", "1");
   }
 
@@ -102,12 +98,7 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
   };
   auto consume = [&] {
     if (tradesRegisters)
-      ptx::setRegisterLimit(
-          code,
-          alignDown((registersAtStart * threads - producerRegisters * producerThreads) /
-                        consumers.size(),
-                    8),
-          true);
+      ptx::setRegisterLimit(code, schedule.registerLimit(), true);
     consumers.barrier = 1;
     emitPrograms(context, consumers, roles.getConsumer().front());
   };

@@ -40,6 +40,9 @@ public:
   Registers compute(mlir::Operation *op, const LinearMap &threads,
                     llvm::ArrayRef<uint32_t> offsets);
 
+  /// The registers that a running product reads.
+  llvm::DenseMap<mlir::Value, Registers> lentTo;
+
 private:
   /// What has been worked out of one tile in one layout, and the scope that each element is from.
   using Known = llvm::DenseMap<uint32_t, std::pair<llvm::Value *, unsigned>>;

@@ -36,6 +36,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"sink-multiplications", sinkMultiplications},
     {"pin-loads", pinLoads},
     {"pipeline-loads", pipelineLoads},
+    {"overlap-products", overlapProducts},
     {"place-waits", placeWaits, isAwaited},
 });
 

@@ -39,6 +39,7 @@ void screenExponentials(const Schedule &schedule);
 void sinkMultiplications(const Schedule &schedule);
 void pinLoads(const Schedule &schedule);
 void pipelineLoads(const Schedule &schedule);
+void overlapProducts(const Schedule &schedule);
 void placeWaits(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -44,7 +44,7 @@ bool gainsFromLag(const Schedule &schedule, scf::ForOp loop, const Fetches &fetc
     auto isFetched = [&](Value tile) {
       return llvm::is_contained(fetches, resolveViews(tile).source.getDefiningOp());
     };
-    return product.canRunAsync() && dot->hasOneUse() && isa<scf::YieldOp>(*dot->user_begin()) &&
+    return product.canOutlastTrip() && dot->hasOneUse() && isa<scf::YieldOp>(*dot->user_begin()) &&
            (isFetched(dot.getA()) || isFetched(dot.getB()));
   });
 }

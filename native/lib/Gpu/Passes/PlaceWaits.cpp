@@ -1,5 +1,5 @@
-// Lets each `wgmma` whose operands are in shared memory run on until its result is needed. Giving
-// back the memory that it reads is put off until then too.
+// Lets each `wgmma` whose right operand is in shared memory run on until its result is needed.
+// Giving back the memory that it reads is put off until then too.
 //
 // A product that only adds to a carried sum stays in flight from trip to trip. Each trip then waits
 // for the products of the trip before, and gives that trip's slots back.
@@ -8,6 +8,7 @@
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Transforms/Lookahead.h"
+#include "Gpu/Transforms/Occupancy.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -20,8 +21,10 @@ sched::ReadOp readOf(Value operand) {
   return resolveViews(operand).source.getDefiningOp<sched::ReadOp>();
 }
 
+/// Null for an operand in registers.
 Value bufferOf(Value operand) {
-  return readOf(operand).getPlace().getDefiningOp<sched::PlaceOp>().getBuffer();
+  sched::ReadOp read = readOf(operand);
+  return read ? read.getPlace().getDefiningOp<sched::PlaceOp>().getBuffer() : Value();
 }
 
 bool holds(Operation *op, function_ref<bool(Operation *)> isSought) {
@@ -41,7 +44,8 @@ bool mayEndProgram(Operation *op) {
 
 class WaitPlacer {
 public:
-  WaitPlacer(const Schedule &schedule, Block &block) : schedule(schedule), block(block) {}
+  WaitPlacer(const Schedule &schedule, Block &block, unsigned registers)
+      : schedule(schedule), block(block), registers(registers) {}
 
   void run() {
     for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
@@ -50,7 +54,7 @@ public:
         continue;
       }
       auto dot = dyn_cast<tt::DotOp>(op);
-      bool isAsync = dot && Product(dot, schedule.target).canRunAsync();
+      bool isAsync = dot && runsOn(Product(dot, schedule.target));
       if (isAsync && continuesRunningSum(dot))
         attribute::mark(dot, attribute::chained);
       else
@@ -76,6 +80,11 @@ private:
     /// What gives memory back of which it is the last reader.
     SmallVector<Operation *, 2> waiting;
   };
+
+  bool runsOn(const Product &product) const {
+    return product.dot->hasAttr(attribute::async) ||
+           (product.canRunAsync() && canLendOperand(schedule, product, registers));
+  }
 
   void putOff(Operation *release) {
     for (Running &each : llvm::reverse(running)) {
@@ -164,7 +173,8 @@ private:
         llvm::any_of(running, [&](const Running &each) { return each.dot == firstOfSum(dot); });
     if (!loop || !sum || !startsRunning || sum.getOwner() != &block || !sum.hasOneUse() ||
         !last->hasOneUse() || loop.getTiedLoopYieldedValue(sum)->get() != last ||
-        attribute::layout(sum) != attribute::layout(dot))
+        attribute::layout(sum) != attribute::layout(dot) ||
+        !Product(dot, schedule.target).canOutlastTrip())
       return false;
     if (holds(loop, [&](Operation *op) { return op != loop && mayEndProgram(op); }))
       return false;
@@ -230,6 +240,8 @@ private:
 
   const Schedule &schedule;
   Block &block;
+  /// That a thread needs, were it to wait for each product at once.
+  unsigned registers;
   /// Oldest first.
   SmallVector<Running> running;
 };
@@ -237,11 +249,14 @@ private:
 } // namespace
 
 void placeWaits(const Schedule &schedule) {
+  if (!schedule.usesWarpGroups)
+    return;
   llvm::SetVector<Block *> blocks;
   for (tt::DotOp dot : schedule.products)
     blocks.insert(dot->getBlock());
+  unsigned registers = estimateRegisters(schedule);
   for (Block *block : blocks)
-    WaitPlacer(schedule, *block).run();
+    WaitPlacer(schedule, *block, registers).run();
 }
 
 } // namespace nereid::gpu

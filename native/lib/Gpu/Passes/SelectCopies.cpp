@@ -198,11 +198,9 @@ private:
                    [&](const Candidate &candidate) { return dropped.contains(candidate.load()); });
   }
 
-  /// Warps get their registers four at a time.
   bool leavesRegistersForProducer() const {
     return std::min(estimateRegisters(schedule), mostRegisters) <=
-           Target::registersInProcessor /
-               (llvm::alignTo(schedule.warps + 1, 4) * schedule.target.warpSize());
+           registersAtStart(schedule.threads() + schedule.target.warpSize());
   }
 
   StringRef whyNoProducer(const std::optional<Slice> &slice) const {

@@ -109,8 +109,7 @@ bool Product::readsInPlace(const Matrix &operand) const {
 }
 
 bool Product::canRunAsync() const {
-  return unit == Unit::WarpGroup && promotedDepth() == 0 && readsInPlace(left) &&
-         readsInPlace(right);
+  return unit == Unit::WarpGroup && promotedDepth() == 0 && readsInPlace(right);
 }
 
 unsigned Product::promotedDepth() const {

@@ -53,8 +53,10 @@ struct Product {
   void transpose();
   /// Whether the unit can take an operand from where it lies, in shared memory.
   bool readsInPlace(const Matrix &operand) const;
-  /// Whether it can run while the threads go on, as it needs nothing in their registers but sums.
+  /// Whether it can run while the threads go on.
   bool canRunAsync() const;
+  /// Whether it can run on into another trip, as it needs nothing in their registers but sums.
+  bool canOutlastTrip() const { return canRunAsync() && readsInPlace(left); }
   /// Takes an index in the result to the index in `operand` of the first element that it needs.
   LinearMap toOperand(const Matrix &operand) const;
   /// The layout in which a thread needs an operand.

@@ -37,6 +37,19 @@ unsigned Schedule::threads() const {
   return (warps + (roles ? sched::RolesOp(roles).getWarps() : 0)) * target.warpSize();
 }
 
+unsigned registersAtStart(unsigned threads) {
+  // Warps get their registers four at a time, and threads eight at a time.
+  return llvm::alignDown(Target::registersInProcessor / llvm::alignTo(threads, 128), 8);
+}
+
+unsigned Schedule::registerLimit() const {
+  unsigned own = 1U << threadBits();
+  if (!roles || sched::RolesOp(roles).getWarps() == 1)
+    return std::min(registersAtStart(threads()), mostRegisters);
+  return llvm::alignDown(
+      (registersAtStart(threads()) * threads() - producerRegisters * (threads() - own)) / own, 8);
+}
+
 bool Schedule::checks(Operation *access) const {
   return isChecked && !access->hasAttr(proven::inBounds);
 }

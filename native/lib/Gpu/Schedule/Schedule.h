@@ -6,6 +6,14 @@
 
 namespace nereid::gpu {
 
+/// That a thread can have.
+constexpr unsigned mostRegisters = 255;
+/// Enough for the copies that the producer makes itself.
+constexpr unsigned producerRegisters = 56;
+
+/// That each of so many threads has when a program starts.
+unsigned registersAtStart(unsigned threads);
+
 /// Reads a kernel on its way through the GPU passes. It holds nothing that is not in the IR, and
 /// knows only the values that the kernel had when it was first asked about them.
 class Schedule {
@@ -17,6 +25,8 @@ public:
   unsigned threadBits() const { return target.laneBits + llvm::Log2_32(warps); }
   /// Of a program, with its producer's.
   unsigned threads() const;
+  /// That a thread can have. With `producerRegisters` for each of the producer's, if it is a group.
+  unsigned registerLimit() const;
   /// Whether an access tests its bounds while the kernel runs.
   bool checks(mlir::Operation *access) const;
 

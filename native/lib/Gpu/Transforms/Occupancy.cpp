@@ -49,6 +49,15 @@ unsigned estimateRegisters(const Schedule &schedule) {
   return *llvm::max_element(changes) + registersBesideTiles;
 }
 
+bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate) {
+  Value tile = product.left.tile;
+  Layout layout{product.operandThreads(product.left), indexBits(tile)};
+  // The estimate has allowed for some fragments already.
+  return product.readsInPlace(product.left) ||
+         estimate - registersBesideTiles / 2 + layout.registerCount() * elementBytes(tile) / 4 <=
+             schedule.registerLimit();
+}
+
 unsigned residentPrograms(const Schedule &schedule) {
   unsigned registers = std::min(estimateRegisters(schedule), mostRegisters);
   return std::max(std::min(Target::registersInProcessor / (registers << schedule.threadBits()),

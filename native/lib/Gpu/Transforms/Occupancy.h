@@ -2,6 +2,7 @@
 
 // Estimates of how many programs share a processor.
 
+#include "Gpu/Schedule/Product.h"
 #include "Gpu/Schedule/Schedule.h"
 
 namespace nereid::gpu {
@@ -10,11 +11,10 @@ namespace nereid::gpu {
 using Spans = llvm::DenseMap<mlir::Operation *, std::pair<unsigned, unsigned>>;
 Spans spansOf(tt::FuncOp function);
 
-/// That a thread can have.
-constexpr unsigned mostRegisters = 255;
-
 /// What a thread needs at most. It may be more than a thread can have.
 unsigned estimateRegisters(const Schedule &schedule);
+/// Whether a thread also has registers for the left operand of a product that runs on.
+bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate);
 /// The programs that a processor has registers for, and use for. At least one.
 unsigned residentPrograms(const Schedule &schedule);
 

@@ -94,6 +94,7 @@ ArrayRef<Operation> threadOperations() {
       {"trap", None, 0, [](Thread &t) { t.fail("the kernel trapped"); }},
       {"nanosleep", None, 1, [](Thread &) {}},
       {"bar.sync", None, 1, arriveAtBarrier<true>},
+      {"barrier.sync", None, 1, arriveAtBarrier<true>},
       {"bar.arrive", None, 2, arriveAtBarrier<false>},
       {"bar.red.or", First, 4, anyAtBarrier},
       {"barrier.red.or", First, 4, anyAtBarrier},

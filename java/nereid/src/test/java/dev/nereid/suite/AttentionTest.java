@@ -2,19 +2,23 @@ package dev.nereid.suite;
 
 import static dev.nereid.Triton.*;
 import static dev.nereid.junit.KernelAssertions.assertClose;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
+import dev.nereid.Device;
 import dev.nereid.Float16;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
 import dev.nereid.Tensor;
+import dev.nereid.View;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.junit.TestDevice;
 import java.util.Arrays;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Two chained products in a loop, with a running softmax between them. */
@@ -82,6 +86,36 @@ class AttentionTest {
   void headsAndTilesOfAnySize(TestDevice device) {
     check(device, Type.FLOAT16, 150, 96, 64, 64, true);
     check(device, Type.FLOAT16, 150, 80, 64, 48, false);
+  }
+
+  /** The second product of a trip runs in the next, so the first and last trips are special. */
+  @OnDevices(
+      value = {"cuda", "sim:sm_90a"},
+      warps = 8,
+      stages = {2, 3})
+  void overlappedProductsTakeAnyTripCount(TestDevice device) {
+    for (int length : new int[] {1, 32, 33, 96, 17 * 32, 18 * 32}) {
+      check(device, Type.FLOAT16, length, 16, 128, 32, false);
+    }
+  }
+
+  @Test
+  void theSecondProductRunsUnderTheSoftmax() {
+    try (Device device = Device.open("sim:sm_90a")) {
+      View any = Numbers.of(Type.FLOAT16, 1 << 16, _ -> 0).view();
+      View out = Numbers.of(Type.FLOAT16, 1 << 16, _ -> 0).view();
+      for (int[] tile : new int[][] {{16, 128, 32}, {128, 128, 128}}) {
+        String ptx =
+            device.emit(
+                Kernel.of(AttentionTest.class, "attention").withWarps(8).withStages(2),
+                Kernel.Stage.ASM,
+                new Object[] {any, any, any, out, 256, tile[0], tile[1], tile[2], false});
+        String inOrder =
+            "(?s).*barrier.sync 3.*wgmma.commit_group.*wgmma.commit_group.*barrier.sync 3"
+                + ".*wait_group.sync.aligned 1;.*ex2.*wait_group.sync.aligned 0;.*";
+        assertTrue(ptx.matches(inOrder), Arrays.toString(tile));
+      }
+    }
   }
 
   private static void check(
