@@ -23,9 +23,13 @@ def Sched_Buffer : Sched_Type<"Buffer", "buffer"> {
 
 def Sched_Place : Sched_Type<"Place", "place"> {
   let summary = "a tile's place in shared memory";
-  let description = "The tile lies there as `panelLayout` says, contiguous along `axis`.";
-  let parameters = (ins "::mlir::RankedTensorType":$tile, "unsigned":$axis);
-  let assemblyFormat = "`<` $tile `,` `along` $axis `>`";
+  let description = [{
+    The tile lies there as `panelLayout` says, contiguous along `axis`. A place with a `packed`
+    shape has room only for that corner of a padded tile.
+  }];
+  let parameters = (ins "::mlir::RankedTensorType":$tile, "unsigned":$axis,
+                        OptionalArrayRefParameter<"int64_t">:$packed);
+  let assemblyFormat = "`<` $tile `,` `along` $axis (`,` `packed` $packed^)? `>`";
 }
 
 def Sched_Box : Sched_Type<"Box", "box"> {

@@ -23,6 +23,20 @@ constexpr unsigned panelAlignment = 1024;
 LinearMap panelLayout(const LinearMap &along, const LinearMap &across, unsigned elementBytes,
                       unsigned panelBytes);
 
+/// Closes the gaps that a tile's padding leaves at the end of each panel, which no linear map can.
+struct Packing {
+  /// Where the byte at `offset` in the `panelLayout` ends up.
+  unsigned operator()(unsigned offset) const {
+    return span == 0 ? offset : offset / span * stride + offset % span;
+  }
+
+  /// The bytes of a panel, with its padding and without. Zero if the tile is not packed.
+  unsigned span = 0;
+  unsigned stride = 0;
+  /// Those that are kept.
+  unsigned panels = 0;
+};
+
 /// A place for the elements within `indexBits` on their way from one layout to another, with wide
 /// accesses and few bank conflicts on both sides. It has no gaps.
 LinearMap exchangeLayout(const Layout &from, const Layout &to, uint32_t indexBits,

@@ -22,7 +22,8 @@ public:
       : context(context), code(context.code), access(copy), box(copy.getBox()),
         bytes(copy.getBytes()), order(bitsAlong(shapeOf(copy.getOffset()), copy.getAxis())),
         target{context.values->scalar(copy.getPlace()), addressMap(copy.getPlace().getType()),
-               context.elements.typeOf(copy.getPlace().getType().getTile())} {}
+               context.elements.typeOf(copy.getPlace().getType().getTile()),
+               packingOf(copy.getPlace().getType())} {}
 
   bool isAsync() const {
     return context.schedule.target.hasAsyncCopy() && bytes >= minAsyncCopyBytes;
@@ -45,7 +46,8 @@ public:
                                : chunksOfLanes(spread, threads, firsts, wanted))) {
       Value *to = target.pointer(team, threads, first);
       if (isAsync()) {
-        ptx::copyAsync(code, to, chunk.address, bytes, chunk.bytes, copies);
+        ptx::copyAsync(code, to, chunk.address, bytes, chunk.bytes,
+                       code.both(copies, target.keeps(team, threads, first)));
         continue;
       }
       Registers zeros =

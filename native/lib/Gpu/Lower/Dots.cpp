@@ -172,6 +172,7 @@ private:
 
   Value *describe(const Operand &operand, uint32_t block, unsigned k) {
     const LinearMap &address = operand.shared->address;
+    const Packing &packing = operand.shared->packing;
     LinearMap groups = product.threads;
     for (unsigned bit = 0; bit < warpGroupBits; ++bit)
       groups.set(bit, 0);
@@ -180,10 +181,10 @@ private:
                      team.apply(address.after(operand.fromResult).after(groups), team.firstInWarp));
     Panels panels = *panelsOf(operand);
     unsigned nextPanel =
-        address(operand.matrix.first(panels.bytes / elementBytes(operand.matrix.tile)));
-    return ptx::describeMatrix(code, start,
-                               address(operand.fromResult(block) | operand.matrix.second(k)),
-                               panels.transposed ? nextPanel : 0, panels.bytes);
+        packing(address(operand.matrix.first(panels.bytes / elementBytes(operand.matrix.tile))));
+    return ptx::describeMatrix(
+        code, start, packing(address(operand.fromResult(block) | operand.matrix.second(k))),
+        panels.transposed ? nextPanel : 0, panels.bytes);
   }
 
   void inWarpGroups() {

@@ -123,12 +123,12 @@ static void loadTile(const Context &context, mlir::Value place, mlir::Value maps
   auto [rows, columns] = loadedSides(place, maps);
   for (unsigned top = 0; top < rows; top += map.getBoxRows())
     for (unsigned left = 0; left < columns; left += map.getBoxWidth())
-      ptx::loadBox(
-          code, context.schedule.target,
-          code.advance(context.values->scalar(place), addressMap(type)(along(left) | across(top))),
-          position.tensorMap(context, maps),
-          position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
-          map.getEvictsFirst());
+      ptx::loadBox(code, context.schedule.target,
+                   code.advance(context.values->scalar(place),
+                                packingOf(type)(addressMap(type)(along(left) | across(top)))),
+                   position.tensorMap(context, maps),
+                   position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
+                   map.getEvictsFirst());
 }
 
 void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {

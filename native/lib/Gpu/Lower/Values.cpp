@@ -65,7 +65,7 @@ std::optional<SharedTile> Values::inShared(mlir::Value tile) const {
   if (!read || view.offset != 0)
     return std::nullopt;
   return SharedTile{scalar(read.getPlace()), addressMap(read.getPlace().getType()).after(view.map),
-                    elements.typeOf(tile.getType())};
+                    elements.typeOf(tile.getType()), packingOf(read.getPlace().getType())};
 }
 
 Held Values::in(mlir::Value value, const LinearMap &threads) {

@@ -3,6 +3,7 @@
 // under way, so later passes can start it long before its tile is needed.
 
 #include "Analysis/Views.h"
+#include "Dialect/Padding.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Schedule/SharedTiles.h"
@@ -164,6 +165,12 @@ private:
            (!box || slice.add(box->scalars()));
   }
 
+  /// If the copy engine moves it.
+  bool canBePacked(const Candidate &candidate) const {
+    return padsWithZeros(candidate.load()) && whyNoTensorMap(candidate.transfer).empty() &&
+           needsNoRoomForPadding(schedule, candidate.transfer);
+  }
+
   /// A product's own operands always go there. Other tiles do while there is room, nearest first.
   void keepThoseThatFit() {
     SharedBudget budget(schedule);
@@ -180,7 +187,9 @@ private:
     for (const Candidate *candidate : ranked) {
       Operation *first = candidate->load();
       Operation *last = usersInBlock(candidate->load()).second;
-      uint64_t bytes = bytesOf(candidate->transfer.place());
+      sched::PlaceType place = candidate->transfer.place();
+      uint64_t bytes =
+          bytesOf(canBePacked(*candidate) ? packed(place, padding::liveShape(first)) : place);
       if (candidate->runsAhead) {
         first = last = loopAround(first);
         bytes *= slotsFor(cast<scf::ForOp>(first), asked != 0 ? asked : 2);
@@ -271,6 +280,8 @@ private:
         transfer.memoryAxis, bytesAtOnce(candidate), load.getAmong());
     attribute::inherit(load, fetch);
     attribute::setText(fetch, attribute::reason, candidate.reason);
+    if (candidate.map && canBePacked(candidate))
+      attribute::mark(fetch, attribute::packed);
     if (transfer.tile == load)
       return;
     Value element =

@@ -57,6 +57,8 @@ constexpr llvm::StringLiteral pinned = "sched.pinned";
 /// On the last of many pinned loads: all have started before anything after it does.
 constexpr llvm::StringLiteral endsBurst = "sched.ends_burst";
 
+/// On a fetch: its place leaves the tile's padding out.
+constexpr llvm::StringLiteral packed = "sched.packed";
 /// On the tensor map of a padded load: the rows and columns that the engine has to bring.
 constexpr llvm::StringLiteral liveRows = "sched.live_rows";
 constexpr llvm::StringLiteral liveColumns = "sched.live_columns";

@@ -2,7 +2,7 @@
 
 #include "Analysis/Views.h"
 #include "Dialect/Padding.h"
-#include "Layout/SharedLayout.h"
+#include "Gpu/Schedule/Attributes.h"
 
 using namespace mlir;
 
@@ -23,7 +23,9 @@ SmallVector<uint32_t> bitsAlong(ArrayRef<int64_t> shape, unsigned axis) {
 }
 
 unsigned bytesOf(sched::PlaceType place) {
-  return place.getTile().getNumElements() * elementBytesOf(place);
+  ArrayRef<int64_t> kept =
+      place.getPacked().empty() ? place.getTile().getShape() : place.getPacked();
+  return ShapedType::getNumElements(kept) * elementBytesOf(place);
 }
 
 unsigned panelBytesOf(sched::PlaceType place) {
@@ -39,8 +41,34 @@ LinearMap addressMap(sched::PlaceType place) {
                      elementBytesOf(place), panelBytesOf(place));
 }
 
+Packing packingOf(sched::PlaceType place) {
+  if (place.getPacked().empty())
+    return {};
+  unsigned across = 1 - place.getAxis();
+  unsigned span = place.getTile().getDimSize(across) * panelBytesOf(place);
+  unsigned stride = place.getPacked()[across] * panelBytesOf(place);
+  return {span, stride, bytesOf(place) / stride};
+}
+
+sched::PlaceType packed(sched::PlaceType place, ArrayRef<int64_t> live) {
+  // A product of bytes reads its rows in sixteens.
+  constexpr int64_t fewestRows = 16;
+  SmallVector<int64_t, 2> kept;
+  for (auto [axis, size] : llvm::enumerate(live)) {
+    int64_t rows = size > maxBoxRows ? maxBoxRows : fewestRows;
+    int64_t unit = axis == place.getAxis() ? panelBytesOf(place) / elementBytesOf(place) : rows;
+    kept.push_back(
+        std::min(llvm::divideCeilSigned(size, unit) * unit, place.getTile().getDimSize(axis)));
+  }
+  if (place.getTile().getShape() == ArrayRef(kept))
+    return place;
+  return sched::PlaceType::get(place.getContext(), place.getTile(), place.getAxis(), kept);
+}
+
 sched::PlaceType placeFor(sched::FetchOp fetch) {
-  return sched::PlaceType::get(fetch.getContext(), fetch.getType(), fetch.getSharedAxis());
+  auto place =
+      sched::PlaceType::get(fetch.getContext(), fetch.getType(), fetch.getSharedAxis(), {});
+  return fetch->hasAttr(attribute::packed) ? packed(place, padding::liveShape(fetch)) : place;
 }
 
 std::optional<LinearMap> sharedAddressOf(Value tile) {

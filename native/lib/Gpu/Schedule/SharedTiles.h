@@ -3,7 +3,7 @@
 // Where the tiles that pass through shared memory lie there.
 
 #include "Dialect/Sched.h"
-#include "Layout/LinearMap.h"
+#include "Layout/SharedLayout.h"
 
 #include <optional>
 
@@ -11,6 +11,8 @@ namespace nereid::gpu {
 
 /// The least that `cp.async` moves.
 constexpr unsigned minAsyncCopyBytes = 4;
+/// The most that one copy of the engine moves.
+constexpr int64_t maxBoxRows = 256;
 
 /// Every index bit of a tile, those of `axis` first.
 llvm::SmallVector<uint32_t> bitsAlong(llvm::ArrayRef<int64_t> shape, unsigned axis);
@@ -20,6 +22,10 @@ unsigned bytesOf(sched::PlaceType place);
 unsigned panelBytesOf(sched::PlaceType place);
 /// From an element's index to its byte.
 LinearMap addressMap(sched::PlaceType place);
+/// What then becomes of that byte's offset.
+Packing packingOf(sched::PlaceType place);
+/// The place with room only for the live part of a matrix, in boxes of the copy engine.
+sched::PlaceType packed(sched::PlaceType place, llvm::ArrayRef<int64_t> live);
 
 sched::PlaceType placeFor(sched::FetchOp fetch);
 /// The `addressMap` of a tile that is fetched or read. Absent for any other.

@@ -1,6 +1,5 @@
 #include "Gpu/Threads/SharedTile.h"
 
-#include "Layout/SharedLayout.h"
 #include "Targets/Instructions.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -129,10 +128,25 @@ void storeShared(Code &code, Value *pointer, ArrayRef<Value *> words) {
 }
 
 Value *SharedTile::pointer(const Team &team, const LinearMap &threads, uint32_t offset) const {
-  // Only the bits that meet the thread's need an XOR; the others are an instruction's immediate.
   LinearMap own = address.after(threads);
+  if (Code &code = team.code; packing.span != 0) {
+    Value *byte = code.CreateXor(team.apply(own), address(offset));
+    Value *panel = code.times(code.CreateLShr(byte, Log2_32(packing.span)), packing.stride);
+    return code.advance(code.advance(base, panel), code.CreateAnd(byte, packing.span - 1));
+  }
+  // Only the bits that meet the thread's need an XOR; the others are an instruction's immediate.
   Value *start = team.code.CreateXor(team.apply(own), address(offset) & own.reach());
   return team.code.advance(team.code.advance(base, start), address(offset) & ~own.reach());
+}
+
+Value *SharedTile::keeps(const Team &team, const LinearMap &threads, uint32_t offset) const {
+  Code &code = team.code;
+  if (packing.span == 0)
+    return code.getTrue();
+  Value *byte = code.CreateXor(team.apply(address.after(threads)), address(offset));
+  return code.both(
+      code.CreateICmpULT(byte, code.getInt32(packing.panels * packing.span)),
+      code.CreateICmpULT(code.CreateAnd(byte, packing.span - 1), code.getInt32(packing.stride)));
 }
 
 Registers SharedTile::read(const Team &team, const LinearMap &threads,
@@ -154,7 +168,8 @@ Registers SharedTile::read(const Team &team, const LinearMap &threads,
 
 void SharedTile::write(const Team &team, const LinearMap &threads, ArrayRef<uint32_t> offsets,
                        ArrayRef<Value *> elements, Value *condition) const {
-  bool allLanesWrite = address.after(threads).ignored() % team.target.warpSize() == 0;
+  bool allLanesWrite =
+      packing.span == 0 && address.after(threads).ignored() % team.target.warpSize() == 0;
   Moves moves =
       MoveFinder(*this, threads, offsets).best(team.target.hasMatrixStore() && allLanesWrite);
   SmallDenseMap<uint32_t, Value *> given;
@@ -167,7 +182,8 @@ void SharedTile::write(const Team &team, const LinearMap &threads, ArrayRef<uint
       }));
       Value *to = pointer(team, moves.addressed, first);
       if (moves.kind == Moves::Kind::Vector)
-        storeShared(team.code, to, words);
+        team.code.branch(keeps(team, moves.addressed, first),
+                         [&] { storeShared(team.code, to, words); });
       else
         ptx::storeMatrices(team.code, to, words, moves.kind == Moves::Kind::TransposedMatrices);
     }

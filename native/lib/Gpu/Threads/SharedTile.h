@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Gpu/Threads/Team.h"
-#include "Layout/Layout.h"
+#include "Layout/SharedLayout.h"
 
 namespace nereid::gpu {
 
@@ -21,11 +21,14 @@ struct SharedTile {
   }
   /// Where that element is.
   llvm::Value *pointer(const Team &team, const LinearMap &threads, uint32_t offset) const;
+  /// Whether there is room for it, as there is for all but the padding of a packed tile.
+  llvm::Value *keeps(const Team &team, const LinearMap &threads, uint32_t offset) const;
 
   llvm::Value *base = nullptr;
   /// From an element's index to its byte.
   LinearMap address;
   llvm::Type *element = nullptr;
+  Packing packing = {};
 };
 
 Registers loadShared(const Team &team, llvm::Value *pointer, unsigned bytes);

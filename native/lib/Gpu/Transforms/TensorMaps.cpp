@@ -18,7 +18,6 @@ namespace nereid::gpu {
 namespace {
 
 constexpr unsigned minSwizzleBytes = 32;
-constexpr int64_t maxBoxRows = 256;
 /// With a smaller tile on the other side, an operand is read too few times to repay a copy.
 constexpr unsigned minReuseBits = 6;
 constexpr unsigned deepestPitch = 4;
@@ -140,6 +139,26 @@ StringRef whyNoTensorMap(const Transfer &transfer) {
       shapeOf(transfer.tile)[1 - transfer.sharedAxis] < 8)
     return "TMA needs a tile of at least 8 rows of 32 bytes";
   return "";
+}
+
+bool needsNoRoomForPadding(const Schedule &schedule, const Transfer &load) {
+  padding::Shape live = padding::liveShape(load.access);
+  auto readsOnlyLive = [&](Operation *user) {
+    auto dot = dyn_cast<tt::DotOp>(user);
+    if (!dot || Product::unitOf(dot) != Product::Unit::WarpGroup)
+      return false;
+    Product product(dot, schedule.target);
+    const Matrix &right = product.right;
+    View view = resolveViews(right.tile);
+    // All warp groups run one instruction, so one with columns of its own would reach further.
+    LinearMap warps(product.threads.columns().drop_front(product.laneBits));
+    return resolveViews(product.left.tile).source != load.tile &&
+           resolveViews(dot.getC()).source != load.tile && view.isBijective() &&
+           (warps.reach() & product.result.second.reach()) == 0 &&
+           Panels::of(right, addressMap(load.place()).after(view.map)) &&
+           std::ranges::is_permutation(live, padding::Shape{right.liveFirst, right.liveSecond});
+  };
+  return padding::isNeeded(live) && llvm::all_of(usersThroughViews(load.tile), readsOnlyLive);
 }
 
 Value addMapForLoad(const Schedule &schedule, Transfer &load, bool mayConvert) {

@@ -7,6 +7,9 @@ namespace nereid::gpu {
 /// Why the copy engine cannot move the access's tiles, or nothing.
 llvm::StringRef whyNoTensorMap(const Transfer &transfer);
 
+/// Whether the load's tile is padded, and goes only into `wgmma`s that read none of the padding.
+bool needsNoRoomForPadding(const Schedule &schedule, const Transfer &load);
+
 /// Each asks the host for a tensor map, and gives null if the launch block has no room for it.
 ///
 /// A load also gets a repacked copy of its argument where it needs one. That copy may transpose

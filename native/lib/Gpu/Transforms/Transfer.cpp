@@ -67,7 +67,7 @@ void Transfer::measure(const Coalescing &coalescing) {
 
 sched::PlaceType Transfer::place() const {
   return sched::PlaceType::get(tile.getContext(), cast<RankedTensorType>(tile.getType()),
-                               sharedAxis);
+                               sharedAxis, {});
 }
 
 SmallVector<Operation *> Transfer::conversions() const {

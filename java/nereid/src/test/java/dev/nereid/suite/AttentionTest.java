@@ -3,6 +3,7 @@ package dev.nereid.suite;
 import static dev.nereid.Triton.*;
 import static dev.nereid.junit.KernelAssertions.assertClose;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
@@ -118,8 +119,27 @@ class AttentionTest {
     }
   }
 
+  /** Two stages of these fit in shared memory only without their padding. */
+  @OnDevices({"cuda", "sim:sm_90a"})
+  void tilesOf128By176(Device device) {
+    assumeTrue(device.target().equals("sm_90a"));
+    Launcher launcher =
+        (kernel, grid, arguments) ->
+            device.launch(kernel.withWarps(8).withStages(2), grid, arguments);
+    check(launcher, Type.FLOAT16, 400, 128, 128, 176, false);
+  }
+
+  private interface Launcher {
+    void launch(Kernel kernel, Grid grid, Object... arguments);
+  }
+
   private static void check(
       TestDevice device, Type type, int length, int depth, int bm, int bn, boolean causal) {
+    check(device::launch, type, length, depth, bm, bn, causal);
+  }
+
+  private static void check(
+      Launcher device, Type type, int length, int depth, int bm, int bn, boolean causal) {
     var random = new Random(length);
     Numbers[] qkv = new Numbers[3];
     int size = HEADS * length * depth;

@@ -6,7 +6,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.opentest4j.MultipleFailuresError;
 
-/** Skips a run whose tiles and stages do not fit the 48 KiB of sm_61 or the 64 KiB of gfx942. */
+/** Skips a run whose tiles and stages do not fit the 48 or 64 KiB of sm_61, sm_75 or gfx942. */
 final class OlderCards implements TestExecutionExceptionHandler {
   @Override
   public void handleTestExecutionException(ExtensionContext context, Throwable failure)
@@ -23,6 +23,6 @@ final class OlderCards implements TestExecutionExceptionHandler {
         : failure instanceof CompileException
             && failure
                 .getMessage()
-                .matches("(?s).*bytes of shared memory, and (sm_61|gfx942) has.*");
+                .matches("(?s).*bytes of shared memory, and (sm_61|sm_75|gfx942) has.*");
   }
 }
