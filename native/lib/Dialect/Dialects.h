@@ -23,7 +23,7 @@ bool isInteger(mlir::Type type);
 bool isFloat(mlir::Type type);
 bool isElementPointer(mlir::Type type);
 bool isBlockPointer(mlir::Type type);
-/// Whether this is a tensor without an encoding whose sizes are static powers of two.
+/// Whether this is a tensor without an encoding whose sizes are static and positive.
 bool hasTileShape(mlir::Type type);
 
 /// A tile's shape; a scalar's is empty.

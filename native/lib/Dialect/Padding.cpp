@@ -37,6 +37,13 @@ Shape liveShape(Operation *op, unsigned operand) {
   return shape;
 }
 
+StringRef remarkOn(Operation *kernel) {
+  WalkResult walk = kernel->walk([](Operation *op) {
+    return op->hasAttr(recordName) ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return walk.wasInterrupted() ? " (sizes count as rounded up to powers of two)" : "";
+}
+
 int64_t depthUnit(Type element) {
   if (element.isF32())
     return 8;

@@ -20,6 +20,9 @@ void dropRecord(mlir::Operation *op);
 /// With no record, the operand's whole shape.
 Shape liveShape(mlir::Operation *op, unsigned operand = 0);
 
+/// For the end of a message about a kernel's sizes: what it should say if tiles are padded.
+llvm::StringRef remarkOn(mlir::Operation *kernel);
+
 /// Every matrix instruction's depth divides this. The operands of a `dot` whose live depth is no
 /// multiple of it are padded with zeros, so that an instruction may reach past that depth.
 int64_t depthUnit(mlir::Type element);

@@ -1,5 +1,6 @@
 #include "Gpu/Lower/Entry.h"
 
+#include "Dialect/Padding.h"
 #include "Gpu/Lower/Buffers.h"
 #include "Gpu/Lower/Operations.h"
 
@@ -46,7 +47,7 @@ void reportTooMuchShared(const Schedule &schedule, uint64_t needed) {
                                    << " has " << schedule.target.sharedBytes << "; ";
   if (unsigned stages = stagesOf(schedule.function); stages > 1)
     error << "lower the stages from " << stages << ", or ";
-  error << "use smaller tiles";
+  error << "use smaller tiles" << padding::remarkOn(schedule.function);
 }
 
 } // namespace

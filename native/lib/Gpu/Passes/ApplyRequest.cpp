@@ -1,5 +1,6 @@
 #include "Analysis/Views.h"
 #include "Dialect/Extensions.h"
+#include "Dialect/Padding.h"
 #include "Gpu/Passes/Passes.h"
 
 using namespace mlir;
@@ -31,6 +32,7 @@ LogicalResult checkTileSizes(tt::FuncOp function, const Target &target, unsigned
                                  << " elements a thread; use a smaller tile";
       if (needed * target.warpSize() <= maxThreads)
         error << " or at least " << needed << " warps";
+      error << padding::remarkOn(op->getParentOfType<ModuleOp>());
       return WalkResult::interrupt();
     }
     return WalkResult::advance();

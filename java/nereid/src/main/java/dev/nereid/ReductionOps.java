@@ -147,7 +147,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    */
   @CodeReflection
   public static Tensor argmax(Tensor tile) {
-    return argmax(ravel(tile), 0);
+    return Reductions.indexOfExtreme(tile, CompareKind.GreaterThan);
   }
 
   /**
@@ -184,7 +184,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    */
   @CodeReflection
   public static Tensor argmin(Tensor tile) {
-    return argmin(ravel(tile), 0);
+    return Reductions.indexOfExtreme(tile, CompareKind.LessThan);
   }
 
   /**
@@ -220,7 +220,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    */
   @CodeReflection
   public static Tensor any(Tensor mask) {
-    return any(ravel(mask), 0);
+    return any(Reductions.inOneRow(Binary.OR, mask), 0);
   }
 
   /**
@@ -243,7 +243,7 @@ public abstract sealed class ReductionOps extends MathOps permits MemoryOps {
    */
   @CodeReflection
   public static Tensor all(Tensor mask) {
-    return all(ravel(mask), 0);
+    return all(Reductions.inOneRow(Binary.AND, mask), 0);
   }
 
   /**

@@ -62,6 +62,26 @@ class AnySizeTest {
         floats(30, i -> Math.pow(each[i / 6], 6 - i % 6)), Arrays.copyOfRange(out, 25, 55));
   }
 
+  @CodeReflection
+  static void wholeTile(Ptr x, Ptr out) {
+    Tensor tile = x.shaped(72, 176).tiled(72, 176).load(0, 0);
+    store(out, argmax(tile));
+    store(out.add(1), argmin(tile));
+    store(out.add(2), all(tile.gt(0)).to(int.class));
+    store(out.add(3), any(tile.lt(1)).to(int.class));
+  }
+
+  /** As one row, this tile would not fit in the shared memory of sm_61. */
+  @OnDevices(
+      value = {"interpreter", "cpu", "cuda", "sim:sm_61"},
+      warps = 16)
+  void aWholeTileFoldsWhereItLies(TestDevice device) {
+    int[] x = ints(72 * 176, i -> i == 5000 || i == 5170 ? 9 : i == 9000 || i == 12671 ? 1 : 2);
+    int[] out = new int[4];
+    run(device, "wholeTile", x, out);
+    assertArrayEquals(new int[] {5000, 9000, 1, 0}, out);
+  }
+
   /** Never ends if either is zero. */
   @CodeReflection
   static Tensor commonDivisor(Tensor first, Tensor second) {
