@@ -2,6 +2,7 @@ package dev.nereid.kernels;
 
 import static dev.nereid.Triton.full;
 import static dev.nereid.Triton.join;
+import static dev.nereid.Triton.staticAssert;
 
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
@@ -36,7 +37,9 @@ public record Int4Weights(DeviceArray bits, DeviceArray scales, @Constant int gr
    */
   public static Int4Weights allocate(
       Device device, Class<?> floats, int rows, int columns, int group) {
-    if (rows < 0 || columns < 0 || group < 32 || Integer.bitCount(group) != 1) {
+    if (device == null) {
+      throw new LaunchException("the device is null");
+    } else if (rows < 0 || columns < 0 || group < 32 || Integer.bitCount(group) != 1) {
       throw new LaunchException(
           "int4 weights cannot be %d x %d in groups of %d: a group is a power of two from 32 on"
               .formatted(rows, columns, group));
@@ -58,6 +61,9 @@ public record Int4Weights(DeviceArray bits, DeviceArray scales, @Constant int gr
    */
   @CodeReflection
   public Tensor load(int row, int rows, int step, int columns) {
+    staticAssert(
+        Math.min(group, columns) >= 32 && Integer.bitCount(group) * Integer.bitCount(columns) == 1,
+        "a group and a stretch of int4 weights must be powers of two from 32 on");
     int runs = columns / 32;
     int groups = Math.max(columns / group, 1);
     int firstGroup = columns >= group ? step * groups : step / (group / columns);

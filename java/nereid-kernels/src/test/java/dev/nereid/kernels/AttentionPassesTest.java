@@ -132,6 +132,18 @@ class AttentionPassesTest {
     }
   }
 
+  @Tag("slow")
+  @OnDevices({"cuda", "cpu"})
+  void keysThatNoQuerySeesGetZeros(Device device) {
+    new Case(float.class, 1, 1, 1, 300, 8).check(device, CAUSAL.withWindow(2));
+    for (int heads = 0; heads < 2; heads++) {
+      var each = new Case(float.class, heads, 1, 1 - heads, 5, 8);
+      each.pass(device, NONE);
+      assertClose(new double[5 * 8], read(each.dk), 0, 0);
+      assertClose(new double[5 * 8], read(each.dv), 0, 0);
+    }
+  }
+
   @OnDevices({"cuda", "cpu"})
   void badStartsAndOperandsFail(Device device) {
     var each = new Case(float.class, 4, 2, 310, 420, 24);

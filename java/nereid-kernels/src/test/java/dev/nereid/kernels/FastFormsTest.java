@@ -45,12 +45,16 @@ class FastFormsTest {
     device = target;
     planning = Calls.asOnALargeCard(device);
     var ragged = CAUSAL.withWindow(500).withSequences(ints(9), ints(9));
-    check(attention(ragged).forward(heads()).getFirst(), dot, fetch, 5, 0);
+    Matrix narrow = matrix(2, 2048, 96);
+    var windows = new Attentions(planning, "attention", narrow, narrow, narrow, ragged);
+    String report = check(windows.forward(matrix(2, 2048, 96)).getFirst(), dot, fetch, 4, 0);
+    assertFalse(report.contains("n128k16.bf16, left operand in registers"), "padded: " + report);
     var kept = CAUSAL.withLogSumExp(device.allocateArray(float.class, 2, 2048));
     List<Launch> back = attention(kept).backward(heads(), heads(), heads(), heads(), heads());
-    check(back.get(0), dot, fetch, 6, 0);
+    check(back.get(0), dot, fetch, 4, 0);
     // Its two sums and two tiles of scores leave no room for a few scalars.
-    check(back.get(1), dot, fetch, 10, 48);
+    report = check(back.get(1), dot, fetch, 4, 48);
+    assertTrue(report.lines().filter(line -> line.contains("ld.global")).count() <= 2, report);
 
     var int4 = Int4Weights.allocate(device, BFloat16.class, 28_672, 1024, 128);
     for (int rows : new int[] {1, 16, 256}) {
@@ -86,7 +90,7 @@ class FastFormsTest {
     assertEquals(1, decoding(1, 256).grid().y());
   }
 
-  private void check(Launch launch, String dot, String fetch, int fetches, int spilled) {
+  private String check(Launch launch, String dot, String fetch, int fetches, int spilled) {
     device.prepare(launch.kernel(), launch.grid(), launch.arguments()).close();
     String report = device.emit(launch.kernel(), Kernel.Stage.REPORT, launch.arguments());
     assertTrue(report.contains(dot), report);
@@ -98,6 +102,7 @@ class FastFormsTest {
         .matcher(report)
         .results()
         .forEach(found -> assertTrue(Integer.parseInt(found.group(1)) <= spilled, report));
+    return report;
   }
 
   private Attentions attention(AttentionOptions options) {

@@ -4,6 +4,7 @@ import static dev.nereid.junit.KernelAssertions.assertClose;
 import static dev.nereid.kernels.Calls.asOnALargeCard;
 import static dev.nereid.kernels.Calls.assertFails;
 import static dev.nereid.kernels.MatmulOptions.NONE;
+import static dev.nereid.kernels.Numbers.read;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -175,6 +176,22 @@ class LayersTest {
             IntStream.range(0, k).mapToDouble(j -> a[i / n * k + j] * b[j * n + i % n]).sum()
                 + bias[i % n]);
     assertClose(expected, c, 0x1p-51 * k, 0);
+  }
+
+  @OnDevices({"cuda", "cpu"})
+  void emptyGroupedProductsDoNothingOrGiveZeros(Device device) {
+    var numbers = new Numbers(device);
+    for (int[] sizes : new int[][] {{0, 2, 2}, {2, 0, 2}, {2, 2, 0}}) {
+      DeviceArray y = numbers.result(sizes[0], sizes[1]);
+      Kernels.on(device)
+          .groupedLinear(
+              numbers.result(sizes[0], sizes[2]),
+              numbers.result(1, sizes[1], sizes[2]),
+              numbers.ints(0, sizes[0]),
+              y,
+              NONE);
+      assertClose(new double[sizes[0] * sizes[1]], read(y), 0, 0);
+    }
   }
 
   @OnDevices("cpu")

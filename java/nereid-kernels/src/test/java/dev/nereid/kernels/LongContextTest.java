@@ -31,6 +31,30 @@ class LongContextTest {
     check(device, 128, 32_768);
   }
 
+  @OnDevices({"cuda", "cpu", "sim:sm_80"})
+  void contextsOfUnequalLengthsAreSplitAlike(Device device) {
+    var numbers = new Numbers(device);
+    Sample q = Sample.of(random, float.class, 2, 4, 8);
+    Sample k = Sample.of(random, float.class, 2, 512, 8);
+    Sample v = Sample.of(random, float.class, 2, 512, 8);
+    var cache =
+        new PagedCache(
+            k.on(device).transposed(0, 1).reshape(2, 256, 2, 8),
+            v.on(device).transposed(0, 1).reshape(2, 256, 2, 8),
+            numbers.ints(0, 1).reshape(1, 2));
+    DeviceArray out = numbers.result(2, 4, 8);
+    DeviceArray queries = q.on(device).reshape(4, 2, 8).transposed(0, 1);
+    int[] last = {499, 2};
+    DeviceArray sequences = numbers.ints(0, 0);
+    Calls.run(
+        device,
+        PagedAttention.plan(
+            Calls.asOnALargeCard(device), queries, sequences, numbers.ints(last), cache, out));
+    double[][] inputs = {q.values(), k.values(), v.values(), q.values()};
+    var exact = new ExactAttention(inputs, 4, 2, 8, token -> new int[] {0, last[token] + 1});
+    assertClose(exact.out, read(out.transposed(0, 1)), 1e-5, 0);
+  }
+
   private void check(Device device, int width, int capacity) {
     var numbers = new Numbers(device);
     int pages = capacity / PAGE;

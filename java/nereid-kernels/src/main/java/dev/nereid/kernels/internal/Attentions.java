@@ -206,6 +206,6 @@ public final class Attentions {
     } else if (planning.chip == Chip.HOPPER) {
       return Tiling.of(128, ofKeys && width > 64 ? 64 : 128, 8);
     }
-    return Tiling.of(64, width <= 64 ? 64 : 32, 4);
+    return Tiling.of(64, width <= 64 ? 64 : ofKeys ? 16 : 32, 4);
   }
 }

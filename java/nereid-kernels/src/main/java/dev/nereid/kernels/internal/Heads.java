@@ -1,7 +1,5 @@
 package dev.nereid.kernels.internal;
 
-import static dev.nereid.Triton.nextPowerOf2;
-
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
 import dev.nereid.TiledView;
@@ -20,9 +18,10 @@ record Heads(Batch q, Batch k, Batch v, @Constant int perKey, @Constant int widt
     return (float) (1 / Math.sqrt(width));
   }
 
+  /** Whole matrix instructions. */
   @CodeReflection
   int paddedWidth() {
-    return nextPowerOf2(Math.max(width, 16));
+    return (width + 15) / 16 * 16;
   }
 
   @CodeReflection
