@@ -25,69 +25,87 @@ import org.junit.jupiter.api.Tag;
 
 /** What the compiler makes of the kernels at a model's sizes. Nothing is launched. */
 class FastFormsTest {
+  private static final String ASYNC_COPY = "load: cp.async, 16 bytes";
   private static final Pattern SPILLS = Pattern.compile("spills +(\\d+) bytes");
 
   private Device device;
   private Planning planning;
+  private String dot;
+  private String fetch;
+
+  private void use(Device target) {
+    device = target;
+    planning = Calls.asOnALargeCard(device);
+    boolean isHopper = device.target().equals("sm_90a");
+    dot = isHopper ? "dot: wgmma" : "dot: mma.sync";
+    fetch = isHopper ? "load: TMA" : ASYNC_COPY;
+  }
 
   @OnDevices("sim:sm_90a")
-  void onHopper(Device hopper) {
-    checkAll(hopper, "dot: wgmma", "load: TMA");
+  void theMostFragileOnHopper(Device hopper) {
+    use(hopper);
+    checkKeyGradients();
+    checkInt4(1);
+    check(convolution(1), dot, fetch, 2, 0);
   }
 
   @Tag("slow")
-  @OnDevices("sim:sm_80")
-  void onAmpere(Device ampere) {
-    checkAll(ampere, "dot: mma.sync", "load: cp.async, 16 bytes");
-  }
-
-  private void checkAll(Device target, String dot, String fetch) {
-    device = target;
-    planning = Calls.asOnALargeCard(device);
+  @OnDevices({"sim:sm_90a", "sim:sm_80"})
+  void attention(Device target) {
+    use(target);
     var ragged = CAUSAL.withWindow(500).withSequences(ints(9), ints(9));
     Matrix narrow = matrix(2, 2048, 96);
     var windows = new Attentions(planning, "attention", narrow, narrow, narrow, ragged);
     String report = check(windows.forward(matrix(2, 2048, 96)).getFirst(), dot, fetch, 4, 0);
     assertFalse(report.contains("n128k16.bf16, left operand in registers"), "padded: " + report);
-    var kept = CAUSAL.withLogSumExp(device.allocateArray(float.class, 2, 2048));
-    List<Launch> back = attention(kept).backward(heads(), heads(), heads(), heads(), heads());
-    check(back.get(0), dot, fetch, 4, 0);
-    // Its two sums and two tiles of scores leave no room for a few scalars.
-    report = check(back.get(1), dot, fetch, 4, 48);
-    assertTrue(report.lines().filter(line -> line.contains("ld.global")).count() <= 2, report);
+    check(backward().getFirst(), dot, fetch, 4, 0);
+    checkKeyGradients();
+    check(decoding(1, 32_768), dot, ASYNC_COPY, 2, 0);
+  }
 
-    var int4 = Int4Weights.allocate(device, BFloat16.class, 28_672, 1024, 128);
-    for (int rows : new int[] {1, 16, 256}) {
-      Launch product =
-          Int4Products.linear(planning, matrix(rows, 1024), int4, matrix(rows, 28_672), NONE)
-              .getFirst();
-      check(product, dot, fetch, 2, 0);
-      // No weight goes through a conversion from an integer.
-      String code = device.emit(product.kernel(), Kernel.Stage.ASM, product.arguments());
-      assertFalse(Pattern.compile("cvt\\.rn\\.b?f(16|32)\\.[su]\\d").matcher(code).find());
-    }
+  @Tag("slow")
+  @OnDevices({"sim:sm_90a", "sim:sm_80"})
+  void products(Device target) {
+    use(target);
+    List.of(1, 16, 256).forEach(this::checkInt4);
     Matrix fp8 = Matrix.of(device.allocateArray(Float8E4M3.class, 8192, 1024));
     Launch linear = Products.linear(planning, matrix(16, 1024), fp8, matrix(16, 8192), NONE).get(0);
     check(linear, dot, fetch, 2, 0);
+    Matrix weights = matrix(8, 2048, 1024);
     List<Launch> experts =
         Products.groupedLinear(
-            planning,
-            matrix(8192, 1024),
-            matrix(8, 2048, 1024),
-            Matrix.of(ints(9)),
-            matrix(8192, 2048),
-            NONE);
+            planning, matrix(8192, 1024), weights, Matrix.of(ints(9)), matrix(8192, 2048), NONE);
     // The scalars of the outer loops wait in memory.
     check(experts.getFirst(), dot, fetch, 2, 48);
     check(convolution(1), dot, fetch, 2, 0);
-    check(convolution(2), dot, "load: cp.async, 16 bytes", 1, 0);
+    check(convolution(2), dot, ASYNC_COPY, 1, 0);
     Launch doubles = Products.matmul(planning, doubles(), doubles(), doubles(), NONE).getFirst();
-    check(doubles, "dot: mma.sync", "load: cp.async, 16 bytes", 2, 0);
+    check(doubles, "dot: mma.sync", ASYNC_COPY, 2, 0);
+  }
 
-    check(decoding(1, 32_768), dot, "load: cp.async, 16 bytes", 2, 0);
+  @OnDevices("sim:sm_90a")
+  void longContextsFillACard(Device hopper) {
+    use(hopper);
     assertEquals(2 * Calls.H100_PROCESSORS, decoding(1, 32_768).grid().y() * 8);
     assertEquals(4, decoding(32, 4096).grid().y());
     assertEquals(1, decoding(1, 256).grid().y());
+  }
+
+  private void checkKeyGradients() {
+    // Its two sums and two tiles of scores leave no room for a few scalars.
+    String report = check(backward().get(1), dot, fetch, 4, 48);
+    assertTrue(report.lines().filter(line -> line.contains("ld.global")).count() <= 2, report);
+  }
+
+  private void checkInt4(int rows) {
+    var weights = Int4Weights.allocate(device, BFloat16.class, 28_672, 1024, 128);
+    Launch product =
+        Int4Products.linear(planning, matrix(rows, 1024), weights, matrix(rows, 28_672), NONE)
+            .getFirst();
+    check(product, dot, fetch, 2, 0);
+    // No weight goes through a conversion from an integer.
+    String code = device.emit(product.kernel(), Kernel.Stage.ASM, product.arguments());
+    assertFalse(Pattern.compile("cvt\\.rn\\.b?f(16|32)\\.[su]\\d").matcher(code).find());
   }
 
   private String check(Launch launch, String dot, String fetch, int fetches, int spilled) {
@@ -105,8 +123,10 @@ class FastFormsTest {
     return report;
   }
 
-  private Attentions attention(AttentionOptions options) {
-    return new Attentions(planning, "attention", heads(), heads(), heads(), options);
+  private List<Launch> backward() {
+    var kept = CAUSAL.withLogSumExp(device.allocateArray(float.class, 2, 2048));
+    return new Attentions(planning, "attention", heads(), heads(), heads(), kept)
+        .backward(heads(), heads(), heads(), heads(), heads());
   }
 
   private Launch convolution(int stride) {
