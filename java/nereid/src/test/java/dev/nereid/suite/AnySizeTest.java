@@ -245,7 +245,9 @@ class AnySizeTest {
     }
   }
 
-  @OnDevices(warps = 8)
+  @OnDevices(
+      value = {"cuda", "sim:sm_80", "sim:sm_90a"},
+      warps = 8)
   void productsOfUnevenTiles(TestDevice device) {
     Product halves = new Product(Type.FLOAT16, 200, 360, 200).into(Type.FLOAT16);
     halves.tiled(128, 176, 32).check(device, Product.WITH_VIEWS);

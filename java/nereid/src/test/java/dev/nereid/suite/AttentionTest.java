@@ -83,7 +83,9 @@ class AttentionTest {
     check(device, Type.FLOAT16, 256, 128, 128, 128, true);
   }
 
-  @OnDevices(stages = 2)
+  @OnDevices(
+      value = {"cuda", "sim:sm_80", "sim:sm_90a"},
+      stages = 2)
   void headsAndTilesOfAnySize(TestDevice device) {
     check(device, Type.FLOAT16, 150, 96, 64, 64, true);
     check(device, Type.FLOAT16, 150, 80, 64, 48, false);

@@ -56,6 +56,14 @@ class GenerateTest {
   }
 
   @Test
+  void aHeadMayHaveAnyWidth() throws IOException {
+    edit(Checkpoint.CONFIG, text -> text.replace("\"n_head\": 3", "\"n_head\": 4"));
+    Outcome compiled = run("--model=" + model, RUN.text());
+    assertEquals(0, compiled.status, compiled.err);
+    assertEquals(runOn("interpreter", "--model=" + model, RUN.text()).out, compiled.out);
+  }
+
+  @Test
   void aPromptMayBeEmptyOrFillTheContextButNoMore() {
     assertEquals(0, run("--model=" + model, "").status);
     assertEquals(0, run("--model=" + model, "~".repeat(144)).status);
@@ -110,10 +118,14 @@ class GenerateTest {
   }
 
   private static Outcome run(String... words) {
+    return runOn("cpu", words);
+  }
+
+  private static Outcome runOn(String device, String... words) {
     var out = new ByteArrayOutputStream();
     var err = new ByteArrayOutputStream();
     String[] all =
-        Stream.concat(Stream.of("--device=cpu", "--tokens=6"), Stream.of(words))
+        Stream.concat(Stream.of("--device=" + device, "--tokens=6"), Stream.of(words))
             .toArray(String[]::new);
     int status = new Generate().execute(new PrintStream(out), new PrintStream(err), all);
     return new Outcome(status, out.toString(UTF_8), err.toString(UTF_8));
