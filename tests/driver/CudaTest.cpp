@@ -109,7 +109,7 @@ TEST_F(Cuda, EachCardGetsTheBestTargetThatItAndItsDriverRun) {
   EXPECT_FAILURE(Device{"cuda:99"}, DEVICE, "the last card is " + cardToLose);
   Kernel hopperOnly(textOf("saxpy"), {.target = "sm_90a"});
   EXPECT_FAILURE(Device("cuda:11").launch(hopperOnly, {1}, ones, ones, 1.0F, 1), COMPILE,
-                 "cannot run code for target sm_90a", "its best target is sm_90");
+                 "cannot run code for target sm_90a", "its best target is sm_100");
 }
 
 TEST_F(Cuda, OnlyWhatMayBeWrittenComesBack) {

@@ -57,6 +57,9 @@ TEST(Panels, HaveNoGapsOrOverlaps) {
 TEST(Panels, AreSwizzledAsTheHardwareDoesIt) {
   forManySeeds([](Draw &draw) {
     Panelled tile(draw, 3, chunkBytes);
+    // Neither of them takes such elements.
+    if (tile.elementBytes == 8)
+      return;
     uint32_t width = std::min(tile.panelBytes, tile.elementBytes << tile.along.size());
     uint32_t rows = 1U << tile.across.size();
     for (int sample = 0; sample < 64; ++sample) {
@@ -75,6 +78,16 @@ TEST(Panels, LetEightRowsBeReadWithoutConflicts) {
     Panelled tile(draw, 3, chunkBytes);
     EXPECT_EQ(conflicts(tile.address.after(tile.across), 8, chunkBytes), 1U);
   });
+}
+
+// Half a warp reads four neighbouring doubles in each of four rows.
+TEST(Panels, GiveTensorCoresDoublesWithoutConflicts) {
+  for (unsigned columnBits : {2, 3, 4, 7}) {
+    LinearMap along = LinearMap::shift(columnBits);
+    LinearMap across = LinearMap::shift(4, columnBits);
+    LinearMap lanes{along[0], along[1], across[0], across[1]};
+    EXPECT_EQ(conflicts(panelLayout(along, across, 8, bankRowBytes).after(lanes), 16, 8), 1U);
+  }
 }
 
 TEST(Exchange, HasNoGapsOrOverlapsInAnyRound) {

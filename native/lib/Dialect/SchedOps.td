@@ -177,6 +177,13 @@ def Sched_ReadOp : Sched_Op<"read", [Sched_Reads, TypesMatchWith<"the tile is th
   let assemblyFormat = "$place attr-dict `:` qualified(type($place))";
 }
 
+def Sched_WriteOp : Sched_Op<"write", [Sched_Writes, TypesMatchWith<"the tile is the place's",
+    "place", "tile", "::mlir::cast<::nereid::sched::PlaceType>($_self).getTile()">]> {
+  let summary = "Each thread writes its part of a tile, and waits for no other";
+  let arguments = (ins Tt_NumberTile:$tile, Sched_Place:$place);
+  let assemblyFormat = "$tile `to` $place attr-dict `:` qualified(type($place))";
+}
+
 // Copies from global to shared memory. Masked lanes give zero. Threads move `bytes` at once along
 // `axis`, by the `box` if `boxed`. A region, if there is one, converts each element.
 

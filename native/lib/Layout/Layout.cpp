@@ -37,6 +37,12 @@ bool needsNoExchange(const LinearMap &from, const LinearMap &to) {
                       [&](unsigned bit) { return from[bit] == 0 || from[bit] == to[bit]; });
 }
 
+bool staysInWarps(const LinearMap &from, const LinearMap &to, uint32_t moved, unsigned laneBits) {
+  return llvm::all_of(llvm::seq<unsigned>(laneBits, from.size()), [&](unsigned bit) {
+    return from[bit] == to[bit] && (from[bit] & moved) != 0;
+  });
+}
+
 unsigned Layout::registerCount() const { return 1U << std::popcount(registerBits()); }
 
 llvm::SmallVector<uint32_t> Layout::offsets() const { return subsetsOf(registerBits()); }

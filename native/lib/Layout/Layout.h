@@ -36,6 +36,9 @@ struct Layout {
 /// Whether every thread has already what it needs for the new layout.
 bool needsNoExchange(const LinearMap &from, const LinearMap &to);
 
+/// Whether no warp needs another's elements for it, where only the index bits `moved` vary.
+bool staysInWarps(const LinearMap &from, const LinearMap &to, uint32_t moved, unsigned laneBits);
+
 /// Every number whose set bits lie within `mask`, in ascending order.
 llvm::SmallVector<uint32_t> subsetsOf(uint32_t mask);
 

@@ -9,6 +9,7 @@ namespace nereid {
 /// Shared memory serves 128 bytes at once, and a thread moves at most 16.
 constexpr unsigned bankRowBytes = 128;
 constexpr unsigned chunkBytes = 16;
+constexpr unsigned mbarrierBytes = 8;
 /// Swizzles repeat at this distance, and count from such a boundary.
 constexpr unsigned panelAlignment = 1024;
 

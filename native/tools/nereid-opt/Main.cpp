@@ -26,6 +26,7 @@ struct Options {
                               cl::cat(category)};
   cl::opt<unsigned> warps{"warps", cl::desc("For --target"), cl::init(4), cl::cat(category)};
   cl::opt<unsigned> stages{"stages", cl::desc("For --target"), cl::cat(category)};
+  cl::opt<unsigned> sharedBytes{"shared-bytes", cl::desc("For --target"), cl::cat(category)};
   cl::opt<bool> scheduled{"scheduled", cl::desc("Read IR that the GPU passes have printed"),
                           cl::cat(category)};
   cl::list<std::string> passes{"pass", cl::desc("Run this pass on such IR"), cl::CommaSeparated,
@@ -49,6 +50,7 @@ mlir::LogicalResult schedule(tt::FuncOp kernel, const Options &options) {
   Request request{.target = options.target,
                   .warps = options.warps,
                   .stages = options.stages,
+                  .sharedBytesLimit = options.sharedBytes,
                   .variant = hintedVariant(signatureOf(kernel))};
   llvm::SmallVector<llvm::StringRef> passes = gpu::passNames();
   if (const auto *last = llvm::find(passes, options.through); last != passes.end())

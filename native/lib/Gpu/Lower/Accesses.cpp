@@ -135,10 +135,7 @@ void emitLoad(const Context &context, mem::LoadOp load) {
   Team &team = *context.team;
   VectorShape shape(context.schedule, load, load, attribute::number(load, attribute::repeats));
   const LinearMap &threads = shape.layout.threads;
-  // Threads that disagreed about a scalar, or a tile that is polled, could go different ways.
-  bool onlyOneReads =
-      (indexWidth(load) == 0 && !context.schedule.aliasing.readsConstantMemory(load)) ||
-      (load.getIsVolatile() && threads.ignored() != 0);
+  bool onlyOneReads = load->hasAttr(attribute::readByOne);
   // Its fault is reported before the others get its value and run on with it.
   std::optional<FaultBatch> unbatched;
   if (onlyOneReads)

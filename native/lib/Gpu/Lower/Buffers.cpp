@@ -1,44 +1,42 @@
 #include "Gpu/Lower/Buffers.h"
 
+#include "Layout/SharedLayout.h"
 #include "Targets/Instructions.h"
 
 using namespace llvm;
 
 namespace nereid::gpu {
 
-constexpr unsigned mbarrierBytes = 8;
+namespace {
 
-void Buffers::allocate(const Context &context, mlir::Value buffer, unsigned slots,
-                       unsigned slotBytes) {
-  buffers[buffer] = {.range = context.team->take(uint64_t{slots} * slotBytes),
-                     .slots = slots,
-                     .slotBytes = slotBytes};
+unsigned slotBytesOf(mlir::Value buffer) {
+  auto ring = buffer.getDefiningOp<sched::RingOp>();
+  return ring ? ring.getBytes() : buffer.getDefiningOp<sched::AllocOp>().getBytes();
 }
 
-void Buffers::free(const Context &context, mlir::Value buffer) const {
-  context.team->memory.release(buffers.at(buffer).range);
+uint64_t startOf(mlir::Value buffer, StringRef part) {
+  return attribute::range(buffer.getDefiningOp(), part).value().begin;
 }
 
-Value *Buffers::start(const Context &context, mlir::Value buffer) const {
-  return context.team->sharedAddress(buffers.at(buffer).range.begin);
+} // namespace
+
+Value *Buffers::start(const Context &context, mlir::Value buffer) {
+  return context.team->sharedAddress(startOf(buffer, attribute::extent));
 }
 
-Value *Buffers::address(const Context &context, sched::PlaceOp place) const {
+Value *Buffers::address(const Context &context, sched::PlaceOp place) {
   Code &code = context.code;
   Value *slot = code.advance(
       start(context, place.getBuffer()),
-      code.times(context.values->scalar(place.getSlot()), buffers.at(place.getBuffer()).slotBytes));
+      code.times(context.values->scalar(place.getSlot()), slotBytesOf(place.getBuffer())));
   return code.advance(slot, place.getOffset());
 }
 
 void Buffers::setUpRings(const Context &context) {
   Code &code = context.code;
   auto rings = tt::FuncOp(context.schedule.function).getOps<sched::RingOp>();
-  for (sched::RingOp ring : rings) {
-    Buffer &buffer = buffers[ring];
-    buffer.barriers = context.team->memory.take(uint64_t{2} * mbarrierBytes * buffer.slots).begin;
-    buffer.cursor = Variables(code, {code.getInt32(0), code.getInt32(0)});
-  }
+  for (sched::RingOp ring : rings)
+    cursors[ring] = Variables(code, {code.getInt32(0), code.getInt32(0)});
   code.branch(code.CreateIsNull(context.team->id), [&] {
     for (sched::RingOp ring : rings)
       for (unsigned slot = 0; slot < ring.getSlots(); ++slot)
@@ -50,18 +48,18 @@ void Buffers::setUpRings(const Context &context) {
   context.team->machine.barrier();
 }
 
-Value *Buffers::barrier(const Context &context, mlir::Value ring, Value *slot,
-                        Barrier which) const {
-  uint64_t first = buffers.at(ring).barriers + (which == Barrier::Full ? 0 : mbarrierBytes);
+Value *Buffers::barrier(const Context &context, mlir::Value ring, Value *slot, Barrier which) {
+  uint64_t first =
+      startOf(ring, attribute::barriers) + (which == Barrier::Full ? 0 : mbarrierBytes);
   return context.code.advance(context.team->sharedAddress(first),
                               context.code.times(slot, 2 * mbarrierBytes));
 }
 
 Registers Buffers::advance(Code &code, mlir::Value ring) {
-  Buffer &buffer = buffers[ring];
-  Registers now = buffer.cursor.get();
-  Value *next = code.nextInCycle(now[0], buffer.slots);
-  buffer.cursor.set(
+  Variables &cursor = cursors[ring];
+  Registers now = cursor.get();
+  Value *next = code.nextInCycle(now[0], ring.getDefiningOp<sched::RingOp>().getSlots());
+  cursor.set(
       {next, code.CreateXor(now[1], code.CreateZExt(code.CreateIsNull(next), code.getInt32Ty()))});
   return now;
 }
@@ -83,13 +81,13 @@ Value *Buffers::receive(const Context &context, mlir::Value ring) {
   return cursor[0];
 }
 
-void Buffers::publish(const Context &context, sched::PublishOp publish) const {
+void Buffers::publish(const Context &context, sched::PublishOp publish) {
   Value *slot = context.values->scalar(publish.getSlot());
   ptx::arrive(context.code, barrier(context, publish.getRing(), slot, Barrier::Full),
               context.code.CreateIsNull(context.team->id));
 }
 
-void Buffers::release(const Context &context, sched::ReleaseOp release) const {
+void Buffers::release(const Context &context, sched::ReleaseOp release) {
   Team &team = *context.team;
   Value *slot = context.values->scalar(release.getSlot());
   if (release.getFenced())

@@ -8,37 +8,27 @@ namespace nereid::gpu {
 /// is full, and one that says every consumer warp is done with it.
 class Buffers {
 public:
-  void allocate(const Context &context, mlir::Value buffer, unsigned slots, unsigned slotBytes);
-  void free(const Context &context, mlir::Value buffer) const;
-  llvm::Value *start(const Context &context, mlir::Value buffer) const;
-  llvm::Value *address(const Context &context, sched::PlaceOp place) const;
+  static llvm::Value *start(const Context &context, mlir::Value buffer);
+  static llvm::Value *address(const Context &context, sched::PlaceOp place);
 
-  /// With all threads of the program, once the rings are allocated.
+  /// With all threads of the program.
   void setUpRings(const Context &context);
   /// Each gives the slot.
   llvm::Value *acquire(const Context &context, mlir::Value ring);
   llvm::Value *receive(const Context &context, mlir::Value ring);
-  void publish(const Context &context, sched::PublishOp publish) const;
-  void release(const Context &context, sched::ReleaseOp release) const;
+  static void publish(const Context &context, sched::PublishOp publish);
+  static void release(const Context &context, sched::ReleaseOp release);
 
   enum class Barrier : uint8_t { Full, Empty };
-  llvm::Value *barrier(const Context &context, mlir::Value ring, llvm::Value *slot,
-                       Barrier which) const;
+  static llvm::Value *barrier(const Context &context, mlir::Value ring, llvm::Value *slot,
+                              Barrier which);
 
 private:
-  struct Buffer {
-    SharedMemory::Range range;
-    unsigned slots = 0;
-    unsigned slotBytes = 0;
-    uint64_t barriers = 0;
-    /// Of a ring: the next slot, and the parity of the number of laps.
-    Variables cursor;
-  };
-
   /// Moves the cursor on, and gives what it was.
   Registers advance(Code &code, mlir::Value ring);
 
-  llvm::DenseMap<mlir::Value, Buffer> buffers;
+  /// For each ring: the next slot, and the parity of the number of laps.
+  llvm::DenseMap<mlir::Value, Variables> cursors;
 };
 
 } // namespace nereid::gpu

@@ -15,7 +15,6 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
   Value *step = values.scalar(loop.getStep());
   // Gives the counter as it was.
   auto trip = [&] {
-    context.team->memory.dirtyAll();
     Value *count = counter.only();
     values.define(loop.getInductionVar(), count);
     carried.bind(context, loop.getRegionIterArgs());
@@ -45,15 +44,14 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
         goesOn.set(hasNextTrip(context, loop, code.CreateSub(counter.only(), step)));
         code.rarely(goesOn.only(), [&] {
           if (!stopsAfterwards)
-            return Polls::exitIf(context, Polls::askTogether(context));
-          stops.set(Polls::askTogether(context));
+            return Polls::exitIf(context, Polls::askTogether(context, loop));
+          stops.set(Polls::askTogether(context, loop));
           goesOn.set(code.CreateNot(stops.only()));
         });
       });
       return goesOn.only();
     });
   });
-  context.team->memory.dirtyAll();
   if (stopsAfterwards) {
     // Hidden from LLVM, which would make a second way out of it again.
     context.polls->pendingStop = code.CreateIsNotNull(
@@ -69,7 +67,6 @@ void emitWhile(const Context &context, mlir::scf::WhileOp loop) {
   Carried passed(context, loop.getAfterArguments());
   tested.receive(context, loop.getInits());
   context.code.loop([&] {
-    context.team->memory.dirtyAll();
     tested.bind(context, loop.getBeforeArguments());
     emitBlock(context, *loop.getBeforeBody());
     passed.receive(context, loop.getConditionOp().getArgs());
@@ -82,7 +79,6 @@ void emitWhile(const Context &context, mlir::scf::WhileOp loop) {
     });
     return goesOn;
   });
-  context.team->memory.dirtyAll();
   passed.bind(context, loop.getResults());
 }
 
@@ -93,7 +89,6 @@ void emitIf(const Context &context, mlir::scf::IfOp branch) {
       emitBlock(context, block);
       results.receive(context, block.getTerminator()->getOperands());
     }
-    context.team->memory.dirtyAll();
   };
   context.code.branch(
       context.values->scalar(branch.getCondition()), [&] { take(branch.getThenRegion()); },

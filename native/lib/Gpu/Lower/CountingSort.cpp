@@ -4,21 +4,19 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Schedule/ScratchNeeds.h"
 
 using namespace llvm;
 
 namespace nereid::gpu {
 namespace {
 
-constexpr unsigned countBytes = 4;
-
 /// A row of counts for each warp, with a column for each digit, and then a total for each warp.
 class DigitCounts {
 public:
   DigitCounts(Team &team, const LinearMap &threads, unsigned width)
       : team(team), code(team.code), threads(threads), width(width), laneBits(team.target.laneBits),
-        warps(team.size() >> laneBits),
-        scratch(team, uint64_t{countBytes} * warps * (digitCount() + 1)),
+        warps(team.size() >> laneBits), scratch(team, bytesOfCounts(warps, width)),
         lane(code.CreateAnd(team.id, team.target.warpSize() - 1)),
         warp(code.CreateLShr(team.id, laneBits)) {}
 

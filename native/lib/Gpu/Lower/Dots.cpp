@@ -12,10 +12,6 @@ using namespace llvm;
 namespace nereid::gpu {
 namespace {
 
-/// Longer runs of multiply-adds become a loop, as they would be slow to compile and to fetch.
-constexpr unsigned maxUnrolledFmas = 1024;
-/// A thread reads this much of the depth at once, which makes a wide access.
-constexpr unsigned fmaDepth = 4;
 constexpr unsigned warpGroupBits = 7;
 
 class DotWriter {
@@ -37,20 +33,6 @@ public:
   }
 
 private:
-  void share(function_ref<bool(const Operand &)> isWanted) {
-    bool wrote = false;
-    for (Operand *operand : {&left, &right}) {
-      if (!isWanted(*operand))
-        continue;
-      operand->putInShared();
-      wrote = true;
-    }
-    if (wrote && product.unit == Product::Unit::WarpGroup)
-      ptx::fenceAsyncProxy(code);
-    if (wrote)
-      team.sync();
-  }
-
   /// The first index of each instruction's part of the result. Parts that are all padding are left
   /// out, and become constants, which need no registers.
   SmallVector<uint32_t> liveBlocks(const LinearMap &within) {
@@ -82,13 +64,7 @@ private:
 
   void withFmas() {
     unsigned whole = product.left.secondSize();
-    unsigned step =
-        std::clamp(maxUnrolledFmas / sums.layout.registerCount(), std::min(fmaDepth, whole), whole);
-    share([&](const Operand &operand) {
-      return !operand.shared && (step < whole || !operand.isAtHand()) && operand.fitsInShared();
-    });
-    if (!left.shared || !right.shared)
-      step = whole;
+    unsigned step = left.shared && right.shared ? product.fmaStep() : whole;
     SmallVector<uint32_t> offsets = liveBlocks(LinearMap());
     Variables running(code, sums.registers);
     auto advance = [&](Value *trip, unsigned length) {
@@ -144,7 +120,6 @@ private:
   }
 
   void inWarps() {
-    share([](const Operand &operand) { return !operand.isAtHand() && operand.fitsInShared(); });
     LinearMap within(product.result.indices(product.instruction.result.registers));
     SmallVector<uint32_t> blocks = liveBlocks(within);
     for (unsigned k = 0; k < depth; k += product.instruction.depth) {
@@ -188,7 +163,6 @@ private:
   }
 
   void inWarpGroups() {
-    share([&](const Operand &operand) { return &operand == &right && !panelsOf(operand); });
     ptx::GroupProduct instruction{.type = tensorCoreType(mlir::getElementTypeOrSelf(dot.getA())),
                                   .columns = product.instructionColumns(),
                                   .depth = product.instruction.depth,

@@ -135,7 +135,7 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
   Code &code = context.code;
   auto get = [&](mlir::Value scalar) { return context.values->scalar(scalar); };
   Value *full =
-      context.buffers.barrier(context, load.getRing(), get(load.getSlot()), Buffers::Barrier::Full);
+      Buffers::barrier(context, load.getRing(), get(load.getSlot()), Buffers::Barrier::Full);
   unsigned bytes = 0;
   for (auto [place, map] : zip_equal(load.getPlaces(), load.getMaps())) {
     auto [rows, columns] = loadedSides(place, map);

@@ -55,6 +55,11 @@ void reportTooMuchShared(const Schedule &schedule, uint64_t needed) {
 std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Artefact &artefact,
                               SmallVectorImpl<StringRef> &helpers) {
   Schedule schedule(function);
+  artefact.sharedBytes = attribute::number(function, attribute::sharedUsed);
+  if (artefact.sharedBytes > schedule.target.sharedBytes) {
+    reportTooMuchShared(schedule, artefact.sharedBytes);
+    return nullptr;
+  }
   for (sched::TensorMapOp map : function.getOps<sched::TensorMapOp>())
     artefact.tileSources.push_back(sourceOf(map, helpers));
   auto module = std::make_unique<Module>("kernel", llvmContext);
@@ -80,18 +85,12 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
   Context context{schedule, code, elements, launch, lines, buffers, notes};
   for (auto [axis, id] : enumerate(context.programIds))
     id = machine->programId(axis);
-  SharedMemory memory(schedule.target.sharedBytes);
-  Team team{code, *machine, schedule.target, memory, machine->threadId(), schedule.threadBits()};
+  Team team{code, *machine, schedule.target, machine->threadId(), schedule.threadBits()};
   if (schedule.usesWarpGroups || schedule.roles)
     team.firstInWarp = machine->uniform(team.id);
   emitPrograms(context, team, function.getBody().front());
   code.finish();
 
-  artefact.sharedBytes = memory.peak();
-  if (memory.peak() > schedule.target.sharedBytes) {
-    reportTooMuchShared(schedule, memory.peak());
-    return nullptr;
-  }
   artefact.sites = launch.takeSites();
   artefact.persistent = function->hasAttr(attribute::persistent);
   if (auto rereads = function->getAttrOfType<mlir::DenseI32ArrayAttr>(attribute::rereads))

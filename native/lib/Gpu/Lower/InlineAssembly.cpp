@@ -2,6 +2,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Schedule/ScratchNeeds.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
@@ -120,10 +121,9 @@ void emitInlineAssembly(const Context &context, tt::InlineAsmOp op) {
   if (isUnsafe)
     context.team->sync();
 
-  bool isInRegion = op->getParentOfType<tt::ReduceOp>() || op->getParentOfType<tt::ScanOp>();
   for (auto [result, elements] : zip_equal(op.getResult(), results)) {
     elements.truncate(layout.registerCount());
-    if (!isTile(result) && !op.getPure() && !isInRegion && !result.use_empty())
+    if (isTakenFromFirstThread(result))
       defineFromFirstThread(context, result, elements.front());
     else
       context.values->define(result, Held{layout, elements});

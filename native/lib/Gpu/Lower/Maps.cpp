@@ -7,6 +7,7 @@
 #include "Gpu/Lower/Lanes.h"
 #include "Gpu/Lower/Operations.h"
 #include "Gpu/Lower/Polls.h"
+#include "Gpu/Schedule/Conversions.h"
 
 #include <mlir/IR/Matchers.h>
 
@@ -57,11 +58,14 @@ void emitElementAccess(const Context &context, mem::AccessOpInterface access) {
     code.branch(mask, [&] {
       LoadInst *read = code.CreateAlignedLoad(context.elements.typeOf(load.getType()), address,
                                               alignment, load.getIsVolatile());
-      if (context.schedule.aliasing.readsConstantMemory(load))
+      // The assembler moves an invariant load past any pin.
+      if (context.schedule.aliasing.readsConstantMemory(load) && !load->hasAttr(attribute::pinned))
         read->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(code.getContext(), {}));
       result.set(read);
     });
     values.define(load, result.only());
+    if (load->hasAttr(attribute::endsBurst))
+      context.launch.pin();
   } else {
     emitAtomic(context, access);
   }
@@ -182,8 +186,7 @@ Registers runElement(const Context &context, tt::MapElementwiseOp map, ArrayRef<
                      const DenseMap<unsigned, AllocaInst *> &localArrays) {
   Code &code = context.code;
   mlir::Block &body = map.getScalarOp().front();
-  SharedMemory none(0);
-  Team alone{code, context.team->machine, context.team->target, none, code.getInt32(0)};
+  Team alone{code, context.team->machine, context.team->target, code.getInt32(0)};
   Values values = context.innerValues(alone);
   Element element{arguments.front(), localArrays};
   Context inner = context.with(values);
@@ -254,7 +257,7 @@ bool emitInElement(const Context &context, mlir::Operation *op) {
 void emitMap(const Context &context, tt::MapElementwiseOp map) {
   Code &code = context.code;
   Team &team = *context.team;
-  Layout layout = Layout::blocked(bitsOf(indexBits(map.getOperand(0))), 0, team.bits);
+  Layout layout = layoutOfElements(context.schedule, map);
   DenseMap<unsigned, AllocaInst *> localArrays;
   BasicBlock &entry = code.GetInsertBlock()->getParent()->getEntryBlock();
   map.walk([&](mem::LocalArrayOp array) {

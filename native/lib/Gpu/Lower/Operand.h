@@ -5,16 +5,11 @@
 
 namespace nereid::gpu {
 
-/// One side of a product, for as long as the product needs it.
+/// One side of a product.
 class Operand {
 public:
   Operand(const Context &context, const Product &product, const Matrix &matrix);
 
-  /// Whether a thread can get its part without help from others.
-  bool isAtHand() const;
-  bool fitsInShared() const;
-  /// Writes it as panels. The team has to wait before anyone reads them.
-  void putInShared();
   /// The thread's elements at these indices.
   Registers at(llvm::ArrayRef<uint32_t> indices) const;
   /// The words of one instruction for each of `blocks`, which are indices in the product's result.
@@ -25,14 +20,11 @@ public:
   /// From an index in the result.
   const LinearMap fromResult;
   const LinearMap threads;
-  std::optional<SharedTile> shared;
+  const std::optional<SharedTile> shared;
 
 private:
-  uint64_t bytes() const;
-
   const Context &context;
   const Product &product;
-  std::optional<Scratch> scratch;
 };
 
 } // namespace nereid::gpu

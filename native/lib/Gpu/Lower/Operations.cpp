@@ -54,11 +54,11 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::LocateSegmentsOp locate) { emitLocateSegments(context, locate); })
       .Case([&](sched::SlabStoreOp store) { emitSlabStore(context, store); })
       .Case([&](sched::WaitStoresOp) { ptx::finishStoredBoxes(code); })
-      .Case<sched::AllocOp, sched::RingOp>([&](auto buffer) {
-        buffers.allocate(context, buffer, buffer.getSlots(), buffer.getBytes());
+      .Case([&](sched::WriteOp write) {
+        Held tile = context.values->in(write.getTile(), context.schedule.threadsOf(write));
+        context.values->placed(write.getPlace()).write(*context.team, tile.layout, tile.registers);
       })
-      .Case([&](sched::FreeOp free) { buffers.free(context, free.getBuffer()); })
-      .Case([&](sched::PlaceOp place) { defineAs(buffers.address(context, place)); })
+      .Case([&](sched::PlaceOp place) { defineAs(Buffers::address(context, place)); })
       .Case([&](sched::StartCopyOp copy) { emitStartCopy(context, copy); })
       .Case([&](sched::FinishCopyOp finish) { emitFinishCopy(context, finish); })
       .Case([&](sched::CopyOp copy) { emitCopy(context, copy); })
@@ -69,13 +69,10 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::LoadBoxesOp load) { emitLoadBoxes(context, load); })
       .Case([&](sched::AcquireOp take) { defineAs(buffers.acquire(context, take.getRing())); })
       .Case([&](sched::ReceiveOp take) { defineAs(buffers.receive(context, take.getRing())); })
-      .Case([&](sched::PublishOp publish) { buffers.publish(context, publish); })
-      .Case([&](sched::ReleaseOp release) { buffers.release(context, release); })
+      .Case([&](sched::PublishOp publish) { Buffers::publish(context, publish); })
+      .Case([&](sched::ReleaseOp release) { Buffers::release(context, release); })
       .Case([&](sched::MeetOp meet) { context.team->meet(meet.getGroup()); })
-      .Case([&](sched::ConvertOp convert) {
-        LinearMap threads = context.schedule.layoutOf(convert).threads;
-        context.values->define(convert, context.values->in(convert.getSource(), threads).registers);
-      })
+      .Case([&](sched::ConvertOp convert) { context.values->convert(convert); })
       .Case([&](sched::WaitProductsOp wait) { emitWaitProducts(context, wait); })
       .Case([&](sched::LaneOp) {
         defineAs(code.CreateAnd(context.team->id, context.schedule.target.warpSize() - 1));
@@ -88,7 +85,8 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       })
       .Case([&](sched::BallotOp vote) { defineAs(ptx::ballot(code, get(vote.getCondition()))); })
       // Their users read what they need of these.
-      .Case<sched::BoxOp, sched::TensorMapOp, sched::ReadOp>([](auto) {});
+      .Case<sched::BoxOp, sched::TensorMapOp, sched::AllocOp, sched::RingOp, sched::FreeOp,
+            sched::ReadOp>([](auto) {});
 }
 
 void emitOperation(const Context &context, mlir::Operation *op) {
@@ -100,7 +98,7 @@ void emitOperation(const Context &context, mlir::Operation *op) {
   TypeSwitch<mlir::Operation *>(op)
       .Case([&](mlir::scf::ForOp loop) { emitFor(context, loop); })
       .Case([&](mlir::scf::WhileOp loop) {
-        spinsInOneThread(context, loop) ? emitSpinLoop(context, loop) : emitWhile(context, loop);
+        loop->hasAttr(attribute::spins) ? emitSpinLoop(context, loop) : emitWhile(context, loop);
       })
       .Case([&](mlir::scf::IfOp branch) { emitIf(context, branch); })
       .Case([&](mem::LoadOp load) { emitLoad(context, load); })
@@ -137,7 +135,12 @@ void emitBlock(const Context &context, mlir::Block &block) {
     if (!faultsCanWaitFor(&op))
       faults.report();
     context.code.SetCurrentDebugLocation(context.lines.at(op.getLoc()));
+    std::optional<SharedMemory::Range> scratch = attribute::range(&op, attribute::scratch);
+    if (scratch)
+      context.team->memory = SharedMemory(*scratch);
     emitOperation(context, &op);
+    if (scratch)
+      context.team->memory = SharedMemory();
   }
 }
 

@@ -12,8 +12,6 @@ void emitBlock(const Context &context, mlir::Block &block);
 
 void emitFor(const Context &context, mlir::scf::ForOp loop);
 void emitWhile(const Context &context, mlir::scf::WhileOp loop);
-/// Whether `emitSpinLoop` can take the loop.
-bool spinsInOneThread(const Context &context, mlir::scf::WhileOp loop);
 void emitSpinLoop(const Context &context, mlir::scf::WhileOp loop);
 void emitIf(const Context &context, mlir::scf::IfOp branch);
 

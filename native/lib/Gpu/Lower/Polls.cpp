@@ -30,14 +30,11 @@ unsigned cyclesOf(mlir::Operation *loop) { return attribute::number(loop, attrib
 
 /// What the team's first thread finds, told through a word of shared memory. If no word is free,
 /// the thread borrows one.
-Value *askThroughSharedMemory(const Context &context) {
+Value *askThroughSharedMemory(const Context &context, mlir::Operation *loop) {
   Code &code = context.code;
   Team &team = *context.team;
-  constexpr unsigned wordBytes = 4;
-  std::optional<Scratch> scratch;
-  if (team.memory.hasRoomFor(wordBytes))
-    scratch.emplace(team, wordBytes);
-  Value *word = scratch ? scratch->address() : team.sharedAddress(0);
+  std::optional<SharedMemory::Range> scratch = attribute::range(loop, attribute::pollWord);
+  Value *word = team.sharedAddress(scratch ? scratch->begin : 0);
   Value *isFirst = code.CreateIsNull(team.id);
   Variables borrowed(code, code.getInt32(0));
   team.sync();
@@ -57,14 +54,14 @@ Value *askThroughSharedMemory(const Context &context) {
 }
 
 /// Whether the launch is to stop. All the runners get the same answer.
-Value *ask(const Context &context, Runners runners) {
+Value *ask(const Context &context, mlir::Operation *loop, Runners runners) {
   Code &code = context.code;
   const Schedule &schedule = context.schedule;
   Team &team = *context.team;
   if (runners == EachThread)
     return context.launch.poll();
   if (schedule.target.isAmd())
-    return askThroughSharedMemory(context);
+    return askThroughSharedMemory(context, loop);
   Variables stops(code, code.getFalse());
   if (!context.isProducer)
     code.branch(code.CreateIsNull(team.id), [&] { stops.set(context.launch.poll()); });
@@ -134,10 +131,8 @@ Value *Polls::staysInStrip(const Context &context, mlir::scf::ForOp loop, Value 
   return code.CreateICmpUGT(code.CreateAnd(left, mask), code.plus(step, -1));
 }
 
-Value *Polls::askTogether(const Context &context) {
-  Value *stops = ask(context, WholeProgram);
-  context.team->memory.dirtyAll();
-  return stops;
+Value *Polls::askTogether(const Context &context, mlir::Operation *loop) {
+  return ask(context, loop, WholeProgram);
 }
 
 void Polls::exitIf(const Context &context, Value *stops) {
@@ -162,11 +157,11 @@ Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *go
   code.rarely(code.CreateIsNeg(left.only()), [&] {
     Value *budget = code.getInt32(budgetOf(context.schedule));
     if (runners == WholeProgram) {
-      exitIf(context, askTogether(context));
+      exitIf(context, askTogether(context, loop));
       left.set(budget);
       return;
     }
-    Value *stops = ask(context, runners);
+    Value *stops = ask(context, loop, runners);
     if (context.spinExit != nullptr) {
       auto *next = BasicBlock::Create(code.getContext(), "", context.spinExit->getParent());
       left.set(code.getInt32(0));

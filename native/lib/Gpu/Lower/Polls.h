@@ -34,7 +34,7 @@ public:
   static llvm::Value *staysInStrip(const Context &context, mlir::scf::ForOp loop,
                                    llvm::Value *counter);
   /// With all the program's threads: whether it is to stop.
-  static llvm::Value *askTogether(const Context &context);
+  static llvm::Value *askTogether(const Context &context, mlir::Operation *loop);
   static void exitIf(const Context &context, llvm::Value *stops);
   void exitIfPending(const Context &context);
 

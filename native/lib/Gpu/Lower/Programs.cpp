@@ -30,7 +30,6 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
       Registers now = position.get();
       context.programIds = {now[0], code.CreateURem(now[1], launch.gridSize(1)),
                             code.CreateUDiv(now[1], launch.gridSize(1))};
-      context.team->memory.dirtyAll();
       program(context);
       position.set(carry(code.CreateAdd(now[0], launch.blockCount()), now[1]));
       return isInGrid();
@@ -87,11 +86,10 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
   auto produce = [&] {
     if (tradesRegisters)
       ptx::setRegisterLimit(code, producerRegisters, false);
-    SharedMemory none(0);
     Context producing = context;
     producing.isProducer = true;
     emitPrograms(producing,
-                 {code, consumers.machine, schedule.target, none,
+                 {code, consumers.machine, schedule.target,
                   code.CreateAnd(consumers.id, producerThreads - 1), Log2_32(producerThreads), 2,
                   code.CreateAnd(consumers.firstInWarp, producerThreads - 1)},
                  roles.getProducer().front());

@@ -2,14 +2,13 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Schedule/Reduction.h"
 
 using namespace llvm;
 
 namespace nereid::gpu {
 namespace {
 
-/// More results of other warps than 2^this are spread over lanes, not all read by each thread.
-constexpr unsigned maxWarpBitsInRegisters = 3;
 constexpr unsigned maxBitsInTurn = 5;
 
 uint32_t lowestBits(uint32_t mask, unsigned count) {
@@ -141,48 +140,30 @@ private:
   mlir::Block &body;
 };
 
-/// Gives the bits of `axis` that number warps in `source` to registers and idle lanes of `threads`.
-LinearMap withinWarps(LinearMap threads, const LinearMap &source, uint32_t axis,
-                      unsigned laneBits) {
-  unsigned moved = 0;
-  for (uint32_t bit : source.columns().drop_front(laneBits)) {
-    unsigned idleLane = countr_zero(threads.ignored());
-    if ((bit & axis) != 0 && ++moved > maxWarpBitsInRegisters && idleLane < laneBits)
-      threads.set(idleLane, bit);
-  }
-  return threads;
-}
-
 } // namespace
 
 void emitReduce(const Context &context, tt::ReduceOp reduce) {
   Combiner combiner(context, reduce);
-  uint32_t axis = axisMap(reduce.getSrcs().front(), reduce.getAxis()).reach();
-  unsigned laneBits = context.schedule.target.laneBits;
+  const Reduction plan(context.schedule, reduce);
+  const uint32_t axis = plan.axis;
   Tiles tiles = combiner.sources();
-  const Layout source = tiles.front().layout;
-  LinearMap wanted = LinearMap::spread(source.indexBits & ~axis)
-                         .after(context.schedule.layoutOf(reduce.getResult().front()).threads);
-  bool crossesWarps =
-      (LinearMap(source.threads.columns().drop_front(laneBits)).reach() & axis) != 0;
   // A small float would lose too much in a chain, and products leave too few warps to hide one.
   auto isSmallFloat = [](mlir::Type type) {
     mlir::Type element = mlir::getElementTypeOrSelf(type);
     return !element.isInteger() && element.getIntOrFloatBitWidth() < 32;
   };
   if (context.schedule.products.empty() && none_of(reduce->getOperandTypes(), isSmallFloat))
-    tiles = combiner.foldInTurn(tiles, lowestBits(axis & source.registerBits(), maxBitsInTurn));
+    tiles =
+        combiner.foldInTurn(tiles, lowestBits(axis & plan.source.registerBits(), maxBitsInTurn));
   tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
-  for (unsigned position = 0; position < laneBits; ++position) {
-    uint32_t bit = source.threads[position] & axis;
-    uint32_t spare = tiles.front().layout.registerBits();
-    // What goes through shared memory anyway may be scattered in any way.
-    uint32_t scattered = crossesWarps ? bit_floor(spare) : wanted[position] & spare;
+  for (unsigned position = 0; position < context.schedule.target.laneBits; ++position) {
+    uint32_t bit = plan.source.threads[position] & axis;
+    uint32_t scattered = plan.partial.threads[position];
     tiles = bit != 0 && scattered != 0 ? combiner.foldScattering(tiles, position, scattered)
                                        : combiner.fold(tiles, bit);
   }
   for (Held &tile : tiles)
-    tile = exchange(*context.team, tile, withinWarps(wanted, source.threads, axis, laneBits));
+    tile = exchange(*context.team, tile, plan.gathered);
   tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
   tiles = combiner.fold(tiles, axis & tiles.front().layout.indexBits);
   for (auto [result, tile] : zip_equal(reduce.getResults(), tiles))

@@ -34,7 +34,7 @@ public:
     LinearMap rows(ArrayRef(order).drop_front(rowBits));
     for (uint32_t bit : warps.columns())
       rows.append(bit);
-    shared = {context.buffers.start(context, store.getBuffer()),
+    shared = {Buffers::start(context, store.getBuffer()),
               panelLayout(slab.along, rows, accessBytes(store), bankRowBytes),
               data.registers.front()->getType()};
   }

@@ -1,42 +1,25 @@
-// Only the first thread makes an atomic on a scalar, and handing its result to the others takes two
-// barriers. So a loop that waits on such atomics, and has only scalars, is left to that thread, and
-// the others get its results once.
+// The first thread runs a loop alone, and the others get its results.
 
-#include "Analysis/Views.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Schedule/ScratchNeeds.h"
 
 using namespace llvm;
 
 namespace nereid::gpu {
 
-bool spinsInOneThread(const Context &context, mlir::scf::WhileOp loop) {
-  if (context.team->isOneThread() || context.schedule.roles)
-    return false;
-  bool hasAtomic = false;
-  mlir::WalkResult walk = loop->walk([&](mlir::Operation *op) {
-    hasAtomic |= isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op);
-    bool needsTeam = isa<mlir::scf::ForOp, tt::AssertOp, tt::InlineAsmOp>(op) ||
-                     any_of(op->getOperands(), isTile) || any_of(op->getResults(), isTile);
-    return needsTeam ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
-  });
-  return hasAtomic && !walk.wasInterrupted();
-}
-
 void emitSpinLoop(const Context &context, mlir::scf::WhileOp loop) {
-  constexpr unsigned slotBytes = 8;
   Code &code = context.code;
   Team &team = *context.team;
   auto used = filter_to_vector(loop.getResults(), [](mlir::Value v) { return !v.use_empty(); });
   // These two stand for every barrier that the loop's own operations ask for.
   team.sync();
   // After the results comes whether the launch is to stop.
-  Scratch scratch(team, slotBytes * (used.size() + 1));
+  Scratch scratch(team, spinSlotBytes * (used.size() + 1));
   auto slot = [&](size_t position) {
-    return code.advance(scratch.address(), slotBytes * position);
+    return code.advance(scratch.address(), spinSlotBytes * position);
   };
   code.branch(code.CreateIsNull(team.id), [&] {
-    SharedMemory none(0);
-    Team alone{code, team.machine, team.target, none, code.getInt32(0)};
+    Team alone{code, team.machine, team.target, code.getInt32(0)};
     Values inner = context.innerValues(alone);
     Context spinning = context.with(inner);
     spinning.spinExit =

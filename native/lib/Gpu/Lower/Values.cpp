@@ -41,13 +41,23 @@ void Values::define(mlir::Value value, const Held &tile) {
   if (!isTile(value))
     return define(value, tile.registers);
   Layout layout = schedule.layoutOf(value);
-  define(value, converted(value, tile, layout.threads).as(layout).registers);
+  define(value, pick(value, tile, layout.threads).as(layout).registers);
 }
 
-Held Values::converted(mlir::Value value, const Held &tile, const LinearMap &threads) {
+void Values::convert(sched::ConvertOp op) {
+  mlir::Value source = op.getSource();
+  uint32_t alike = schedule.coalescing().constantBits(source);
+  Held tile{schedule.layoutOf(source), definition(source)};
+  Layout layout = schedule.layoutOf(op);
+  define(op, exchange(team, tile.as(tile.layout.without(alike)), layout.without(alike).threads)
+                 .as(layout)
+                 .registers);
+}
+
+Held Values::pick(mlir::Value value, const Held &tile, const LinearMap &threads) {
   uint32_t alike = schedule.coalescing().constantBits(value);
-  return exchange(team, tile.as(tile.layout.without(alike)),
-                  Layout{threads}.without(alike).threads);
+  return dropCopies(team, tile.as(tile.layout.without(alike)),
+                    Layout{threads}.without(alike).threads);
 }
 
 const Registers &Values::definition(mlir::Value value) const {
@@ -64,8 +74,14 @@ std::optional<SharedTile> Values::inShared(mlir::Value tile) const {
   auto read = view.source.getDefiningOp<sched::ReadOp>();
   if (!read || view.offset != 0)
     return std::nullopt;
-  return SharedTile{scalar(read.getPlace()), addressMap(read.getPlace().getType()).after(view.map),
-                    elements.typeOf(tile.getType()), packingOf(read.getPlace().getType())};
+  SharedTile shared = placed(read.getPlace());
+  shared.address = shared.address.after(view.map);
+  return shared;
+}
+
+SharedTile Values::placed(mlir::TypedValue<sched::PlaceType> place) const {
+  return {scalar(place), addressMap(place.getType()), elements.typeOf(place.getType().getTile()),
+          packingOf(place.getType())};
 }
 
 Held Values::in(mlir::Value value, const LinearMap &threads) {
@@ -102,7 +118,7 @@ Registers Values::at(mlir::Value value, const LinearMap &threads, ArrayRef<uint3
   } else if (!missing.empty() && !schedule.isHeld(value)) {
     remember(missing.getArrayRef(), compute(value.getDefiningOp(), threads, missing.getArrayRef()));
   } else if (!missing.empty()) {
-    Held tile = converted(value, {schedule.layoutOf(value), definition(value)}, threads);
+    Held tile = pick(value, {schedule.layoutOf(value), definition(value)}, threads);
     remember(tile.layout.offsets(), tile.registers);
   }
   return map_to_vector(offsets, [&](uint32_t offset) { return have[offset].first; });

@@ -24,8 +24,9 @@ public:
 
   /// In the layout that the schedule gives it.
   void define(mlir::Value value, llvm::ArrayRef<llvm::Value *> registers);
-  /// Converts it to that layout.
+  /// Each thread has all that it needs for that layout.
   void define(mlir::Value value, const Held &tile);
+  void convert(sched::ConvertOp op);
 
   /// Of a scalar, a token or a held tile.
   const Registers &definition(mlir::Value value) const;
@@ -35,6 +36,7 @@ public:
   Held in(mlir::Value value, const LinearMap &threads);
   /// Where the tile of a `sched.read`, or a view of all of it, lies.
   std::optional<SharedTile> inShared(mlir::Value tile) const;
+  SharedTile placed(mlir::TypedValue<sched::PlaceType> place) const;
 
   /// As `at`, for the result of a pointwise operation, a range or a constant.
   Registers compute(mlir::Operation *op, const LinearMap &threads,
@@ -47,8 +49,8 @@ private:
   /// What has been worked out of one tile in one layout, and the scope that each element is from.
   using Known = llvm::DenseMap<uint32_t, std::pair<llvm::Value *, unsigned>>;
 
-  /// The distinct elements of a value's `tile`, in another layout.
-  Held converted(mlir::Value value, const Held &tile, const LinearMap &threads);
+  /// The distinct elements of a value's `tile` that the thread needs in another layout.
+  Held pick(mlir::Value value, const Held &tile, const LinearMap &threads);
   Registers join(tt::JoinOp op, const LinearMap &threads, llvm::ArrayRef<uint32_t> offsets);
   Registers elementwise(mlir::Operation *op, llvm::ArrayRef<Registers> operands,
                         llvm::ArrayRef<uint32_t> offsets);

@@ -1,8 +1,9 @@
-// Lowering changes a tile's layout where it is used, at the price of two barriers. If a loop with a
-// product uses a tile from before it, that is done once, in front of the loop.
+// A change of layout costs two barriers. If a loop with a product uses a tile from before it in
+// another layout, the change is made once, in front of the loop.
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Schedule/Conversions.h"
 #include "Gpu/Schedule/Product.h"
 
 #include <map>
@@ -15,33 +16,12 @@ namespace {
 /// The converted tile stays in a thread's registers throughout the loop.
 constexpr unsigned mostConvertedRegisters = 64;
 
-/// The layout in which an operation takes an operand, if it takes it from registers.
-std::optional<LinearMap> layoutWanted(const Schedule &schedule, OpOperand &use) {
+/// Operands for multiply-adds are better read from shared memory, a few at a time.
+bool takesFromRegisters(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (auto dot = dyn_cast<tt::DotOp>(user)) {
-    Product product(dot, schedule.target);
-    if (&use == &dot.getCMutable())
-      return product.threads;
-    bool isLeft = (&use == &dot.getAMutable()) != product.isTransposed;
-    if (product.unit == Product::Unit::Warp || (product.unit == Product::Unit::WarpGroup && isLeft))
-      return product.operandThreads(isLeft ? product.left : product.right);
-  } else if (worksInLayout(user)) {
-    return schedule.threadsOf(user);
-  } else if (isPointwise(user) && !isa<tt::JoinOp>(user) && schedule.isHeld(user->getResult(0))) {
-    return schedule.layoutOf(user->getResult(0)).threads;
-  }
-  return std::nullopt;
-}
-
-/// Copies the views that lead to `tile`, as views of `source`.
-Value viewAgain(OpBuilder &builder, Value tile, Value source) {
-  std::optional<View> view = viewOf(tile);
-  if (!view)
-    return source;
-  Value inner = viewAgain(builder, view->source, source);
-  Operation *copy = builder.clone(*tile.getDefiningOp());
-  copy->setOperand(0, inner);
-  return copy->getResult(cast<OpResult>(tile).getResultNumber());
+  if (auto dot = dyn_cast<tt::DotOp>(user))
+    return Product::unitOf(dot) != Product::Unit::Fma || &use == &dot.getCMutable();
+  return worksInLayout(user) || isPointwise(user);
 }
 
 } // namespace
@@ -60,14 +40,13 @@ void hoistConversions(const Schedule &schedule) {
         loop = isa<LoopLikeOpInterface>(outer) ? outer : loop;
       }
       std::optional<LinearMap> wanted;
-      if (loop == nullptr || !schedule.isHeld(view.source) ||
+      if (loop == nullptr || !schedule.isHeld(view.source) || !takesFromRegisters(use) ||
           !(wanted = layoutWanted(schedule, use)))
         continue;
       Layout layout{view.map.after(*wanted), indexBits(view.source)};
       uint32_t repeats = coalescing.constantBits(view.source);
       if (layout.without(repeats).registerCount() > mostConvertedRegisters ||
-          needsNoExchange(schedule.layoutOf(view.source).without(repeats).threads,
-                          layout.without(repeats).threads))
+          isAtHand(schedule, use.get(), *wanted))
         continue;
       OpBuilder builder(loop);
       Value &tile = converted[{view.source.getAsOpaquePointer(), loop, layout.threads}];

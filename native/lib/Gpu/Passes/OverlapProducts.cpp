@@ -12,6 +12,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Schedule/Conversions.h"
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Transforms/Lookahead.h"
 #include "Gpu/Transforms/SharedBudget.h"
@@ -149,13 +150,8 @@ void sinkToEnd(const Deferred &last) {
 /// Whether the threads can start a product without meeting to exchange its operands.
 bool startsAlone(const Schedule &schedule, tt::DotOp dot) {
   Product product(dot, schedule.target);
-  auto isAtHand = [&](Value tile, const LinearMap &threads) {
-    View view = resolveViews(tile);
-    return !schedule.isHeld(view.source) ||
-           needsNoExchange(schedule.layoutOf(view.source).threads, view.map.after(threads));
-  };
-  return isAtHand(dot.getC(), product.threads) &&
-         isAtHand(product.left.tile, product.operandThreads(product.left));
+  return isAtHand(schedule, dot.getC(), product.threads) &&
+         isAtHand(schedule, product.left.tile, product.operandThreads(product.left));
 }
 
 class Overlapper {

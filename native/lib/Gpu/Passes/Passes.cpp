@@ -25,6 +25,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"mark-stores", markStores},
     {"mark-skews", markSkews},
     {"specialise-warps", specialiseWarps, keepsToItsRole},
+    {"mark-spins", markSpins},
     {"pipeline-copies", pipelineCopies, isScheduled},
     {"assign-layouts", assignLayouts, hasLayouts},
     {"cache-rereads", cacheRereads},
@@ -37,7 +38,10 @@ constexpr auto stages = std::to_array<Stage>({
     {"pin-loads", pinLoads},
     {"pipeline-loads", pipelineLoads},
     {"overlap-products", overlapProducts},
+    {"stage-operands", stageOperands, hasOperandsInReach},
     {"place-waits", placeWaits, isAwaited},
+    {"insert-conversions", insertConversions, needsNoConversion},
+    {"allocate-shared", allocateShared, hasItsMemory},
 });
 
 class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {

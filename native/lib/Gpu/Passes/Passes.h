@@ -28,6 +28,7 @@ void selectCopies(const Schedule &schedule);
 void markStores(const Schedule &schedule);
 void markSkews(const Schedule &schedule);
 void specialiseWarps(const Schedule &schedule);
+void markSpins(const Schedule &schedule);
 void pipelineCopies(const Schedule &schedule);
 void assignLayouts(const Schedule &schedule);
 void cacheRereads(const Schedule &schedule);
@@ -40,6 +41,9 @@ void sinkMultiplications(const Schedule &schedule);
 void pinLoads(const Schedule &schedule);
 void pipelineLoads(const Schedule &schedule);
 void overlapProducts(const Schedule &schedule);
+void stageOperands(const Schedule &schedule);
 void placeWaits(const Schedule &schedule);
+void insertConversions(const Schedule &schedule);
+void allocateShared(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -27,6 +27,30 @@ static void markBursts(const Schedule &schedule, Block &block) {
   }
 }
 
+/// In an element's loop, each check of a loaded index is a branch, which the assembler would move
+/// the other indices' loads behind. So the loads before such a check are pinned.
+static void pinIndices(Block &trip) {
+  llvm::DenseSet<Value> loaded;
+  SmallVector<Operation *> underWay;
+  for (Operation &op : trip) {
+    auto isLoaded = [&](Value value) { return loaded.contains(value); };
+    auto load = dyn_cast<mem::LoadOp>(op);
+    if (load && isLoaded(load.getOffset())) {
+      if (underWay.size() > 2) {
+        for (Operation *earlier : underWay)
+          attribute::mark(earlier, attribute::pinned);
+        attribute::mark(underWay.back(), attribute::endsBurst);
+      }
+      underWay.clear();
+      loaded.clear();
+    }
+    if (load)
+      underWay.push_back(load);
+    if (load || llvm::any_of(op.getOperands(), isLoaded))
+      loaded.insert_range(op.getResults());
+  }
+}
+
 void pinLoads(const Schedule &schedule) {
   if (!schedule.products.empty() || schedule.target.isAmd())
     return;
@@ -37,6 +61,10 @@ void pinLoads(const Schedule &schedule) {
       attribute::mark(access, attribute::pinned);
   });
   schedule.function->walk([&](Block *block) { markBursts(schedule, *block); });
+  schedule.function->walk([&](scf::ForOp loop) {
+    if (loop->getParentOfType<tt::MapElementwiseOp>())
+      pinIndices(*loop.getBody());
+  });
 }
 
 } // namespace nereid::gpu

@@ -48,6 +48,12 @@ void chooseWidth(const Schedule &schedule, mem::AccessOpInterface access) {
                          : whyNarrow(schedule, access));
 }
 
+/// Threads that disagreed about a scalar, or a tile that is polled, could go different ways.
+bool mayDisagree(const Schedule &schedule, mem::LoadOp load) {
+  return (indexWidth(load) == 0 && !schedule.aliasing.readsConstantMemory(load)) ||
+         (load.getIsVolatile() && schedule.threadsOf(load).ignored() != 0);
+}
+
 void makeSkewed(const Schedule &schedule, const Transfer &transfer) {
   Value box = transfer.createBox(schedule);
   if (auto load = dyn_cast<mem::LoadOp>(*transfer.access)) {
@@ -98,6 +104,8 @@ void selectAccesses(const Schedule &schedule) {
     if (!isa<mem::MemDialect>(access->getDialect()))
       return;
     chooseWidth(schedule, access);
+    if (auto load = dyn_cast<mem::LoadOp>(*access); load && mayDisagree(schedule, load))
+      attribute::mark(load, attribute::readByOne);
     if (access->hasAttr(attribute::skewed) || access->hasAttr(attribute::slabAxis))
       special.emplace_back(schedule, access);
   });

@@ -226,7 +226,7 @@ private:
     std::optional<Slice> slice = producerSlice(schedule, schedule.function);
     for (Candidate &candidate : candidates) {
       StringRef general = whyNoProducer(slice);
-      candidate.reason = general.empty() ? whyNoTensorMap(candidate.transfer) : general;
+      candidate.reason = general.empty() ? whyNoMapForLoad(schedule, candidate.transfer) : general;
       if (!candidate.reason.empty())
         continue;
       if (Slice larger = *slice; !joins(larger, candidate))

@@ -71,6 +71,18 @@ void setMap(Operation *op, StringRef name, const LinearMap &value) {
   op->setDiscardableAttr(name, attributeOf(op->getContext(), value));
 }
 
+std::optional<SharedMemory::Range> range(Operation *op, StringRef name) {
+  auto ends = op->getAttrOfType<DenseI64ArrayAttr>(name);
+  if (!ends || ends.size() != 2)
+    return std::nullopt;
+  return SharedMemory::Range{static_cast<uint64_t>(ends[0]), static_cast<uint64_t>(ends[1])};
+}
+
+void setRange(Operation *op, StringRef name, SharedMemory::Range value) {
+  op->setDiscardableAttr(name, Builder(op).getDenseI64ArrayAttr({static_cast<int64_t>(value.begin),
+                                                                 static_cast<int64_t>(value.end)}));
+}
+
 std::optional<LinearMap> layout(Value tile) { return mapIn(layoutIn(tile)); }
 
 bool hasLayout(Value tile) { return isa_and_present<DenseI32ArrayAttr>(layoutIn(tile)); }

@@ -4,6 +4,7 @@
 
 #include "Dialect/Sched.h"
 #include "Layout/LinearMap.h"
+#include "Layout/SharedMemory.h"
 
 #include <optional>
 
@@ -27,6 +28,8 @@ constexpr llvm::StringLiteral overlaps = "sched.overlaps";
 constexpr llvm::StringLiteral laidOut = "sched.laid_out";
 /// Its blocks loop over programs.
 constexpr llvm::StringLiteral persistent = "sched.persistent";
+/// The bytes of shared memory that it needs.
+constexpr llvm::StringLiteral sharedUsed = "sched.shared_used";
 /// The arguments that a program reads in one loop and again in a later one.
 constexpr llvm::StringLiteral rereads = "sched.rereads";
 
@@ -35,6 +38,10 @@ constexpr llvm::StringLiteral rereads = "sched.rereads";
 constexpr llvm::StringLiteral tripCycles = "sched.trip_cycles";
 /// Both the producer and the consumers run the loop.
 constexpr llvm::StringLiteral joint = "sched.joint";
+/// The first thread alone runs the loop.
+constexpr llvm::StringLiteral spins = "sched.spins";
+/// A free word of shared memory, for a target whose threads learn of a poll through one.
+constexpr llvm::StringLiteral pollWord = "sched.poll_word";
 /// The loop is not to be unrolled.
 constexpr llvm::StringLiteral rolled = "sched.rolled";
 /// The branch is rarely taken.
@@ -45,6 +52,8 @@ constexpr llvm::StringLiteral unlikely = "sched.unlikely";
 constexpr llvm::StringLiteral vector = "sched.vector";
 /// The index bits along which the lanes of a load share one read.
 constexpr llvm::StringLiteral repeats = "sched.repeats";
+/// Of the threads that hold copies, one loads and tells the others.
+constexpr llvm::StringLiteral readByOne = "sched.read_by_one";
 /// It is to move aligned words, and shift them in registers.
 constexpr llvm::StringLiteral skewed = "sched.skewed";
 /// The store is to go in slabs along this axis, in threads that move this many bytes.
@@ -74,6 +83,13 @@ constexpr llvm::StringLiteral chained = "sched.chained";
 /// On an exponential: one test finds whether any of a thread's results may be denormal.
 constexpr llvm::StringLiteral screened = "sched.screened";
 
+// Ranges of shared memory.
+/// Where a buffer lies, and a ring's `mbarrier`s.
+constexpr llvm::StringLiteral extent = "sched.extent";
+constexpr llvm::StringLiteral barriers = "sched.barriers";
+/// What an operation has to itself while it runs.
+constexpr llvm::StringLiteral scratch = "sched.scratch";
+
 // For the report.
 /// The operation's position in the kernel as it was written. Its copies keep it.
 constexpr llvm::StringLiteral origin = "sched.origin";
@@ -94,6 +110,8 @@ llvm::StringRef text(mlir::Operation *op, llvm::StringRef name);
 void setText(mlir::Operation *op, llvm::StringRef name, const llvm::Twine &value);
 std::optional<LinearMap> map(mlir::Operation *op, llvm::StringRef name);
 void setMap(mlir::Operation *op, llvm::StringRef name, const LinearMap &value);
+std::optional<SharedMemory::Range> range(mlir::Operation *op, llvm::StringRef name);
+void setRange(mlir::Operation *op, llvm::StringRef name, SharedMemory::Range value);
 
 /// `Layout::threads` of a tile that lives in registers. An operation lists those of its results in
 /// `sched.layouts`, and those of its regions' arguments in `sched.argument_layouts`.

@@ -2,6 +2,8 @@
 
 #include "Analysis/Loops.h"
 #include "Analysis/Views.h"
+#include "Gpu/Schedule/Conversions.h"
+#include "Gpu/Schedule/Product.h"
 
 using namespace mlir;
 
@@ -56,6 +58,29 @@ StringRef hasWidth(const Schedule &, Operation *op) {
                  !op->hasAttr(attribute::vector)
              ? "has no width"
              : "";
+}
+
+StringRef hasOperandsInReach(const Schedule &schedule, Operation *op) {
+  auto dot = dyn_cast<tt::DotOp>(op);
+  if (!dot || Product::unitOf(dot) != Product::Unit::WarpGroup)
+    return "";
+  Product product(dot, schedule.target);
+  return product.readsInPlace(product.right) ? "" : "cannot read its right operand where it lies";
+}
+
+StringRef needsNoConversion(const Schedule &schedule, Operation *op) {
+  for (OpOperand &use : op->getOpOperands())
+    if (schedule.isHeld(resolveViews(use.get()).source))
+      if (std::optional<LinearMap> wanted = layoutWanted(schedule, use);
+          wanted && !isAtHand(schedule, use.get(), *wanted))
+        return "needs an operand in another layout";
+  return "";
+}
+
+StringRef hasItsMemory(const Schedule &, Operation *op) {
+  bool isPlaced =
+      !isa<sched::AllocOp, sched::RingOp>(op) || attribute::range(op, attribute::extent);
+  return isPlaced ? "" : "has no place in shared memory";
 }
 
 StringRef isAwaited(const Schedule &, Operation *op) {

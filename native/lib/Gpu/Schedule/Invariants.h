@@ -14,6 +14,9 @@ llvm::StringRef keepsToItsRole(const Schedule &schedule, mlir::Operation *op);
 llvm::StringRef isScheduled(const Schedule &schedule, mlir::Operation *op);
 llvm::StringRef hasLayouts(const Schedule &schedule, mlir::Operation *op);
 llvm::StringRef hasWidth(const Schedule &schedule, mlir::Operation *op);
+llvm::StringRef hasOperandsInReach(const Schedule &schedule, mlir::Operation *op);
 llvm::StringRef isAwaited(const Schedule &schedule, mlir::Operation *op);
+llvm::StringRef needsNoConversion(const Schedule &schedule, mlir::Operation *op);
+llvm::StringRef hasItsMemory(const Schedule &schedule, mlir::Operation *op);
 
 } // namespace nereid::gpu

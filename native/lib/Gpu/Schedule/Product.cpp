@@ -141,6 +141,13 @@ LinearMap Product::operandThreads(const Matrix &operand) const {
   return needed;
 }
 
+unsigned Product::fmaStep() const {
+  // Longer runs would be slow to compile and to fetch.
+  constexpr unsigned mostUnrolled = 1024;
+  return std::clamp(mostUnrolled / Layout{threads, indexBits(result.tile)}.registerCount(),
+                    std::min(fmaDepth, left.secondSize()), left.secondSize());
+}
+
 unsigned Product::instructionColumns() const {
   uint32_t groups = LinearMap(threads.columns().drop_front(laneBits)).reach();
   // An instruction's accumulators cannot be spilled, and take half of a thread's registers at most.

@@ -39,6 +39,9 @@ struct Panels {
   static std::optional<Panels> of(const Matrix &operand, const LinearMap &address);
 };
 
+/// A thread reads this much of the depth at once for multiply-adds, which makes a wide access.
+constexpr unsigned fmaDepth = 4;
+
 /// How one `dot` is computed.
 struct Product {
   enum class Unit : uint8_t { Fma, Warp, WarpGroup };
@@ -61,6 +64,8 @@ struct Product {
   LinearMap toOperand(const Matrix &operand) const;
   /// The layout in which a thread needs an operand.
   LinearMap operandThreads(const Matrix &operand) const;
+  /// The part of the depth that multiply-adds cover without a loop.
+  unsigned fmaStep() const;
   /// Columns that one `wgmma` computes, unless padding cuts it short.
   unsigned instructionColumns() const;
   /// Not zero if its sums are less precise than float32's: each part of this depth then starts from

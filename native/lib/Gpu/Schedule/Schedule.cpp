@@ -9,6 +9,8 @@ using namespace mlir;
 
 namespace nereid::gpu {
 
+constexpr unsigned groupThreads = 128;
+
 static Target targetOf(tt::FuncOp function) {
   Target target = Target::named(attribute::text(function, attribute::target)).value();
   target.sharedBytes = attribute::number(function, attribute::sharedBytes);
@@ -39,7 +41,7 @@ unsigned Schedule::threads() const {
 
 unsigned registersAtStart(unsigned threads) {
   // Warps get their registers four at a time, and threads eight at a time.
-  return llvm::alignDown(Target::registersInProcessor / llvm::alignTo(threads, 128), 8);
+  return llvm::alignDown(Target::registersInProcessor / llvm::alignTo(threads, groupThreads), 8);
 }
 
 unsigned Schedule::registerLimit() const {
@@ -47,7 +49,7 @@ unsigned Schedule::registerLimit() const {
   if (!roles || sched::RolesOp(roles).getWarps() == 1)
     return std::min(registersAtStart(threads()), mostRegisters);
   return llvm::alignDown(
-      (registersAtStart(threads()) * threads() - producerRegisters * (threads() - own)) / own, 8);
+      (registersAtStart(threads()) * threads() - producerRegisters * groupThreads) / own, 8);
 }
 
 bool Schedule::checks(Operation *access) const {
@@ -96,7 +98,8 @@ tt::FuncOp scheduledKernel(ModuleOp module) {
 bool worksInLayout(Operation *op) {
   // The layout of a rolled copy changes from trip to trip.
   return !isa<sched::CopyOp>(op) &&
-         isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp, tt::CountingSortOp>(op);
+         isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp, tt::CountingSortOp, sched::WriteOp>(
+             op);
 }
 
 unsigned stagesOf(tt::FuncOp function) {

@@ -8,7 +8,7 @@ namespace nereid::gpu {
 
 /// That a thread can have.
 constexpr unsigned mostRegisters = 255;
-/// Enough for the copies that the producer makes itself.
+/// That a producer of four warps keeps for each thread. With fewer, its own copies spill.
 constexpr unsigned producerRegisters = 56;
 
 /// That each of so many threads has when a program starts.
@@ -25,7 +25,7 @@ public:
   unsigned threadBits() const { return target.laneBits + llvm::Log2_32(warps); }
   /// Of a program, with its producer's.
   unsigned threads() const;
-  /// That a thread can have. With `producerRegisters` for each of the producer's, if it is a group.
+  /// That a thread can have, unless it is the producer's.
   unsigned registerLimit() const;
   /// Whether an access tests its bounds while the kernel runs.
   bool checks(mlir::Operation *access) const;

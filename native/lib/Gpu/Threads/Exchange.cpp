@@ -8,24 +8,6 @@ using namespace llvm;
 namespace nereid::gpu {
 namespace {
 
-/// More would cost programs their place on a processor, and save only a few barriers.
-constexpr uint64_t maxRoundBytes = 32 * 1024;
-constexpr uint64_t minRoundBytes = 1024;
-
-Held dropCopies(Team &team, Held tile, const LinearMap &threads) {
-  for (auto [position, bit] : enumerate(threads.columns())) {
-    if (tile.layout.threads[position] == bit)
-      continue;
-    Held fewer{.layout = tile.layout};
-    fewer.layout.threads.set(position, bit);
-    Value *isLower = team.lacks(1U << position);
-    for (uint32_t offset : fewer.layout.offsets())
-      fewer.registers.push_back(team.code.choose(isLower, tile.at(offset), tile.at(offset | bit)));
-    tile = std::move(fewer);
-  }
-  return tile;
-}
-
 /// The index bits that stay fixed in each round, if the tile is too large for one.
 uint32_t roundBits(const Team &team, const Layout &from, const Layout &to, unsigned elementBytes) {
   SmallVector<uint32_t> candidates = to_vector(reverse(bitsOf(from.indexBits)));
@@ -38,8 +20,7 @@ uint32_t roundBits(const Team &team, const Layout &from, const Layout &to, unsig
   });
   uint64_t bytes = uint64_t{elementBytes} << candidates.size();
   size_t count = 0;
-  for (; bytes > maxRoundBytes || (bytes > minRoundBytes && !team.memory.hasRoomFor(bytes));
-       bytes /= 2)
+  for (; count < candidates.size() && !team.memory.hasRoomFor(bytes); bytes /= 2)
     ++count;
   return LinearMap(ArrayRef(candidates).take_front(count)).reach();
 }
@@ -48,6 +29,22 @@ uint32_t roundBits(const Team &team, const Layout &from, const Layout &to, unsig
 
 Held Held::as(const Layout &other) const {
   return {other, map_to_vector(other.offsets(), [&](uint32_t offset) { return at(offset); })};
+}
+
+Held dropCopies(Team &team, Held tile, const LinearMap &threads) {
+  if (!team.isOneThread() && !needsNoExchange(tile.layout.threads, threads))
+    report_fatal_error("a thread needs another's elements, and no conversion brings them");
+  for (auto [position, bit] : enumerate(threads.columns())) {
+    if (tile.layout.threads[position] == bit)
+      continue;
+    Held fewer{.layout = tile.layout};
+    fewer.layout.threads.set(position, bit);
+    Value *isLower = team.lacks(1U << position);
+    for (uint32_t offset : fewer.layout.offsets())
+      fewer.registers.push_back(team.code.choose(isLower, tile.at(offset), tile.at(offset | bit)));
+    tile = std::move(fewer);
+  }
+  return tile;
 }
 
 Held exchange(Team &team, const Held &tile, const LinearMap &threads) {
@@ -66,10 +63,8 @@ Held exchangeFromOwners(Team &team, const Held &tile, const LinearMap &threads) 
   uint32_t rounds = roundBits(team, from, to, bytesOf(element));
   uint32_t moved = from.indexBits & ~rounds;
 
-  bool staysInWarps = all_of(seq(team.target.laneBits, team.bits), [&](unsigned bit) {
-    return from.threads[bit] == to.threads[bit] && (from.threads[bit] & moved) != 0;
-  });
-  auto wait = [&] { staysInWarps ? team.machine.warpBarrier() : team.sync(); };
+  bool isLocal = staysInWarps(from.threads, to.threads, moved, team.target.laneBits);
+  auto wait = [&] { isLocal ? team.machine.warpBarrier() : team.sync(); };
 
   Scratch scratch(team, uint64_t{bytesOf(element)} << popcount(moved));
   SharedTile shared{scratch.address(), exchangeLayout(from, to, moved, bytesOf(element)), element};

@@ -15,7 +15,10 @@ struct Held {
   Held as(const Layout &other) const;
 };
 
-/// The same tile in another layout.
+/// The same tile in a layout for which each thread has its elements already.
+Held dropCopies(Team &team, Held tile, const LinearMap &threads);
+
+/// The same tile in any layout.
 Held exchange(Team &team, const Held &tile, const LinearMap &threads);
 
 /// The same, where only the first of the threads that hold copies has the right elements.

@@ -85,6 +85,8 @@ Team Team::overTrips(Value *trip, unsigned tripBits) const {
 }
 
 SharedMemory::Range Team::take(uint64_t bytes) {
+  if (!memory.hasRoomFor(bytes))
+    report_fatal_error("an operation has been given too little scratch memory");
   SharedMemory::Range range = memory.take(bytes);
   if (memory.isDirty(range))
     sync();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Gpu/Threads/Code.h"
-#include "Gpu/Threads/SharedMemory.h"
+#include "Layout/SharedMemory.h"
 #include "Targets/Machine.h"
 
 namespace nereid::gpu {
@@ -21,7 +21,7 @@ struct Team {
   llvm::Value *owns(const LinearMap &threads) const { return lacks(threads.ignored()); }
   /// The element of the lane whose number differs by `laneMask`.
   llvm::Value *shuffle(llvm::Value *element, unsigned laneMask) const;
-  /// Shared memory that is the team's to write from now on, until it is released.
+  /// A part of `memory` that is the team's to write from now on, until it is released.
   SharedMemory::Range take(uint64_t bytes);
   llvm::Value *sharedAddress(uint64_t offset) const;
 
@@ -35,7 +35,6 @@ struct Team {
   Code &code;
   Machine &machine;
   const Target &target;
-  SharedMemory &memory;
   /// From 0, in `bits` bits.
   llvm::Value *id = nullptr;
   unsigned bits = 0;
@@ -46,6 +45,8 @@ struct Team {
   llvm::Value *firstInWarp = nullptr;
   /// Whether one group has come to its meeting, and the other has yet to.
   bool isMeeting = false;
+  /// The scratch memory of the operation that is being written.
+  SharedMemory memory{};
 };
 
 /// Shared memory that the team has until this object goes.

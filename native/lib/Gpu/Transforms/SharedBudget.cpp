@@ -16,15 +16,12 @@ SharedBudget::SharedBudget(const Schedule &schedule)
     : schedule(&schedule), spans(std::make_shared<Spans>(spansOf(schedule.function))),
       taken(spans->size(), schedule.roles ? barrierBytes : 0) {
   schedule.function->walk([&](Operation *op) {
-    if (auto ring = dyn_cast<sched::RingOp>(op))
-      add(schedule.function, schedule.function, uint64_t{ring.getBytes()} * ring.getSlots());
-    auto alloc = dyn_cast<sched::AllocOp>(op);
-    if (!alloc)
-      return;
-    Operation *end = op->getBlock()->getTerminator();
-    for (Operation *user : op->getUsers())
-      end = isa<sched::FreeOp>(user) ? user : end;
-    add(op, end, uint64_t{alloc.getBytes()} * alloc.getSlots());
+    llvm::TypeSwitch<Operation *>(op).Case<sched::AllocOp, sched::RingOp>([&](auto buffer) {
+      Operation *end = op->getBlock()->getTerminator();
+      for (Operation *user : op->getUsers())
+        end = isa<sched::FreeOp>(user) ? user : end;
+      add(op, end, uint64_t{buffer.getBytes()} * buffer.getSlots());
+    });
   });
 }
 

@@ -21,6 +21,7 @@ constexpr unsigned minSwizzleBytes = 32;
 /// With a smaller tile on the other side, an operand is read too few times to repay a copy.
 constexpr unsigned minReuseBits = 6;
 constexpr unsigned deepestPitch = 4;
+constexpr unsigned deepestOffset = 8;
 
 /// Each term is a factor, followed by the arguments that it is multiplied by.
 using Polynomial = std::vector<SmallVector<int64_t, 4>>;
@@ -58,11 +59,26 @@ Polynomial polynomialOf(Value pitch, unsigned depth = 0) {
 
 Value pitchOf(const Transfer &transfer) { return transfer.box->strides[1 - transfer.memoryAxis]; }
 
-/// Whether data picks the tiles, as it does the pages of a cache. A launch then mostly reads a
-/// small part of the argument, and copying all of it would not pay.
-bool isPickedByData(const Schedule &schedule, const Transfer &load) {
+/// Whether a sum has a term that the arguments alone make, as an expert's offset is.
+bool hasLaunchOffset(Value sum, unsigned depth = 0) {
+  Operation *op = sum.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::ExtSIOp>(op) && depth < deepestOffset)
+    return llvm::any_of(op->getOperands(),
+                        [&](Value term) { return hasLaunchOffset(term, depth + 1); });
+  return llvm::any_of(polynomialOf(sum), [](ArrayRef<int64_t> term) { return term.size() > 1; });
+}
+
+/// Whether data picks the tiles, as it does the pages of a cache, or the caller picks a slice. A
+/// launch then mostly reads a small part of the argument, and copying all of it would not pay.
+bool readsPart(const Schedule &schedule, const Transfer &load) {
   Slice start(schedule.function, [](Operation *op) { return !isa<mem::AccessOpInterface>(op); });
-  return !start.add(load.box->base);
+  return !start.add(load.box->base) || hasLaunchOffset(load.box->base);
+}
+
+bool hasAlignedRows(const Schedule &schedule, const Transfer &load) {
+  return std::min(schedule.coalescing().argumentAlignment(load.access),
+                  schedule.coalescing().divisor(pitchOf(load)) * accessBytes(load.access)) >=
+         chunkBytes;
 }
 
 /// Turns the tile into what the `wgmma` that uses it can read.
@@ -161,9 +177,17 @@ bool needsNoRoomForPadding(const Schedule &schedule, const Transfer &load) {
   return padding::isNeeded(live) && llvm::all_of(usersThroughViews(load.tile), readsOnlyLive);
 }
 
+StringRef whyNoMapForLoad(const Schedule &schedule, const Transfer &load) {
+  if (StringRef reason = whyNoTensorMap(load); !reason.empty())
+    return reason;
+  return !hasAlignedRows(schedule, load) && readsPart(schedule, load)
+             ? "TMA needs aligned rows, and it would not pay to copy the whole argument for a part"
+             : "";
+}
+
 Value addMapForLoad(const Schedule &schedule, Transfer &load, bool mayConvert) {
   Transfer suited = load;
-  if (mayConvert && !isPickedByData(schedule, load))
+  if (mayConvert && !readsPart(schedule, load))
     suitProducts(schedule, suited);
   unsigned element = elementBytes(suited.tile);
   padding::Shape live = padding::liveShape(load.access);
@@ -183,8 +207,7 @@ Value addMapForLoad(const Schedule &schedule, Transfer &load, bool mayConvert) {
                       .pitchDivisor = schedule.coalescing().divisor(pitchOf(load))};
   map.setTransposes(kernel.transposes);
   map.setConverts(!kernel.conversions.empty());
-  if (map.getTransposes() || map.getConverts() ||
-      std::min(kernel.alignment, kernel.pitchDivisor * element) < chunkBytes) {
+  if (map.getTransposes() || map.getConverts() || !hasAlignedRows(schedule, load)) {
     map.setRepack(kernel.addTo(map->getParentOfType<ModuleOp>()).getName());
     map.setRepackTile(ArrayRef{kernel.tileLines(), kernel.tileWidth()});
   }

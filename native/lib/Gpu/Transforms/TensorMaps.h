@@ -6,6 +6,7 @@ namespace nereid::gpu {
 
 /// Why the copy engine cannot move the access's tiles, or nothing.
 llvm::StringRef whyNoTensorMap(const Transfer &transfer);
+llvm::StringRef whyNoMapForLoad(const Schedule &schedule, const Transfer &load);
 
 /// Whether the load's tile is padded, and goes only into `wgmma`s that read none of the padding.
 bool needsNoRoomForPadding(const Schedule &schedule, const Transfer &load);

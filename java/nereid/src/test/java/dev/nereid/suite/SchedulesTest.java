@@ -19,6 +19,7 @@ import dev.nereid.TiledView;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.junit.TestDevice;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -46,6 +47,7 @@ class SchedulesTest {
     GATHERED_ROWS,
     UNPACKED_WEIGHTS,
     WEIGHTS_PICKED_BY_DATA,
+    WEIGHTS_PICKED_BY_THE_CALLER,
     UNIT_AXIS,
     BATCH,
     PADDED_WITH_ONES,
@@ -190,6 +192,9 @@ class SchedulesTest {
     if (form == Form.WEIGHTS_PICKED_BY_DATA) {
       int expert = load(picks.offset(programId(0))).intValue() % 4;
       return slice(bytes.offset(expert * TILE * pitch), columns, depth, pitch, k).to(Float16.class);
+    }
+    if (form == Form.WEIGHTS_PICKED_BY_THE_CALLER) {
+      return slice(bytes.offset(TILE * pitch), columns, depth, pitch, k).to(Float16.class);
     }
     return slice(b, columns, depth, pitch, k);
   }
@@ -345,7 +350,7 @@ class SchedulesTest {
   @Test
   void productsStayInFlight() {
     assertAll(
-        () -> assertHas("sm_90a", Form.GATHERED_ROWS, 1, "\\{lags\\}", 1, "wait_products 1"),
+        () -> assertHas("sm_90a", Form.GATHERED_ROWS, 1, "\\{lags,", 1, "wait_products 1"),
         () -> assertHas("sm_90a", Form.TWO_SUMS, 1, "wait_products 2"),
         () -> assertHas("sm_90a", Form.ONE_SUM_OF_TWO_PRODUCTS, 1, "wait_products 2"));
   }
@@ -354,8 +359,10 @@ class SchedulesTest {
   void weightsAreUnpackedInRegistersAndNotCopiedWhole() {
     assertHas("sm_80", Form.UNPACKED_WEIGHTS, 2, "load: cp.async, 16 bytes");
     assertHas("sm_90a", Form.UNPACKED_WEIGHTS, 1, "sched.transposed", 1, "operand in registers");
-    String picked = assertHas("sm_90a", Form.WEIGHTS_PICKED_BY_DATA, 2, "load: TMA");
-    assertFalse(picked.contains("repack"), picked);
+    for (Form form : List.of(Form.WEIGHTS_PICKED_BY_DATA, Form.WEIGHTS_PICKED_BY_THE_CALLER)) {
+      String picked = assertHas("sm_90a", form, 2, "load: TMA");
+      assertFalse(picked.contains("repack"), picked);
+    }
   }
 
   @Test
