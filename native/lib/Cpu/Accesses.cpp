@@ -13,10 +13,14 @@
 #include "Cpu/Prefetch.h"
 #include "Cpu/Rectangle.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
+
 using namespace llvm;
 
 namespace nereid::cpu {
 namespace {
+
+constexpr uint64_t beyondCaches = 64 << 20;
 
 class RectangleAccess : Access {
 public:
@@ -34,6 +38,7 @@ public:
     isWhole = builder.CreateAnd(fits, rectangle.isWhole);
     isPart = builder.CreateAnd(builder.CreateNot(rectangle.isWhole), fits);
     nearest = memoryOrStaged();
+    memory.isStream = nearest.isStream = !isAcross && isLongRow(program, data);
   }
 
   Buffer emitLoad() {
@@ -52,7 +57,7 @@ public:
       });
       return own;
     }
-    if (nothingWrites())
+    if (nothingWrites() || program.fusion.isFoldedAtOnce(load))
       return nearest;
     program.buffers[data] = memory;
     program.when(isWhole, [&] { fill(program, own, data); });
@@ -60,7 +65,15 @@ public:
   }
 
   void emitStore() {
-    fill(program, isAcross ? own : nearest, data);
+    // A part of a tile that is stored already costs only what that part is long.
+    if (Buffer source = program.buffers.lookup(data); source.data != nullptr && !isAcross) {
+      source.strides = stridesOf(source, data);
+      program.when(isWhole, [&] { writeTo(memory); });
+      program.when(isPart, [&] { copyPart(source, memory); });
+      program.when(builder.CreateNot(fits), [&] { accessVectors(*this, own); });
+      return;
+    }
+    writeTo(isAcross ? own : nearest);
     if (isAcross)
       program.when(fits, [&] {
         copyAcross(program, data, own, innerAxis(data), nearest, rectangle.unitAxis);
@@ -70,6 +83,31 @@ public:
   }
 
 private:
+  void writeTo(const Buffer &target) {
+    program.when(
+        bypassesCache(),
+        [&] {
+          fill(program, {.data = memory.data, .bypassesCache = true}, data);
+          builder.CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
+        },
+        [&] { fill(program, target, data); });
+  }
+
+  /// A long row of a result that no cache could hold need not be fetched to be overwritten.
+  Value *bypassesCache() {
+    unsigned argument = *op.getKnownArgument();
+    uint64_t bytes = type->getScalarSizeInBits() / 8;
+    if (!memory.isStream || rectangle.spans.size() > 1 ||
+        bytes << program.laneBitsFor(data) < bypassAlignment ||
+        program.signature.parameters[argument].mayRead ||
+        program.request.variant->arguments[argument].overlaps)
+      return builder.getFalse();
+    Value *address = builder.CreatePtrToInt(memory.data, builder.getInt64Ty());
+    return builder.CreateAnd(
+        {isWhole, builder.CreateIsNull(builder.CreateAnd(address, bypassAlignment - 1)),
+         builder.CreateICmpUGE(length, builder.getInt64(beyondCaches / bytes))});
+  }
+
   bool nothingWrites() {
     unsigned argument = *op.getKnownArgument();
     return !program.signature.parameters[argument].mayWrite &&

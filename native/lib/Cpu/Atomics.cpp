@@ -2,6 +2,8 @@
 
 #include "Element/AtomicUpdate.h"
 
+#include <mlir/IR/Matchers.h>
+
 using namespace llvm;
 
 namespace nereid::cpu {
@@ -32,6 +34,17 @@ static Value *updateFloat(Program &program, mem::AtomicRMWOp op, Value *address,
   return old;
 }
 
+bool onlyLoads(mlir::Operation *op) {
+  using enum tt::RMWOp;
+  auto update = dyn_cast<mem::AtomicRMWOp>(op);
+  if (!update)
+    return false;
+  bool releases =
+      is_contained({tt::MemSemantic::Release, tt::MemSemantic::AcquireRelease}, update.getSem());
+  return update.getKind() == Load || (is_contained({Add, Or, Xor}, update.getKind()) && !releases &&
+                                      mlir::matchPattern(update.getValue(), mlir::m_Zero()));
+}
+
 Value *emitAtomic(Program &program, mlir::Operation *op, Cursor &cursor, Value *address) {
   IRBuilder<> &builder = program.builder;
   Type *type = program.storedType(op->getResult(0));
@@ -45,7 +58,7 @@ Value *emitAtomic(Program &program, mlir::Operation *op, Cursor &cursor, Value *
     return builder.CreateBitCast(builder.CreateExtractValue(outcome, 0), type);
   }
   auto update = cast<mem::AtomicRMWOp>(op);
-  if (update.getKind() == tt::RMWOp::Load) {
+  if (onlyLoads(update)) {
     LoadInst *load = builder.CreateAlignedLoad(bits, address, alignment);
     load->setAtomic(atomicOrder);
     return builder.CreateBitCast(load, type);

@@ -8,4 +8,7 @@ namespace nereid::cpu {
 llvm::Value *emitAtomic(Program &program, mlir::Operation *op, Cursor &cursor,
                         llvm::Value *address);
 
+/// Whether this is an atomic load, which kernels also write as an update by zero.
+bool onlyLoads(mlir::Operation *op);
+
 } // namespace nereid::cpu

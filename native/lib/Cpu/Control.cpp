@@ -1,6 +1,7 @@
 // Loops and branches. A scalar that they carry is a phi, and a tile is a buffer that is filled at
 // each edge.
 
+#include "Cpu/Atomics.h"
 #include "Cpu/Cursor.h"
 
 using namespace llvm;
@@ -70,6 +71,15 @@ Value *nextCounter(Program &program, mlir::scf::ForOp loop, Value *counter) {
   return builder.CreateAdd(counter, step);
 }
 
+/// Whether a loop does nothing with memory but watch it for what other programs write.
+bool waits(mlir::scf::WhileOp loop) {
+  bool watches = false;
+  bool doesMore = false;
+  loop.walk(
+      [&](mem::AccessOpInterface access) { (onlyLoads(access) ? watches : doesMore) = true; });
+  return watches && !doesMore;
+}
+
 } // namespace
 
 void emitIf(Program &program, mlir::scf::IfOp branch) {
@@ -89,7 +99,10 @@ void emitWhile(Program &program, mlir::scf::WhileOp loop) {
   Junction before(program, loop.getBeforeArguments());
   Junction tested(program, loop.getResults());
   before.enterWith(loop.getInits());
+  BasicBlock *entered = program.builder.GetInsertBlock();
   before.resumeAs(loop.getBeforeArguments());
+  PHINode *trips =
+      waits(loop) ? program.builder.CreatePHI(program.builder.getInt32Ty(), 2) : nullptr;
   emitBlock(program, *loop.getBeforeBody());
   tested.enterWith(loop.getConditionOp().getArgs());
 
@@ -101,7 +114,15 @@ void emitWhile(Program &program, mlir::scf::WhileOp loop) {
   program.builder.SetInsertPoint(body);
   emitPoll(program, loop);
   emitBlock(program, *loop.getAfterBody());
+  Value *trip =
+      trips != nullptr ? program.builder.CreateAdd(trips, program.builder.getInt32(1)) : nullptr;
+  if (trip != nullptr)
+    emitYield(program, trip);
   before.enterWith(loop.getYieldOp().getOperands());
+  if (trips != nullptr) {
+    trips->addIncoming(program.builder.getInt32(0), entered);
+    trips->addIncoming(trip, program.builder.GetInsertBlock());
+  }
 
   program.builder.SetInsertPoint(after);
   tested.bind(loop.getResults());

@@ -102,6 +102,15 @@ void emitGather(Program &program, tt::GatherOp op) {
   program.buffers[op] = result;
 }
 
+/// For a body so short that the loop's own instructions would count. `size` is a power of two.
+void forEachElement(Program &program, uint64_t size, function_ref<void(Value *index)> body) {
+  uint64_t unrolled = std::min<uint64_t>(size, 4);
+  program.repeat(size, unrolled, [&](Value *first) {
+    for (uint64_t further : seq(unrolled))
+      body(program.builder.CreateNUWAdd(first, program.builder.getInt64(further)));
+  });
+}
+
 void emitHistogram(Program &program, tt::HistogramOp op) {
   IRBuilder<> &builder = program.builder;
   Buffer counts{program.allocate(op, op)};
@@ -109,7 +118,7 @@ void emitHistogram(Program &program, tt::HistogramOp op) {
   forEachVector(program, op, [&](Cursor &cursor) {
     cursor.write(counts, op, cursor.spread(builder.getInt32(0)));
   });
-  program.repeat(uint64_t{1} << indexBits(op.getSrc()), 1, [&](Value *counter) {
+  forEachElement(program, uint64_t{1} << indexBits(op.getSrc()), [&](Value *counter) {
     Cursor cursor(program, counter);
     auto [bin, counted] = confined(builder, cursor.read(op.getSrc()), 1U << indexBits(op));
     if (op.getMask())
@@ -129,35 +138,41 @@ void emitCountingSort(Program &program, tt::CountingSortOp op) {
   auto at = [&](Type *type, Value *data, Value *index) {
     return builder.CreateGEP(type, data, index);
   };
-  // It holds the digits at first, and then each element's position.
-  Value *positions = stored(program, nullptr, op.getDigits()).data;
-  Value *next = program.allocate(nullptr, digitCount * sizeof(uint32_t));
-  auto takePlace = [&](Value *index) {
-    Value *digit = builder.CreateLoad(word, at(word, positions, index));
-    Value *counter = at(word, next, builder.CreateAnd(digit, digitCount - 1));
-    Value *place = builder.CreateLoad(word, counter);
-    builder.CreateStore(builder.CreateAdd(place, builder.getInt32(1)), counter);
-    return place;
+  // Each holds a digit, and above it the element's rank among those with that digit.
+  Value *ranked = stored(program, nullptr, op.getDigits()).data;
+  // Each holds a digit's count at first, and then its start.
+  Value *starts = program.allocate(nullptr, digitCount * sizeof(uint32_t));
+  auto entryOf = [&](Value *digit) {
+    return at(word, starts, builder.CreateAnd(digit, digitCount - 1));
   };
   program.repeat(digitCount, 1, [&](Value *digit) {
-    builder.CreateStore(builder.getInt32(0), at(word, next, digit));
+    builder.CreateStore(builder.getInt32(0), at(word, starts, digit));
   });
-  program.repeat(size, 1, takePlace);
+  forEachElement(program, size, [&](Value *index) {
+    Value *digit =
+        builder.CreateAnd(builder.CreateLoad(word, at(word, ranked, index)), digitCount - 1);
+    Value *rank = builder.CreateLoad(word, entryOf(digit));
+    builder.CreateStore(builder.CreateAdd(rank, builder.getInt32(1)), entryOf(digit));
+    builder.CreateStore(builder.CreateOr(builder.CreateShl(rank, op.getWidth()), digit),
+                        at(word, ranked, index));
+  });
   program.repeat(digitCount, 1, {builder.getInt32(0)}, [&](Value *digit, const Values &start) {
-    Value *count = builder.CreateLoad(word, at(word, next, digit));
-    builder.CreateStore(start.front(), at(word, next, digit));
+    Value *count = builder.CreateLoad(word, at(word, starts, digit));
+    builder.CreateStore(start.front(), at(word, starts, digit));
     return Values{builder.CreateAdd(start.front(), count)};
-  });
-  program.repeat(size, 1, [&](Value *index) {
-    builder.CreateStore(takePlace(index), at(word, positions, index));
   });
   for (auto [source, result] : zip_equal(op.getSrcs(), op.getResults())) {
     Type *type = program.storedType(source);
-    Value *from = stored(program, nullptr, source).data;
+    Buffer from = program.buffers.lookup(source);
+    if (from.data == nullptr || !from.strides.empty())
+      from = stored(program, nullptr, source);
     Value *to = program.allocate(result, result);
-    program.repeat(size, 1, [&](Value *index) {
-      builder.CreateStore(builder.CreateLoad(type, at(type, from, index)),
-                          at(type, to, builder.CreateLoad(word, at(word, positions, index))));
+    forEachElement(program, size, [&](Value *index) {
+      Value *both = builder.CreateLoad(word, at(word, ranked, index));
+      Value *position = builder.CreateAdd(builder.CreateLoad(word, entryOf(both)),
+                                          builder.CreateLShr(both, op.getWidth()));
+      builder.CreateStore(builder.CreateLoad(type, at(type, from.data, index)),
+                          at(type, to, builder.CreateZExt(position, builder.getInt64Ty())));
     });
     program.buffers[result] = Buffer{to};
   }

@@ -1,5 +1,6 @@
 #include "Cpu/Cursor.h"
 
+#include "Cpu/Prefetch.h"
 #include "Element/Term.h"
 
 using namespace llvm;
@@ -100,9 +101,13 @@ Value *Cursor::load(const Buffer &buffer, mlir::Value like, const IndexMap &map)
     unsigned span = *max_element(steps) + 1;
     if (span == 1)
       return builder.CreateAlignedLoad(type, address, Align(1));
-    if (span <= 2 * lanes)
-      return builder.CreateShuffleVector(
-          builder.CreateAlignedLoad(FixedVectorType::get(type, span), address, Align(1)), steps);
+    if (span <= 2 * lanes) {
+      auto *vector = FixedVectorType::get(type, span);
+      if (buffer.isStream)
+        prefetchAhead(program, address, vector);
+      return builder.CreateShuffleVector(builder.CreateAlignedLoad(vector, address, Align(1)),
+                                         steps);
+    }
   }
   return builder.CreateMaskedGather(FixedVectorType::get(type, lanes),
                                     builder.CreateGEP(type, address, offsets), Align(1));
@@ -111,8 +116,16 @@ Value *Cursor::load(const Buffer &buffer, mlir::Value like, const IndexMap &map)
 void Cursor::write(const Buffer &buffer, mlir::Value like, const IndexMap &map, Value *lanes) {
   if (lanes->getType()->isIntOrIntVectorTy(1))
     lanes = builder.CreateZExt(lanes, lanes->getType()->getWithNewBitWidth(8));
-  builder.CreateAlignedStore(
-      lanes, firstAddress(buffer, like, map, lanes->getType()->getScalarType()), Align(1));
+  Value *address = firstAddress(buffer, like, map, lanes->getType()->getScalarType());
+  if (buffer.isStream)
+    prefetchAhead(program, address, lanes->getType());
+  StoreInst *store = builder.CreateAlignedStore(lanes, address, Align(1));
+  if (buffer.bypassesCache) {
+    store->setAlignment(Align(bypassAlignment));
+    store->setMetadata(
+        LLVMContext::MD_nontemporal,
+        MDNode::get(builder.getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
+  }
 }
 
 Value *Cursor::element(mlir::Value value, const IndexMap &map) {

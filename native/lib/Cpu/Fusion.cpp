@@ -105,6 +105,18 @@ void Fusion::planBlock(Block &block) {
   }
 }
 
+bool Fusion::isFoldedAtOnce(Operation *op) const {
+  Operation *last = lastReaderOf(op, op->getResults());
+  if (!isa<tt::ScanOp, tt::ReduceOp>(last))
+    return false;
+  for (Operation *between = op->getNextNode(); between != last; between = between->getNextNode())
+    if (!isFused(between) &&
+        !(isMemoryEffectFree(between) && between->getNumRegions() == 0 &&
+          llvm::none_of(between->getOperandTypes(), llvm::IsaPred<RankedTensorType>)))
+      return false;
+  return true;
+}
+
 ArrayRef<Value> Fusion::deadAfter(Operation *op) const {
   auto found = dead.find(op);
   return found == dead.end() ? ArrayRef<Value>() : found->second;

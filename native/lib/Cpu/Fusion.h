@@ -17,6 +17,10 @@ public:
   /// The values of the operation's own block that nothing reads after it.
   llvm::ArrayRef<mlir::Value> deadAfter(mlir::Operation *op) const;
 
+  /// Whether one scan or reduction is all that reads an operation's result, and no other loop or
+  /// access comes between them.
+  bool isFoldedAtOnce(mlir::Operation *op) const;
+
 private:
   /// The one loop that computes a fused operation, or null if there are several.
   struct Consumer {

@@ -53,4 +53,15 @@ void emitPoll(Program &program, mlir::Operation *loop) {
   builder.SetInsertPoint(goesOn);
 }
 
+// The program that this one waits for may have lost its core, which spinning only keeps from it.
+void emitYield(Program &program, Value *trip) {
+  constexpr uint32_t tripsBeforeYield = 64;
+  IRBuilder<> &builder = program.builder;
+  program.when(
+      builder.CreateIsNotNull(builder.CreateAnd(trip, tripsBeforeYield - 1)), [] {},
+      [&] {
+        builder.CreateCall(program.module.getOrInsertFunction("sched_yield", builder.getInt32Ty()));
+      });
+}
+
 } // namespace nereid::cpu

@@ -6,6 +6,11 @@ using namespace llvm;
 
 namespace nereid::cpu {
 
+/// About the size of the first cache.
+constexpr uint64_t longRowBytes = 32 << 10;
+/// What a core moves while it waits for one line, with room to spare.
+constexpr uint64_t leadBytes = 2 << 10;
+
 void expectNextTurn(Program &program, mem::LoadOp load, const Buffer &memory, unsigned unitAxis) {
   auto loop = dyn_cast<mlir::scf::ForOp>(load->getParentOp());
   mlir::Operation *dot = load;
@@ -28,6 +33,21 @@ void expectNextTurn(Program &program, mem::LoadOp load, const Buffer &memory, un
   builder.CreateStore(move, lastMove);
   program.expected[dot].push_back(
       {load, {builder.CreatePtrAdd(memory.data, move), memory.strides}, unitAxis});
+}
+
+bool isLongRow(const Program &program, mlir::Value tile) {
+  uint64_t bytes = program.storedType(tile)->getScalarSizeInBits() / 8;
+  return bytes << axisBits(tile, innerAxis(tile)).count >= longRowBytes;
+}
+
+void prefetchAhead(Program &program, Value *address, Type *vector) {
+  IRBuilder<> &builder = program.builder;
+  for (uint64_t at = 0; at < vector->getPrimitiveSizeInBits() / 8; at += cacheLine)
+    // To be read, into the first level, as data.
+    builder.CreateIntrinsic(
+        Intrinsic::prefetch, {address->getType()},
+        {builder.CreateConstGEP1_64(builder.getInt8Ty(), address, leadBytes + at),
+         builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
 }
 
 void prefetchShare(Program &program, tt::DotOp dot, Value *share, uint64_t shares) {

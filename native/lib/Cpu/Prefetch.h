@@ -13,4 +13,11 @@ void expectNextTurn(Program &program, mem::LoadOp load, const Buffer &memory, un
 /// Fetches part number `share`, an i64, of the `shares` that make up what is noted for `dot`.
 void prefetchShare(Program &program, tt::DotOp dot, llvm::Value *share, uint64_t shares);
 
+/// A program that moves such rows only reads for a long while, and then only writes. The processor
+/// does not fetch far enough ahead to keep the memory busy with a single stream.
+bool isLongRow(const Program &program, mlir::Value tile);
+
+/// Fetches the lines that a loop which is moving a vector at `address` will need soon.
+void prefetchAhead(Program &program, llvm::Value *address, llvm::Type *vector);
+
 } // namespace nereid::cpu

@@ -15,12 +15,17 @@ namespace nereid::cpu {
 using Values = llvm::SmallVector<llvm::Value *, 4>;
 
 constexpr uint64_t cacheLine = 64;
+constexpr uint64_t bypassAlignment = 16;
 
 /// Where a tile's elements lie. A boolean takes a byte.
 struct Buffer {
   llvm::Value *data = nullptr;
   /// In elements, for each axis; 1 for the inner one. Empty means row-major and dense.
   Values strides{};
+  /// Whether it has long rows in an argument's memory, so that loops over it should prefetch.
+  bool isStream = false;
+  /// Whether writes go round the caches. They must be aligned for that, and end with a fence.
+  bool bypassesCache = false;
 };
 
 /// Memory that a load is likely to read soon.
@@ -113,6 +118,8 @@ void emitWhile(Program &program, mlir::scf::WhileOp loop);
 void emitIf(Program &program, mlir::scf::IfOp branch);
 /// At the start of a trip. Ends the program if its launch is to stop.
 void emitPoll(Program &program, mlir::Operation *loop);
+/// Likewise, for a loop that waits for another program. `trip` is an i32 that counts from 1.
+void emitYield(Program &program, llvm::Value *trip);
 void emitAccess(Program &program, mem::AccessOpInterface access);
 void emitMap(Program &program, tt::MapElementwiseOp map);
 void emitDot(Program &program, tt::DotOp dot);

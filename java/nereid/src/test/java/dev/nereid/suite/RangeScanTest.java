@@ -167,4 +167,17 @@ class RangeScanTest {
       assertEquals(n - 1, device.ints(out).argmax().orElseThrow());
     }
   }
+
+  /** The CPU writes so large a result round its caches, where the alignment allows that. */
+  @OnDevices({"cuda", "cpu"})
+  void aResultLargerThanTheCaches(Device device) {
+    int n = (1 << 23) + 77;
+    try (Buffer all = device.allocate(long.class, n + 1)) {
+      for (int offset : new int[] {0, 1}) {
+        Buffer out = all.slice(offset, n);
+        device.range(n).asLongStream().scan(Long::sum).into(out);
+        assertEquals(n, device.range(n).filter(i -> out.getLong(i) == i * (i + 1L) / 2).count());
+      }
+    }
+  }
 }

@@ -40,6 +40,9 @@ class SortTest {
     for (Keys kind : Keys.values()) {
       check(device, type, kind, 200_003);
     }
+    for (int n : new int[] {32_767, 32_768, 32_769}) {
+      check(device, type, Keys.WILD, n);
+    }
   }
 
   @OnDevices({"cuda", "cpu"})

@@ -2,6 +2,7 @@ package dev.nereid.internal.algorithms;
 
 import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.atomicOr;
+import static dev.nereid.Triton.countingSort;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.programId;
@@ -21,11 +22,16 @@ import dev.nereid.Tensor;
 
 /**
  * A stable radix sort for a CPU, whose few threads each take a long chunk of the keys. For each
- * byte, one kernel counts every chunk's digits, and another moves the keys in a plain loop.
+ * byte, one kernel counts every chunk's digits, and another moves the keys. That sorts a tile at a
+ * time in the cache, so that it writes runs: single stores to 256 places in memory would each wait
+ * for their line.
  */
 final class ChunkSort implements Runnable {
-  private static final int TILE = 1024;
-  private static final int LEAST_CHUNK = 1 << 14;
+  private static final int SHORT_TILE = 1024;
+
+  /** Its runs are several lines long, and it still fits a core's second cache. */
+  private static final int LONG_TILE = 1 << 15;
+
   private static final int CHUNKS_PER_THREAD = 4;
 
   private static final Kernel COMPARE = Kernel.of(ChunkSort.class, "findVaryingBits");
@@ -34,6 +40,7 @@ final class ChunkSort implements Runnable {
 
   private final Workspace work;
   private final long n;
+  private final int tile;
   private final long chunk;
   private final Grid chunks;
   private final boolean hasValues;
@@ -43,22 +50,28 @@ final class ChunkSort implements Runnable {
   private final Buffer[] valuesAt;
 
   private final Buffer varying;
-  private final Buffer counts;
+
+  // How often each digit occurs in each tile, and in each chunk.
+  private final Buffer inTiles;
+  private final Buffer inChunks;
+
   private final Buffer cursors;
 
   /** Takes the scratch memory. The values may be null. */
   ChunkSort(Workspace work, Buffer keys, Buffer values) {
     this.work = work;
     n = keys.length();
-    long even = Math.ceilDiv(n, (long) CHUNKS_PER_THREAD * work.processors() * TILE) * TILE;
-    chunk = Math.clamp(even, LEAST_CHUNK, 1 << 30);
+    tile = n < LONG_TILE ? SHORT_TILE : LONG_TILE;
+    long even = Math.ceilDiv(n, (long) CHUNKS_PER_THREAD * work.processors() * tile) * tile;
+    chunk = Math.clamp(even, LONG_TILE, 1 << 30);
     chunks = Grid.covering(n, (int) chunk);
     hasValues = values != null;
     keysAt = new Buffer[] {keys, work.scratch(keys.element(), n)};
     valuesAt = hasValues ? new Buffer[] {values, work.scratch(values.element(), n)} : keysAt;
     varying = work.zeros(long.class, 1);
-    counts = work.scratch(int.class, (long) chunks.x() * DIGITS);
-    cursors = work.scratch(long.class, counts.length());
+    inTiles = work.scratch(int.class, Math.ceilDiv(n, tile) * DIGITS);
+    inChunks = work.scratch(int.class, (long) chunks.x() * DIGITS);
+    cursors = work.scratch(long.class, inChunks.length());
   }
 
   @Override
@@ -72,7 +85,7 @@ final class ChunkSort implements Runnable {
     for (int place : Digits.placesToSort(keysAt[0].element(), bits)) {
       int to = 1 - from;
       int shift = place * Byte.SIZE;
-      work.queue().launch(COUNT, chunks, keysAt[from], n, chunk, shift, counts);
+      work.queue().launch(COUNT, chunks, keysAt[from], n, chunk, shift, inTiles, inChunks, tile);
       work.queue()
           .launch(
               MOVE,
@@ -84,8 +97,10 @@ final class ChunkSort implements Runnable {
               n,
               chunk,
               shift,
-              counts,
+              inTiles,
+              inChunks,
               cursors,
+              tile,
               hasValues);
       from = to;
     }
@@ -94,9 +109,9 @@ final class ChunkSort implements Runnable {
   @CodeReflection
   static void findVaryingBits(Ptr keys, long n, long chunk, Ptr varying) {
     Tensor model = Order.key(load(keys));
-    Tensor bits = zeros(model.elementType(), TILE);
-    for (long first = programId(0) * chunk; first < end(n, chunk); first += TILE) {
-      Tensor i = arange(0, TILE).add(first);
+    Tensor bits = zeros(model.elementType(), SHORT_TILE);
+    for (long first = programId(0) * chunk; first < end(n, chunk); first += SHORT_TILE) {
+      Tensor i = arange(0, SHORT_TILE).add(first);
       bits = bits.or(where(i.lt(n), Order.key(load(keys.add(i), i.lt(n))).xor(model), 0));
     }
     atomicOr(varying, reduce(bits, 0, Tensor::or));
@@ -107,19 +122,30 @@ final class ChunkSort implements Runnable {
     return Math.min((programId(0) + 1) * chunk, n);
   }
 
+  /** Lanes past the end get the last digit, so that they sort behind every key. */
   @CodeReflection
-  static void countChunk(Ptr keys, long n, long chunk, int shift, Ptr counts) {
-    Tensor lane = arange(0, TILE);
+  private static Tensor digits(Tensor keys, int shift, Tensor isKey) {
+    return where(isKey, Digits.of(keys, shift), DIGITS - 1);
+  }
+
+  @CodeReflection
+  static void countChunk(
+      Ptr keys, long n, long chunk, int shift, Ptr inTiles, Ptr inChunks, @Constant int size) {
+    Tensor lane = arange(0, size);
+    Tensor bin = arange(0, DIGITS);
     Tensor total = zeros(int.class, DIGITS);
-    long first = programId(0) * chunk;
-    for (; first + TILE <= end(n, chunk); first += TILE) {
-      total = total.add(Digits.of(load(keys.offset(first).add(lane)), shift).histogram(DIGITS));
+    for (long first = programId(0) * chunk; first < end(n, chunk); first += size) {
+      int count = (int) Math.min(n - first, size);
+      Ptr at = keys.offset(first);
+      Tensor counts =
+          count == size
+              ? Digits.of(load(at.add(lane)), shift).histogram(DIGITS)
+              : Digits.of(load(at.add(lane), lane.lt(count)), shift)
+                  .histogram(DIGITS, lane.lt(count));
+      store(inTiles.offset(first / size * DIGITS).add(bin), counts);
+      total = total.add(counts);
     }
-    Tensor rest = lane.lt((int) (end(n, chunk) - first));
-    total =
-        total.add(
-            Digits.of(load(keys.offset(first).add(lane), rest), shift).histogram(DIGITS, rest));
-    store(counts.offset(programId(0) * DIGITS).add(arange(0, DIGITS)), total);
+    store(inChunks.offset(programId(0) * DIGITS).add(bin), total);
   }
 
   @CodeReflection
@@ -131,26 +157,41 @@ final class ChunkSort implements Runnable {
       long n,
       long chunk,
       int shift,
-      Ptr counts,
+      Ptr inTiles,
+      Ptr inChunks,
       Ptr cursors,
+      @Constant int size,
       @Constant boolean hasValues) {
     Tensor bin = arange(0, DIGITS);
     Tensor total = zeros(long.class, DIGITS);
     Tensor earlier = total;
     for (int other = 0; other < numPrograms(0); other++) {
       earlier = other == programId(0) ? total : earlier;
-      total = total.add(load(counts.offset(other * DIGITS).add(bin)));
+      total = total.add(load(inChunks.offset(other * DIGITS).add(bin)));
     }
     Ptr next = cursors.offset(programId(0) * DIGITS);
     store(next.add(bin), total.cumsum(0).sub(total).add(earlier));
-    for (long i = programId(0) * chunk; i < end(n, chunk); i++) {
-      Tensor key = load(keys.offset(i));
-      Tensor cursor = next.add(Digits.of(key, shift));
-      Tensor to = load(cursor);
-      store(cursor, to.add(1));
-      store(sortedKeys.add(to), key);
-      if (hasValues) {
-        store(sortedValues.add(to), load(values.offset(i)));
+    Tensor lane = arange(0, size);
+    for (long first = programId(0) * chunk; first < end(n, chunk); first += size) {
+      Tensor isKey = lane.lt((int) Math.min(n - first, size));
+      Tensor key = load(keys.offset(first).add(lane), isKey);
+      Tensor[] columns =
+          hasValues
+              ? new Tensor[] {key, load(values.offset(first).add(lane), isKey)}
+              : new Tensor[] {key};
+      Tensor[] sorted = countingSort(digits(key, shift, isKey), DIGITS, columns);
+      Ptr counts = inTiles.offset(first / size * DIGITS);
+      int start = 0;
+      for (int digit = 0; digit < DIGITS; digit++) {
+        int count = load(counts.offset(digit)).intValue();
+        long to = load(next.offset(digit)).longValue();
+        store(next.offset(digit), to + count);
+        Tensor inRun = lane.ge(start).and(lane.lt(start + count));
+        store(sortedKeys.offset(to - start).add(lane), sorted[0], inRun);
+        if (hasValues) {
+          store(sortedValues.offset(to - start).add(lane), sorted[1], inRun);
+        }
+        start += count;
       }
     }
   }
