@@ -158,22 +158,22 @@ public final class LongPipeline extends Pipeline {
     return find(Fold.MAX, "max");
   }
 
-  /** Returns the first element, if there are any. It computes all of them. */
+  /** Returns the first element, if there are any. It stops early. */
   public OptionalLong findFirst() {
     return find(Fold.FIRST, "findFirst");
   }
 
-  /** Tells whether some element passes a test. It tests all of them. */
+  /** Tells whether some element passes a test. It stops early. */
   public boolean anyMatch(Predicate predicate) {
-    return filter(predicate).count() > 0;
+    return filter(predicate).find(Fold.FIRST, "anyMatch").isPresent();
   }
 
-  /** Tells whether no element fails a test. It tests all of them. */
+  /** Tells whether no element fails a test. It stops early. */
   public boolean allMatch(Predicate predicate) {
-    return filter(Kind.DROP, predicate).count() == 0;
+    return filter(Kind.DROP, predicate).find(Fold.FIRST, "allMatch").isEmpty();
   }
 
-  /** Tells whether no element passes a test. It tests all of them. */
+  /** Tells whether no element passes a test. It stops early. */
   public boolean noneMatch(Predicate predicate) {
     return !anyMatch(predicate);
   }

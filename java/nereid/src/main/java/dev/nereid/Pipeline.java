@@ -25,6 +25,10 @@ import java.util.OptionalLong;
  * <p>Unlike a stream, a pipeline never changes, and can be run any number of times. Each run reads
  * the data afresh.
  *
+ * <p>{@code findFirst} and the matches <em>stop early</em>: soon after the element that decides the
+ * result, and a failure in a later one does not count. If a map or a filter writes to memory, they
+ * compute every element instead.
+ *
  * <p>A reduction takes at most 64 KiB of scratch memory on the device. Writing out a filter or a
  * scan takes at most a byte for each 60 elements. A result needs room of its own there if it goes
  * to the host, to a further step, or over memory that the pipeline reads. If there is too little,

@@ -14,6 +14,12 @@ sealed interface Engine permits KernelEngine, JvmEngine {
    */
   void fold(Feed feed, Fold fold, Elements value, Elements mark);
 
+  /**
+   * Writes what {@link Fold#FIRST} does. It computes every element before the first that is kept,
+   * but only some of those after it.
+   */
+  void search(Feed feed, Elements value, Elements mark);
+
   /** Writes the identity combined with the elements, and a mark that is 0 if there is neither. */
   void reduce(Feed feed, Combiner op, Elements value, Elements mark);
 

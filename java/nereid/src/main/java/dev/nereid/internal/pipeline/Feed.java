@@ -20,6 +20,11 @@ record Feed(Class<?> index, long length, List<Step> steps, LinkedFunction functi
     return index == int.class ? Range.ofInts(length) : Range.ofLongs(length);
   }
 
+  /** Returns the elements of the first indices. */
+  Feed upTo(long end) {
+    return new Feed(index, end, steps, function);
+  }
+
   /** Returns the type of the elements. */
   Class<?> type() {
     return steps.isEmpty() ? index : steps.getLast().to();

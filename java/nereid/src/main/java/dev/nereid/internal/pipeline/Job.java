@@ -43,6 +43,23 @@ final class Job {
     }
   }
 
+  /** Runs a step whose scratch memory goes when it ends, and whose fault is not explained. */
+  <T> T attempt(Function<Job, T> step) {
+    try (Workspace part = work.part()) {
+      return step.apply(new Job(part, operation));
+    }
+  }
+
+  static boolean isCancelled(LaunchException fault) {
+    return fault.getMessage().contains("was cancelled");
+  }
+
+  /** Waits for the queue, which a graph cannot record. */
+  void await() {
+    Capture.forbid("wait for the result of " + operation);
+    work.queue().synchronize();
+  }
+
   /** What a plan's own steps start from. */
   record Start(Class<?> index, long length, List<Step> steps) {}
 
@@ -206,8 +223,7 @@ final class Job {
   }
 
   void fetch(DeviceMemory scratch, HostMemory destination) {
-    Capture.forbid("wait for the result of " + operation);
-    work.queue().synchronize();
+    await();
     scratch.fetch(destination);
   }
 

@@ -20,6 +20,8 @@ import java.util.stream.LongStream;
 
 /** Runs pipelines as the Java that they are, on the JVM's threads. It refuses what a GPU does. */
 final class JvmEngine implements Engine {
+  private static final int FIRST_ROUND = 1024;
+
   private final Workspace work;
 
   JvmEngine(Workspace work) {
@@ -59,6 +61,20 @@ final class JvmEngine implements Engine {
     }
   }
 
+  /** Each round is as long as all those before it. */
+  @Override
+  public void search(Feed feed, Elements value, Elements mark) {
+    JvmSteps steps = steps(feed.index(), feed.steps());
+    var total = new Total();
+    for (long first = 0; first < feed.length() && total.count == 0; ) {
+      long end = Math.min(2 * first + FIRST_ROUND, feed.length());
+      combine(steps, first, end, (a, _) -> a, total);
+      first = end;
+    }
+    write(value, total.value);
+    write(mark, total.index);
+  }
+
   private static LongBinaryOperator operatorOf(Fold fold, Class<?> type) {
     boolean isReal = Bits.isReal(type);
     return switch (fold) {
@@ -85,9 +101,13 @@ final class JvmEngine implements Engine {
   }
 
   private void combine(Feed feed, LongBinaryOperator op, Total total) {
+    combine(steps(feed.index(), feed.steps()), 0, feed.length(), op, total);
+  }
+
+  private static void combine(
+      JvmSteps steps, long first, long end, LongBinaryOperator op, Total total) {
     List<Total> parts =
-        steps(feed.index(), feed.steps())
-            .run(feed.length(), Total::new, (part, index, x, _) -> part.add(op, x, index, 1));
+        steps.run(first, end, Total::new, (part, index, x, _) -> part.add(op, x, index, 1));
     JvmSteps.guard(() -> parts.forEach(part -> total.add(op, part.value, part.index, part.count)));
   }
 
@@ -114,6 +134,7 @@ final class JvmEngine implements Engine {
     List<LongStream.Builder[]> parts =
         steps(feed.index(), feed.steps())
             .run(
+                0,
                 feed.length(),
                 () -> new LongStream.Builder[] {LongStream.builder(), LongStream.builder()},
                 (part, _, x, isKept) -> part[isKept ? 0 : 1].add(x));
@@ -193,7 +214,7 @@ final class JvmEngine implements Engine {
   @Override
   public void forEach(Class<?> index, long length, List<Step> steps) {
     ForEach.ofSteps(Feed.range(index, length), steps);
-    steps(index, steps).run(length, Object::new, (_, _, _, _) -> {});
+    steps(index, steps).run(0, length, Object::new, (_, _, _, _) -> {});
   }
 
   private JvmSteps steps(Class<?> index, List<Step> steps) {

@@ -40,8 +40,9 @@ final class JvmSteps {
     }
   }
 
-  /** Returns the parts in their order. */
-  <T> List<T> run(long length, Supplier<T> newPart, Sink<T> sink) {
+  /** Runs the indices from {@code first} to {@code end - 1}, and returns the parts in order. */
+  <T> List<T> run(long first, long end, Supplier<T> newPart, Sink<T> sink) {
+    long length = end - first;
     long size = Math.max(Math.ceilDiv(length, PARTS), SHORTEST_PART);
     // The stream would throw while other elements still run, so the first failure waits here.
     var failure = new AtomicReference<LaunchException>();
@@ -51,10 +52,10 @@ final class JvmSteps {
             .mapToObj(
                 number -> {
                   T part = newPart.get();
-                  long index = number * size;
-                  long end = Math.min(index + size, length);
+                  long index = first + number * size;
+                  long stop = Math.min(index + size, end);
                   try {
-                    for (; index < end && failure.getPlain() == null; index++) {
+                    for (; index < stop && failure.getPlain() == null; index++) {
                       run(index, part, sink);
                     }
                   } catch (RuntimeException | Error e) {

@@ -28,6 +28,7 @@ import java.util.List;
 /** Runs pipelines as kernels. A kernel's unused pointer is given any of its other buffers. */
 final class KernelEngine implements Engine {
   private static final Linker FOLD_TILES = new Linker(Folds.class, "foldTiles");
+  private static final Linker SEARCH_TILES = new Linker(Folds.class, "searchTiles");
   private static final Kernel FOLD_PROGRAMS = Kernel.of(Folds.class, "foldPrograms").withWarps(16);
   private static final Linker REDUCE_TILES = new Linker(Scans.class, "reduceTiles");
   private static final Linker REDUCE_PROGRAMS = new Linker(Scans.class, "reducePrograms");
@@ -35,6 +36,9 @@ final class KernelEngine implements Engine {
   private static final Linker TOTAL_SEGMENTS = new Linker(Scans.class, "totalSegments");
   private static final Linker COPY = new Linker(Copies.class, "copy");
   private static final Linker COMPACT = new Linker(Copies.class, "compact");
+
+  /** More would save atomics, but a search would run further past what it finds. */
+  private static final int MOST_TILES_DRAWN = 8;
 
   private final Workspace work;
   private final Queue queue;
@@ -87,6 +91,29 @@ final class KernelEngine implements Engine {
         isMarked ? mark : marks,
         fold,
         isMarked);
+  }
+
+  @Override
+  public void search(Feed feed, Elements value, Elements mark) {
+    Tiles tiles = Tiles.streaming(work.hasWarps(), feed.type());
+    Runs runs = Runs.of(feed, tiles);
+    int drawn = Math.min(runs.run, MOST_TILES_DRAWN);
+    Buffer values = work.scratch(feed.type(), Folds.PROGRAMS);
+    Buffer marks = work.scratch(long.class, Folds.PROGRAMS);
+    SEARCH_TILES.launch(
+        queue,
+        runs.programs,
+        tiles.warps(),
+        List.of(feed.function()),
+        values,
+        marks,
+        work.zeros(long.class, 1),
+        feed.length(),
+        drawn,
+        Math.ceilDiv(runs.run, drawn),
+        front(feed, tiles));
+    queue.launch(
+        FOLD_PROGRAMS, Grid.of(1), values, marks, runs.programs, value, mark, Fold.FIRST, true);
   }
 
   @Override
@@ -245,7 +272,7 @@ final class KernelEngine implements Engine {
    * lane that has failed goes on and may fail again, so the lambdas run once more, one at a time.
    */
   LaunchException explain(LaunchException fault) {
-    if (queue.isCapturing() || fault.getMessage().contains("was cancelled")) {
+    if (queue.isCapturing() || Job.isCancelled(fault)) {
       return fault;
     }
     for (Feed feed : suspects) {

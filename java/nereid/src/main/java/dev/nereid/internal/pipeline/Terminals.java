@@ -2,6 +2,7 @@ package dev.nereid.internal.pipeline;
 
 import dev.nereid.Buffer;
 import dev.nereid.DeviceArray;
+import dev.nereid.LaunchException;
 import dev.nereid.internal.algorithms.Workspace;
 import dev.nereid.internal.pipeline.kernels.Fold;
 import dev.nereid.internal.runtime.DeviceMemory;
@@ -32,6 +33,10 @@ public final class Terminals {
         operation,
         job -> {
           Feed feed = job.feed(plan);
+          // Which elements a search computes is up to the device, so it must not show.
+          if (fold == Fold.FIRST && !feed.function().writes()) {
+            return search(job, plan, feed);
+          }
           boolean isMarked = fold.picks() || feed.filters();
           Outcome outcome =
               await(
@@ -40,6 +45,38 @@ public final class Terminals {
                   (value, mark) -> job.engine.fold(feed, fold, value, isMarked ? mark : null));
           return isMarked ? outcome : new Outcome(outcome.value, feed.length());
         });
+  }
+
+  /**
+   * Finds the first element. A loop would never reach those after it, so their faults must not
+   * count. After a fault, a bisection of the range shows which of the two comes first.
+   */
+  private static Outcome search(Job job, Plan plan, Feed feed) {
+    // A fault of earlier work must not be taken for the search's own.
+    job.await();
+    long empty = 0;
+    long failing = feed.length() + 1;
+    for (long end = feed.length(); end > empty; end = (empty + failing) / 2) {
+      Feed start = feed.upTo(end);
+      try {
+        Outcome outcome = job.attempt(part -> searchOnce(part, plan, start));
+        if (outcome.mark >= 0 || end == feed.length()) {
+          return outcome;
+        }
+        empty = end;
+      } catch (LaunchException fault) {
+        if (Job.isCancelled(fault)) {
+          throw fault;
+        }
+        failing = end;
+      }
+    }
+    // Only the last of these elements fails, so the message names that one.
+    return searchOnce(job, plan, feed.upTo(Math.min(failing, feed.length())));
+  }
+
+  private static Outcome searchOnce(Job job, Plan plan, Feed feed) {
+    return await(job, plan, (value, mark) -> job.engine.search(feed, value, mark));
   }
 
   /** Returns the sum alone, which saves counting. */

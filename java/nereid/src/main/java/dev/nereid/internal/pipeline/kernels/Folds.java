@@ -1,6 +1,10 @@
 package dev.nereid.internal.pipeline.kernels;
 
+import static dev.nereid.Triton.MemoryOrder.RELAXED;
+import static dev.nereid.Triton.MemoryScope.DEVICE;
 import static dev.nereid.Triton.arange;
+import static dev.nereid.Triton.atomicAdd;
+import static dev.nereid.Triton.cdiv;
 import static dev.nereid.Triton.conv;
 import static dev.nereid.Triton.full;
 import static dev.nereid.Triton.load;
@@ -8,6 +12,7 @@ import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.reduce;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
+import static dev.nereid.Triton.zeros;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
@@ -52,6 +57,48 @@ public final class Folds {
     }
     storeTotal(
         values.offset(programId(0)), marks.offset(programId(0)), value, mark, fold, isMarked);
+  }
+
+  /**
+   * The first launch of a search. Programs draw runs of tiles from a counter, so the tiles start in
+   * their order. One that finds an element moves the counter to the end.
+   */
+  @CodeReflection
+  static void searchTiles(
+      Ptr values, Ptr marks, Ptr counter, long n, int run, int draws, @Constant Front front) {
+    long tiles = cdiv(n, front.size());
+    Tensor value = conv(front.type(), 0);
+    Tensor mark = conv(front.index(), -1);
+    for (int draw = 0; draw < draws; draw++) {
+      long first = atomicAdd(counter, run, null, RELAXED, DEVICE).longValue();
+      if (first >= tiles) {
+        break;
+      }
+      Tensor[] lanes = firstInEachLane(first, (int) Math.min(run, tiles - first), n, front);
+      if (lanes[1].ge(0).any().booleanValue()) {
+        atomicAdd(counter, tiles, null, RELAXED, DEVICE);
+        Tensor[] picked = reduce(lanes, 0, (a, b) -> pick(Fold.FIRST, a, b));
+        value = picked[0];
+        mark = picked[1];
+        break;
+      }
+    }
+    store(values.offset(programId(0)), value);
+    store(marks.offset(programId(0)), mark);
+  }
+
+  @CodeReflection
+  private static Tensor[] firstInEachLane(long firstTile, int tiles, long n, Front front) {
+    Tensor value = zeros(front.type(), front.size());
+    Tensor mark = full(front.index(), -1, front.size());
+    for (int k = 0; k < tiles; k++) {
+      Tensor indices = front.indices(firstTile + k);
+      Front.Tile tile = front.below(indices, n);
+      Tensor isFirst = tile.kept().and(mark.lt(0));
+      value = where(isFirst, tile.values(), value);
+      mark = where(isFirst, indices, mark);
+    }
+    return new Tensor[] {value, mark};
   }
 
   @CodeReflection
