@@ -35,6 +35,8 @@ struct Context {
 
   bool isProducer = false;
   Polls *polls = nullptr;
+  /// Where the thread goes once it has no more programs to run, or is to stop.
+  llvm::BasicBlock *end = nullptr;
   /// Where the thread that runs a spin loop or an element of a map goes if it is to stop.
   llvm::BasicBlock *spinExit = nullptr;
   /// Null outside the region of a map.

@@ -51,8 +51,6 @@ void emitCountingSort(const Context &context, tt::CountingSortOp sort);
 void emitInlineAssembly(const Context &context, tt::InlineAsmOp op);
 void emitClock(const Context &context, mem::ClockOp op);
 
-/// Waits for whatever still uses shared memory, before a thread ends.
-void emitDrain(const Context &context);
 /// Waits for the `cp.async` copies that the thread has started.
 void finishThreadCopies(const Context &context);
 /// Ends the program early. All its threads must do so at the same point of the kernel, where no

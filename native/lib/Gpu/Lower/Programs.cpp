@@ -53,11 +53,21 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
   // Where there are roles, each goes through the programs by itself.
   if (schedule.roles && body.getParentOp() != schedule.roles)
     return program(context);
+  // The assembler of driver 535 serialises every `wgmma` if the ways out do not all meet here.
+  Code &code = context.code;
+  context.end = BasicBlock::Create(code.getContext(), "end", code.GetInsertBlock()->getParent());
   if (schedule.function->hasAttr(attribute::persistent))
     forEachProgram(context, program);
   else
     program(context);
-  emitDrain(context);
+  bool mayStopEarly = !context.end->use_empty();
+  code.CreateBr(context.end);
+  code.SetInsertPoint(context.end);
+  // Shared memory has to last as long as any copy to or from it.
+  if (mayStopEarly)
+    finishThreadCopies(context);
+  if (!context.isProducer && schedule.storesByEngine)
+    ptx::waitForStoredBoxes(code, 0);
 }
 
 // The producer's warps come after the consumers'.

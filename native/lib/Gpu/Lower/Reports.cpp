@@ -7,11 +7,6 @@ using namespace llvm;
 
 namespace nereid::gpu {
 
-void emitDrain(const Context &context) {
-  if (!context.isProducer && context.schedule.storesByEngine)
-    ptx::waitForStoredBoxes(context.code, 0);
-}
-
 void finishThreadCopies(const Context &context) {
   if (context.schedule.copiesAhead && context.schedule.target.hasAsyncCopy()) {
     ptx::commitCopies(context.code);
@@ -19,11 +14,7 @@ void finishThreadCopies(const Context &context) {
   }
 }
 
-void emitExit(const Context &context) {
-  finishThreadCopies(context);
-  emitDrain(context);
-  context.code.exit();
-}
+void emitExit(const Context &context) { context.code.leaveFor(context.end); }
 
 void emitAssert(const Context &context, tt::AssertOp check) {
   Code &code = context.code;

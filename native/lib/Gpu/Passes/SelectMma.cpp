@@ -80,8 +80,6 @@ StringRef whyNoWarpGroup(const Product &product, unsigned warps) {
   auto [shorter, longer] = std::minmax({product.result.firstSize(), product.result.secondSize()});
   if (warps < warpGroupWarps)
     return "wgmma needs at least 4 warps";
-  if (product.result.batch.size() != 0)
-    return "wgmma takes no batches";
   return longer < warpGroupRows || shorter < fewestColumns
              ? "wgmma needs a tile of at least 64 by 8"
              : "";
@@ -119,7 +117,9 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
   for (unsigned groups = warps / warpGroupWarps; groups > 1; groups /= 2) {
     bool prefersColumns = !keepsRows && !splitsEvenly(product.result.liveFirst, row) &&
                           column >= 16 && product.result.liveSecond == product.result.secondSize();
-    if (row < product.result.firstSize() && !prefersColumns) {
+    if (uint32_t batch = product.result.batch.reach() & ~product.threads.reach(); batch != 0) {
+      product.threads.append(bitsOf(batch).front());
+    } else if (row < product.result.firstSize() && !prefersColumns) {
       product.threads.append(product.result.first(row));
       row *= 2;
     } else {

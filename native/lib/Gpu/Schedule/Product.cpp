@@ -48,7 +48,9 @@ bool Matrix::isPadding(uint32_t index) const {
 std::optional<Panels> Panels::of(const Matrix &operand, const LinearMap &address) {
   unsigned element = elementBytes(operand.tile);
   for (unsigned bytes : {128, 64, 32}) {
-    auto runsAlong = [&](const LinearMap &along, const LinearMap &across) {
+    auto runsAlong = [&](const LinearMap &along, LinearMap across) {
+      for (uint32_t bit : operand.batch.columns())
+        across.append(bit);
       return bytes <= element << along.size() &&
              panelLayout(along, across, element, bytes) == address;
     };

@@ -98,8 +98,8 @@ void Code::keepLastLoopRolled() {
                                                                          identity);
 }
 
-void Code::exit() {
-  CreateRetVoid();
+void Code::leaveFor(BasicBlock *block) {
+  CreateBr(block);
   SetInsertPoint(newBlock("unreachable"));
 }
 

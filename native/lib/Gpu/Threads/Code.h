@@ -43,8 +43,8 @@ public:
   void repeat(unsigned count, llvm::function_ref<void(llvm::Value *)> body) {
     repeat(getInt32(count), body);
   }
-  /// Ends the thread. What is written afterwards never runs.
-  void exit();
+  /// Jumps there. What is written next never runs.
+  void leaveFor(llvm::BasicBlock *block);
   /// Turns variables into SSA values.
   void finish();
 

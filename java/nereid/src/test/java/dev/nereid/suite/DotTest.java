@@ -80,6 +80,40 @@ class DotTest {
     }
   }
 
+  @CodeReflection
+  static void batches(Ptr a, Ptr b, Ptr out) {
+    Sink sink = Sink.of(out);
+    sink.put(dot(Sink.tile(a, 2, 64, 32), Sink.tile(b, 2, 32, 16)));
+    sink.put(dot(Sink.tile(a, 4, 32, 8).trans(), Sink.tile(b, 4, 64, 32).trans()));
+  }
+
+  /** An H100 gives each of these matrices to a group of four warps. */
+  @OnDevices(
+      warps = {4, 8, 16},
+      types = {byte.class, Float16.class})
+  void batchesOfLargeMatrices(TestDevice device, Class<?> element) {
+    Type type = Type.of(element);
+    Type sum = type.accumulator();
+    Numbers a = Numbers.small(type, 8192, 7, 1);
+    Numbers b = Numbers.small(type, 8192, 7, 2);
+    try (Results results = new Results(4096)) {
+      device.launch(
+          Kernel.of(DotTest.class, "batches"), Grid.of(1), a.view(), b.view(), results.out);
+      results.expect(
+          "as they lie",
+          2048,
+          i -> sum.cast(inner(a, i / 16 * 32, 1, b, i / 1024 * 512 + i % 16, 16, 32)),
+          _ -> 0);
+      results.expect(
+          "transposed",
+          2048,
+          i ->
+              sum.cast(
+                  inner(a, i / 512 * 256 + i / 64 % 8, 8, b, i / 512 * 2048 + i % 64 * 32, 1, 32)),
+          _ -> 0);
+    }
+  }
+
   static double inner(Numbers a, int i, int aStep, Numbers b, int j, int bStep, int count) {
     double sum = 0;
     for (int k = 0; k < count; k++) {

@@ -351,6 +351,7 @@ class SchedulesTest {
   void productsStayInFlight() {
     assertAll(
         () -> assertHas("sm_90a", Form.GATHERED_ROWS, 1, "\\{lags,", 1, "wait_products 1"),
+        () -> assertHas("sm_90a", Form.BATCH, 1, "dot: wgmma", 1, "sched.async"),
         () -> assertHas("sm_90a", Form.TWO_SUMS, 1, "wait_products 2"),
         () -> assertHas("sm_90a", Form.ONE_SUM_OF_TWO_PRODUCTS, 1, "wait_products 2"));
   }
