@@ -2,15 +2,14 @@ package dev.nereid.spark;
 
 import dev.nereid.NereidException;
 import java.lang.reflect.Array;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeArrayWriter;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeWriter;
 import org.apache.spark.sql.catalyst.util.ArrayData;
-import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarArray;
 
 /**
  * One field of one batch, and its passage between Spark and a primitive array. It boxes nothing.
@@ -22,40 +21,53 @@ final class Column {
   /** Null unless the field allows nulls. */
   final boolean[] nulls;
 
-  Column(Field field, int rows) {
+  /** The number of the batch's first row within its partition. */
+  private final long firstRow;
+
+  private int gathered;
+
+  Column(Field field, int rows, long firstRow) {
     this.field = field;
     this.elements = Array.newInstance(field.element(), rows * field.width());
     this.nulls = field.allowsNulls() ? new boolean[rows] : null;
+    this.firstRow = firstRow;
   }
 
-  /** Copies this column from rows, of which the first has a number within its partition. */
-  void gather(int count, IntFunction<InternalRow> rows, int position, long first) {
-    int width = field.width();
-    for (int index = 0; index < count; index++) {
-      InternalRow row = rows.apply(index);
-      if (row.isNullAt(position)) {
-        if (nulls == null) {
-          throw refusal(
-              first + index, "is null; declare it with allowingNulls, or fill or drop nulls first");
-        }
-        nulls[index] = true;
-      } else if (!field.isArray()) {
-        read(row, position, index);
-      } else {
-        ArrayData values = row.getArray(position);
-        if (values.numElements() != width) {
-          throw refusal(
-              first + index,
-              "has %d elements, but is read with %d".formatted(values.numElements(), width));
-        }
-        for (int k = 0; k < width; k++) {
-          if (values.isNullAt(k)) {
-            throw refusal(first + index, "has a null at element " + k);
-          }
-          read(values, k, index * width + k);
-        }
+  /** Copies the values of the next rows. */
+  void gather(ColumnVector vector, int count) {
+    var values = new ColumnarArray(vector, 0, count);
+    if (field.isArray() || vector.hasNull()) {
+      for (int i = 0; i < count; i++) {
+        gather(values, i);
       }
+    } else {
+      System.arraycopy(Vectors.toArray(values, field.elementType()), 0, elements, gathered, count);
+      gathered += count;
     }
+  }
+
+  /** Copies the value of the next row. */
+  void gather(SpecializedGetters from, int position) {
+    int width = field.width();
+    if (from.isNullAt(position)) {
+      if (nulls == null) {
+        throw refusal("is null; declare it with allowingNulls, or fill or drop nulls first");
+      }
+      nulls[gathered] = true;
+    } else if (!field.isArray()) {
+      read(from, position, gathered);
+    } else {
+      ArrayData values = from.getArray(position);
+      if (values.numElements() != width) {
+        throw refusal(
+            "has %d elements, but is read with %d".formatted(values.numElements(), width));
+      } else if (Vectors.firstNull(values) >= 0) {
+        throw refusal("has a null at element " + Vectors.firstNull(values));
+      }
+      Object array = Vectors.toArray(values, field.elementType());
+      System.arraycopy(array, 0, elements, gathered * width, width);
+    }
+    gathered++;
   }
 
   /** Writes one row's value. */
@@ -75,22 +87,17 @@ final class Column {
     }
   }
 
-  /** Writes a column of numbers to an empty vector. */
-  void scatter(int count, OnHeapColumnVector to) {
-    to.reserve(count);
-    switch (elements) {
-      case float[] floats -> to.putFloats(0, count, floats, 0);
-      case double[] doubles -> to.putDoubles(0, count, doubles, 0);
-      case long[] longs -> to.putLongs(0, count, longs, 0);
-      case int[] ints -> to.putInts(0, count, ints, 0);
-      case short[] shorts -> to.putShorts(0, count, shorts, 0);
-      case byte[] bytes -> to.putBytes(0, count, bytes, 0);
-      default ->
-          IntStream.range(0, count).forEach(i -> to.putBoolean(i, ((boolean[]) elements)[i]));
+  /** Writes some rows to an empty vector. */
+  void scatter(int first, int count, WritableColumnVector to) {
+    int width = field.width();
+    Vectors.appendElements(
+        elements, first * width, count * width, field.isArray() ? to.arrayData() : to);
+    for (int i = 0; field.isArray() && i < count; i++) {
+      to.putArray(to.appendNotNull(), i * width, width);
     }
-    for (int index = 0; nulls != null && index < count; index++) {
-      if (nulls[index]) {
-        to.putNull(index);
+    for (int i = 0; nulls != null && i < count; i++) {
+      if (nulls[first + i]) {
+        to.putNull(i);
       }
     }
   }
@@ -119,8 +126,9 @@ final class Column {
     }
   }
 
-  private NereidException refusal(long row, String problem) {
+  private NereidException refusal(String problem) {
     return new NereidException(
-        "column '%s' in row %d of its partition %s".formatted(field.name(), row, problem));
+        "column '%s' in row %d of its partition %s"
+            .formatted(field.name(), firstRow + gathered, problem));
   }
 }

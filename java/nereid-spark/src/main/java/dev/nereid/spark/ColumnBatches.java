@@ -1,58 +1,32 @@
 package dev.nereid.spark;
 
+import java.util.ArrayList;
 import java.util.Iterator;
-import java.util.Map;
+import java.util.List;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * A partition as Spark's batches of columns, which is how it reads Parquet, ORC and Arrow. They are
- * cut and joined into batches of the job's length. Spark chooses the length of its own, so they
- * suit only values of a fixed size.
+ * A partition as Spark's batches of columns, which is how it reads Parquet, ORC and Arrow. A batch
+ * of the job's length is held, and passed on, in <em>pieces</em> that each come from one batch of
+ * the source. So a vector of long strings is never longer than one that Spark has made.
  */
 final class ColumnBatches implements Iterator<ColumnarBatch> {
-  private interface Copy {
-    void put(ColumnVector from, int index, OnHeapColumnVector to, int place);
-  }
-
-  private static final Copy INT = (from, i, to, at) -> to.putInt(at, from.getInt(i));
-  private static final Copy LONG = (from, i, to, at) -> to.putLong(at, from.getLong(i));
-  private static final Map<DataType, Copy> COPIES =
-      Map.of(
-          DataTypes.BooleanType,
-          (from, i, to, at) -> to.putBoolean(at, from.getBoolean(i)),
-          DataTypes.ByteType,
-          (from, i, to, at) -> to.putByte(at, from.getByte(i)),
-          DataTypes.ShortType,
-          (from, i, to, at) -> to.putShort(at, from.getShort(i)),
-          DataTypes.FloatType,
-          (from, i, to, at) -> to.putFloat(at, from.getFloat(i)),
-          DataTypes.DoubleType,
-          (from, i, to, at) -> to.putDouble(at, from.getDouble(i)),
-          DataTypes.IntegerType,
-          INT,
-          DataTypes.DateType,
-          INT,
-          DataTypes.LongType,
-          LONG,
-          DataTypes.TimestampType,
-          LONG,
-          DataTypes.TimestampNTZType,
-          LONG);
+  /** Its vectors are the table's columns, and then the written ones. */
+  private record Piece(OnHeapColumnVector[] vectors, ColumnarBatch batch) {}
 
   private final Partition partition;
   private final Iterator<ColumnarBatch> source;
+  private final int tableColumns;
+  private final StructType whole;
 
-  /** The table's columns, and then the written ones. */
-  private final OnHeapColumnVector[] vectors;
+  /** The next batch uses them again. */
+  private final List<Piece> pieces = new ArrayList<>();
 
-  private final int given;
-  private final ColumnarBatch batch;
+  private int filled;
+  private int given;
 
   /** The source's batch, and how many of its rows are used. */
   private ColumnarBatch current;
@@ -62,21 +36,20 @@ final class ColumnBatches implements Iterator<ColumnarBatch> {
   ColumnBatches(Partition partition, StructType schema, Iterator<ColumnarBatch> source) {
     this.partition = partition;
     this.source = source;
-    StructType whole = schema;
+    tableColumns = schema.size();
+    StructType longer = schema;
     for (StructField field : partition.job.written().fields()) {
-      whole = whole.add(field);
+      longer = longer.add(field);
     }
-    given = schema.size();
-    vectors = OnHeapColumnVector.allocateColumns(1, whole);
-    batch = new ColumnarBatch(vectors);
-  }
-
-  static boolean holds(DataType type) {
-    return COPIES.containsKey(type);
+    whole = longer;
   }
 
   @Override
   public boolean hasNext() {
+    return given < filled || hasRows();
+  }
+
+  private boolean hasRows() {
     // A source may change its batch as soon as it is asked for another.
     while (current == null || used == current.numRows()) {
       current = null;
@@ -91,35 +64,51 @@ final class ColumnBatches implements Iterator<ColumnarBatch> {
 
   @Override
   public ColumnarBatch next() {
-    for (OnHeapColumnVector vector : vectors) {
-      vector.reset();
+    if (given == filled) {
+      runBatch();
     }
-    int count = 0;
-    while (count < partition.job.batchRows() && hasNext()) {
-      int taken = Math.min(current.numRows() - used, partition.job.batchRows() - count);
-      for (int column = 0; column < given; column++) {
-        copy(current.column(column), taken, vectors[column], count);
-      }
-      used += taken;
-      count += taken;
-    }
-    batch.setNumRows(count);
-    Column[] written = partition.compute(count, batch::getRow);
-    for (int column = 0; column < written.length; column++) {
-      written[column].scatter(count, vectors[given + column]);
-    }
-    return batch;
+    return pieces.get(given++).batch;
   }
 
-  private void copy(ColumnVector from, int count, OnHeapColumnVector to, int first) {
-    Copy copy = COPIES.get(to.dataType());
-    to.reserve(first + count);
-    for (int i = 0; i < count; i++) {
-      if (from.isNullAt(used + i)) {
-        to.putNull(first + i);
-      } else {
-        copy.put(from, used + i, to, first + i);
-      }
+  private void runBatch() {
+    given = 0;
+    filled = 0;
+    int count = 0;
+    while (count < partition.job.batchRows() && hasRows()) {
+      int taken = Math.min(current.numRows() - used, partition.job.batchRows() - count);
+      take(taken);
+      count += taken;
     }
+    Column[] written =
+        partition.compute(
+            count,
+            (column, position) -> {
+              for (Piece piece : pieces.subList(0, filled)) {
+                column.gather(piece.vectors[position], piece.batch.numRows());
+              }
+            });
+    int first = 0;
+    for (Piece piece : pieces.subList(0, filled)) {
+      for (int column = 0; column < written.length; column++) {
+        written[column].scatter(first, piece.batch.numRows(), piece.vectors[tableColumns + column]);
+      }
+      first += piece.batch.numRows();
+    }
+  }
+
+  private void take(int count) {
+    if (filled == pieces.size()) {
+      OnHeapColumnVector[] vectors = OnHeapColumnVector.allocateColumns(1, whole);
+      pieces.add(new Piece(vectors, new ColumnarBatch(vectors)));
+    }
+    Piece piece = pieces.get(filled++);
+    for (OnHeapColumnVector vector : piece.vectors) {
+      vector.reset();
+    }
+    for (int column = 0; column < tableColumns; column++) {
+      Vectors.append(current.column(column), used, count, piece.vectors[column]);
+    }
+    piece.batch.setNumRows(count);
+    used += count;
   }
 }

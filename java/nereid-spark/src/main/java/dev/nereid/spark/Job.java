@@ -5,6 +5,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
@@ -29,11 +30,13 @@ record Job(
     return schema;
   }
 
+  /** Making vectors of strings or arrays out of rows would cost more than it saves. */
   @Override
-  public boolean takesColumns(StructType schema) {
+  public boolean takesColumns(StructType schema, boolean comesInColumns) {
     return Stream.of(schema, written())
         .flatMap(part -> Stream.of(part.fields()))
-        .allMatch(field -> ColumnBatches.holds(field.dataType()));
+        .map(StructField::dataType)
+        .allMatch(comesInColumns ? Vectors::canCopy : Vectors::isPrimitive);
   }
 
   @Override

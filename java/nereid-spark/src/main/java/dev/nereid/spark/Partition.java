@@ -1,9 +1,8 @@
 package dev.nereid.spark;
 
 import java.util.LinkedHashMap;
-import java.util.function.IntFunction;
+import java.util.function.ObjIntConsumer;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.catalyst.InternalRow;
 
 /** Runs a job's work for each batch of one partition. */
 final class Partition {
@@ -15,17 +14,21 @@ final class Partition {
     this.job = job;
   }
 
-  /** Returns the written columns of the next batch. */
-  Column[] compute(int count, IntFunction<InternalRow> rows) {
+  /**
+   * Returns the written columns of the next batch.
+   *
+   * @param gather fills a column from the table's column at a position
+   */
+  Column[] compute(int count, ObjIntConsumer<Column> gather) {
     var columns = new LinkedHashMap<String, Column>();
     for (int i = 0; i < job.inputs().size(); i++) {
-      var column = new Column(job.inputs().get(i), count);
-      column.gather(count, rows, job.positions().get(i), earlierRows);
+      var column = new Column(job.inputs().get(i), count, earlierRows);
+      gather.accept(column, job.positions().get(i));
       columns.put(column.field.name(), column);
     }
     var written = new Column[job.outputs().size()];
     for (int i = 0; i < written.length; i++) {
-      written[i] = new Column(job.outputs().get(i), count);
+      written[i] = new Column(job.outputs().get(i), count, earlierRows);
       columns.put(written[i].field.name(), written[i]);
     }
     job.work().run(new Batch(task, count, columns));

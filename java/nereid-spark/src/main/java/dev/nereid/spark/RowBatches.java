@@ -53,7 +53,14 @@ final class RowBatches implements Iterator<InternalRow> {
       InternalRow row = source.next();
       rows.add(row instanceof UnsafeRow binary ? binary : toBinary.apply(row));
     } while (rows.count() < partition.job.batchRows() && source.hasNext());
-    written = partition.compute(rows.count(), rows::get);
+    written =
+        partition.compute(
+            rows.count(),
+            (column, position) -> {
+              for (int i = 0; i < rows.count(); i++) {
+                column.gather(rows.get(i), position);
+              }
+            });
     given = 0;
   }
 }

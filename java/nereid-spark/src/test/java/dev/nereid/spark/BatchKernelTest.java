@@ -230,6 +230,61 @@ class BatchKernelTest {
   }
 
   @Test
+  void stringsDecimalsAndArraysFromAFileStayInColumns(@TempDir Path folder) {
+    Dataset<Row> table =
+        spark
+            .range(0, 9000, 1, 1)
+            .selectExpr(
+                "if(id % 7 = 1, null, array(float(id), float(id % 3))) as x",
+                "if(id % 5 = 0, null, repeat('é', int(id % 9))) as a",
+                "binary(string(id)) as b",
+                "if(id = 8, null, cast(id / 8 as decimal(9, 3))) as c",
+                "cast(id * 1e20 as decimal(30, 2)) as d",
+                "array(array_repeat(nullif(id % 4, 2), int(id % 3)), null) as e",
+                "array(string(id), null) as f",
+                "int(id div 9000) as g");
+    BatchKernel pairs =
+        BatchKernel.of(
+                batch -> {
+                  copy(batch, 2 * batch.rows());
+                  System.arraycopy(batch.nulls("x"), 0, batch.nulls("y"), 0, batch.rows());
+                })
+            .reading("x", float.class, 2)
+            .writing("y", float.class, 2)
+            .allowingNulls("x")
+            .allowingNulls("y");
+    for (String format : List.of("parquet", "orc")) {
+      String file = folder.resolve(format).toString();
+      table.write().partitionBy("g").format(format).save(file);
+      Dataset<Row> read = spark.read().format(format).load(file);
+      Dataset<Row> result = pairs.withBatchRows(5000).appendTo(read);
+      assertInColumns(result);
+      assertEquals(table.selectExpr("*", "x as y").collectAsList(), result.collectAsList());
+    }
+  }
+
+  @Test
+  void arrowBatchesStayInColumns() {
+    Dataset<Row> table = spark.read().format(ArrowSource.class.getName()).load();
+    Dataset<Row> result = doubling().withBatchRows(250).appendTo(table).drop("present");
+    assertInColumns(result);
+    List<Row> rows = result.collectAsList();
+    assertEquals(ArrowSource.BATCHES * ArrowSource.ROWS, rows.size());
+    for (long i = 0; i < rows.size(); i++) {
+      Row expected =
+          i % 3 == 0 ? RowFactory.create(null, null, null) : RowFactory.create(i, "é" + i, 2 * i);
+      assertEquals(expected, rows.get((int) i));
+    }
+  }
+
+  /** The only conversion to rows is the one after the kernel. */
+  private static void assertInColumns(Dataset<Row> result) {
+    String plan = planOf(result);
+    assertTrue(plan.contains("ColumnarToRow"), plan);
+    assertTrue(plan.lastIndexOf("ColumnarToRow") < plan.indexOf("BatchKernel"), plan);
+  }
+
+  @Test
   void aResultIsADatasetLikeAnyOther() {
     Dataset<Row> result = doubling().appendTo(table("int(id) as other", "id as x").repartition(2));
     assertEquals(301, result.count());

@@ -71,7 +71,7 @@ public final class AppendedColumnsExec extends SparkPlan {
 
   @Override
   public boolean supportsColumnar() {
-    return job.takesColumns(child.schema());
+    return job.takesColumns(child.schema(), child.supportsColumnar());
   }
 
   @Override

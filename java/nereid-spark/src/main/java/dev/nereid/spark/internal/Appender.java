@@ -14,8 +14,8 @@ public interface Appender extends Serializable {
   /** Returns the longer rows. Each is an {@code UnsafeRow}, valid until the next is asked for. */
   Iterator<InternalRow> appendToRows(StructType schema, Iterator<InternalRow> source);
 
-  /** Tells whether a table can pass through {@link #appendToColumns}, which is faster. */
-  boolean takesColumns(StructType schema);
+  /** Tells whether a table should pass through {@link #appendToColumns}, which is faster. */
+  boolean takesColumns(StructType schema, boolean comesInColumns);
 
   /** Returns batches with more columns. Each is valid until the next is asked for. */
   Iterator<ColumnarBatch> appendToColumns(StructType schema, Iterator<ColumnarBatch> source);
