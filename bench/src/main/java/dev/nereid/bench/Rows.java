@@ -340,6 +340,10 @@ final class Rows {
     return Stream.of(
             new Sort("sort-longs", "sort-longs", keys, keys, 0, 0.7, 1)
                 .rows("CUB", "CuPy", "PyTorch"),
+            // The JDK sorts ints with vector instructions, so they are the CPU's hardest case.
+            Stream.of(
+                Row.of("cpu-sort-ints", "sort-ints", keys + " on=cpu", 0, "")
+                    .against(STREAM, 0.9, 2)),
             new Sort("sort-pairs", "sort-pairs", keys, keys, 0, 0.7, 1)
                 .rows("CUB", "CuPy", "PyTorch"),
             new Sort("group-by", "sort-group-by", groups, groups, 0, 0.85, 1.2)

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -23,7 +24,9 @@ final class SortTasks {
     int n = problem.size("N");
     var random = new SplittableRandom(1);
     return switch (problem.task()) {
-      case "sort-longs" -> longs(random.longs(n).toArray());
+      case "sort-longs" ->
+          keys(random.longs(n).toArray(), keys -> Arrays.parallelSort((long[]) keys));
+      case "sort-ints" -> keys(random.ints(n).toArray(), keys -> Arrays.parallelSort((int[]) keys));
       case "sort-pairs" -> pairs(random.ints(n).toArray(), random.ints(n).toArray());
       case "sort-group-by" -> groupBy(random, n, problem.size("groups"));
       case "sort-nearest" ->
@@ -43,11 +46,11 @@ final class SortTasks {
     device.copy(DeviceArray.of(from, (int) from.length()), DeviceArray.of(to, (int) to.length()));
   }
 
-  private static ArrayTask longs(long[] keys) {
+  private static ArrayTask keys(Object keys, Consumer<Object> sort) {
     return new ArrayTask(
         () -> {
-          long[] sorted = keys.clone();
-          Arrays.parallelSort(sorted);
+          Object sorted = keys instanceof int[] ints ? ints.clone() : ((long[]) keys).clone();
+          sort.accept(sorted);
           return sorted;
         },
         (device, upload) -> {
