@@ -26,6 +26,7 @@ class RangeSearchTest {
     assertTrue(endless.anyMatch(isLarge));
     assertFalse(endless.noneMatch(isLarge));
     assertFalse(endless.allMatch(i -> i < 77_777));
+    assertTrue(endless.anyMatch(i -> 100 / (5000 - i) > 99));
   }
 
   @OnDevices({"cuda", "cpu"})

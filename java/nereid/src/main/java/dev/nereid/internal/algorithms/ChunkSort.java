@@ -27,7 +27,7 @@ import dev.nereid.Tensor;
  * for their line.
  */
 final class ChunkSort implements Runnable {
-  private static final int SHORT_TILE = 1024;
+  private static final int SHORT_TILE = 2048;
 
   /** Its runs are several lines long, and it still fits a core's second cache. */
   private static final int LONG_TILE = 1 << 15;

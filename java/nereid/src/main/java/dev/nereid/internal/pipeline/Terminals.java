@@ -21,6 +21,8 @@ import java.util.function.LongUnaryOperator;
 
 /** The terminal operations of pipelines, which {@code Pipeline} and its subclasses describe. */
 public final class Terminals {
+  private static final int FIRST_RETRY = 1 << 12;
+
   private Terminals() {}
 
   /** A value as {@link Bits}, and the mark that {@link Fold} describes. */
@@ -56,7 +58,7 @@ public final class Terminals {
     job.await();
     long empty = 0;
     long failing = feed.length() + 1;
-    for (long end = feed.length(); end > empty; end = (empty + failing) / 2) {
+    for (long end = feed.length(); end > empty; end = nextEnd(empty, failing)) {
       Feed start = feed.upTo(end);
       try {
         Outcome outcome = job.attempt(part -> searchOnce(part, plan, start));
@@ -73,6 +75,11 @@ public final class Terminals {
     }
     // Only the last of these elements fails, so the message names that one.
     return searchOnce(job, plan, feed.upTo(Math.min(failing, feed.length())));
+  }
+
+  /** A long launch is slow to end after a fault, so the ranges grow from the start. */
+  private static long nextEnd(long empty, long failing) {
+    return Math.min((empty + failing) / 2, 2 * empty + FIRST_RETRY);
   }
 
   private static Outcome searchOnce(Job job, Plan plan, Feed feed) {
