@@ -230,12 +230,25 @@ public final class SparseProduct {
       long stop = load(rowStarts.offset(row + 1)).longValue();
       deviceAssert(start <= stop, DESCENDS);
       Tensor sum = zeros(y.elementType());
-      for (long j = Math.max(start, part.first()); j < Math.min(stop, part.end()); j++) {
-        sum = sum.add(load(values.offset(j)).mul(load(x.add(load(columns.offset(j))))));
+      long j = Math.max(start, part.first());
+      long end = Math.min(stop, part.end());
+      // Four terms share the loop's own work, and do not wait for each other's sums.
+      for (; j < end - 3; j += 4) {
+        Tensor first = term(columns, values, x, j).add(term(columns, values, x, j + 1));
+        Tensor second = term(columns, values, x, j + 2).add(term(columns, values, x, j + 3));
+        sum = sum.add(first.add(second));
+      }
+      for (; j < end; j++) {
+        sum = sum.add(term(columns, values, x, j));
       }
       store(y.offset(row), sum, row < part.lastRow());
       store(carries.offset(programId(0)), sum, row == part.lastRow());
     }
+  }
+
+  @CodeReflection
+  private static Tensor term(Ptr columns, Ptr values, Ptr x, long entry) {
+    return load(values.offset(entry)).mul(load(x.add(load(columns.offset(entry)))));
   }
 
   /** Adds a row's carries to it, in the program that has the last of them. A lane takes a part. */
