@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** What transformers computed in float32, as {@code record.py} saved it. */
+/** What transformers computed in float32, as {@code record_llama.py} saved it. */
 record Recording(int stride, double perplexity, List<Run> runs) {
   static final Path RESOURCES =
       Path.of(System.getProperty("nereid.root"), "examples/llama/src/test/resources");

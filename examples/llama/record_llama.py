@@ -1,7 +1,7 @@
 """Records what transformers computes, for the tests in src/test.
 
-Usage: python record.py [MODEL]    It needs torch and transformers. MODEL may be a folder that holds
-the real model. The tiny model is made afresh, with random weights.
+Usage: python record_llama.py [MODEL]    It needs torch and transformers. MODEL may be a folder
+that holds the real model. The tiny model is made afresh, with random weights.
 """
 
 import json
