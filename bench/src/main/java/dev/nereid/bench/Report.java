@@ -134,6 +134,7 @@ final class Report {
   private void printMeanOfLoops(String peer, double floor, double aim) {
     var logarithms =
         results.stream()
+            .filter(result -> result.name.contains("each-"))
             .flatMap(result -> result.ratios.stream())
             .filter(ratio -> ratio.goal.subject().equals(Row.NEREID))
             .filter(ratio -> ratio.goal.against().equals(peer))
