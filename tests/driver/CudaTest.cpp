@@ -250,6 +250,16 @@ TEST_F(Cuda, SeveralLaunchesBecomeOneCudaGraph) {
   EXPECT_EQ(counts().graphs, before.graphs);
 }
 
+TEST_F(Cuda, ALaunchBeginsEarlyOnlyWhereItsKernelWaits) {
+  for (auto [name, early] : {std::pair("cuda:0", 1), std::pair("cuda:6", 0)}) {
+    Device card(name);
+    Buffer x = card.upload(ones), y = card.allocate<float>(300);
+    int64_t before = counts().earlyLaunches;
+    card.launch(saxpy, {2}, x, y, 1.0F, 300);
+    EXPECT_EQ(counts().earlyLaunches - before, early) << name;
+  }
+}
+
 TEST_F(Cuda, ThePoolGivesWayBeforeAnAllocationFails) {
   for (int i = 0; i < 3; ++i)
     device.allocate<char>(60 * mebibyte);

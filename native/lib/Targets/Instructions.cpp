@@ -127,6 +127,12 @@ void fenceAsyncProxy(Builder &builder) { Ptx(builder, "fence.proxy.async.shared:
 
 void exitIf(Builder &builder, Value *condition) { Ptx(builder, "exit").when(condition).emit(); }
 
+void admitNextLaunch(Builder &builder, Value *condition) {
+  Ptx(builder, "griddepcontrol.launch_dependents").when(condition).emit();
+}
+
+void waitForEarlierLaunch(Builder &builder) { Ptx(builder, "griddepcontrol.wait").emit(); }
+
 void prefetch(Builder &builder, Value *address, Value *condition) {
   Ptx(builder, "prefetch.global.L2").address(address).when(condition).emit();
 }

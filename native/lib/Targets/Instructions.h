@@ -43,6 +43,9 @@ llvm::Value *elect(Builder &builder);
 void fenceAsyncProxy(Builder &builder);
 void prefetchTensorMap(Builder &builder, llvm::Value *map);
 void exitIf(Builder &builder, llvm::Value *condition);
+/// `griddepcontrol`. The wait ends once all that the earlier launch wrote can be read.
+void admitNextLaunch(Builder &builder, llvm::Value *condition);
+void waitForEarlierLaunch(Builder &builder);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
 void loadBox(Builder &builder, const Target &target, llvm::Value *shared, llvm::Value *map,

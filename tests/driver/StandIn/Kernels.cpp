@@ -2,12 +2,14 @@
 
 #include <cstdio>
 #include <cstring>
+#include <span>
 #include <utility>
 
 struct CUfunc_st {
   CUcontext context;
   std::string entry, target;
   unsigned parameterBytes = 0, threads = 0;
+  bool waitsForEarlier = false;
   int allowedSharedBytes = 48 << 10;
 };
 
@@ -19,6 +21,8 @@ using Work = std::vector<std::function<void()>>;
 
 struct CUgraph_st {
   Work launches;
+  CUfunction last = nullptr;
+  size_t edges = 0;
 };
 
 struct CUgraphExec_st {
@@ -89,6 +93,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
     require(function->parameterBytes <= 4096, "parameters take at most 4 KiB");
     function->entry = entry;
     function->target = target;
+    function->waitsForEarlier = std::strstr(ptx, "griddepcontrol.wait;") != nullptr;
     size_t total = 0;
     cuDeviceTotalMem(&total, 0);
     if (current()->usedBytes == total)
@@ -140,12 +145,19 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
       [&] { *blocks = std::cmp_less_equal(sharedBytes, function->allowedSharedBytes); });
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned threadsX,
-                        unsigned threadsY, unsigned threadsZ, unsigned sharedBytes, CUstream stream,
-                        void **parameters, void **) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **) {
   return inContext([&] {
-    streamOf(stream).add(
-        prepare(function, {x, y, z}, {threadsX, threadsY, threadsZ}, sharedBytes, parameters));
+    for (const CUlaunchAttribute &attribute : std::span(config->attrs, config->numAttrs)) {
+      require(attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                  function->waitsForEarlier,
+              "a launch begins early only if its kernel waits");
+      ++machine().counts.earlyLaunches;
+    }
+    streamOf(config->hStream)
+        .add(prepare(function, {config->gridDimX, config->gridDimY, config->gridDimZ},
+                     {config->blockDimX, config->blockDimY, config->blockDimZ},
+                     config->sharedMemBytes, parameters));
   });
 }
 
@@ -167,8 +179,11 @@ CUresult cuGraphDestroy(CUgraph graph) {
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
   return inContext([&] {
-    require(graph->launches.size() == (count == 1 ? reinterpret_cast<size_t>(*before) : 0),
+    require(count == 0 ||
+                (count == 1 && graph->launches.size() == reinterpret_cast<size_t>(*before)),
             "a graph's launches are a chain");
+    graph->edges += count;
+    graph->last = launch->func;
     graph->launches.push_back(prepare(launch->func,
                                       {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
                                       {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
@@ -177,8 +192,25 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
   });
 }
 
+CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                   const CUgraphEdgeData *edge, size_t count) {
+  return inContext([&] {
+    require(driverVersion() >= 12030, "the driver has kinds of edges");
+    require(count == 1 && reinterpret_cast<size_t>(*to) == graph->launches.size() &&
+                reinterpret_cast<size_t>(*from) + 1 == graph->launches.size(),
+            "a graph's launches are a chain");
+    require(edge->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC &&
+                edge->from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC && edge->to_port == 0 &&
+                graph->last->waitsForEarlier,
+            "a launch begins early only if its kernel waits");
+    ++graph->edges;
+    ++machine().counts.earlyLaunches;
+  });
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long) {
   return inContext([&] {
+    require(graph->edges + 1 == graph->launches.size(), "a graph's launches are a chain");
     *executable = new CUgraphExec_st{graph->launches};
     ++machine().counts.graphs;
   });

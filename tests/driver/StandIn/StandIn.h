@@ -37,7 +37,7 @@ struct TensorMap {
 /// What is alive now, and what has happened so far.
 struct Counts {
   int64_t deviceBytes, pageLockedBytes, modules, streams, events, graphs;
-  int64_t allocations, graphLaunches, bytesToCard, bytesFromCard;
+  int64_t allocations, graphLaunches, earlyLaunches, bytesToCard, bytesFromCard;
 };
 
 constexpr unsigned processors = 4;

@@ -56,6 +56,8 @@ struct CudaProgram : runtime::Program {
   CUfunction function = nullptr;
   unsigned threads = 0;
   unsigned sharedBytes = 0;
+  /// Whether it waits by itself for the launch before it; see `Artefact/Overlap.h`.
+  bool mayBeginEarly = false;
 };
 
 std::unique_ptr<runtime::Stream> openCudaStream(Context &context, std::optional<void *> callers);

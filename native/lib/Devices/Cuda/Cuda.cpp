@@ -1,5 +1,6 @@
 #include "Devices/Cuda/Cuda.h"
 
+#include "Artefact/Overlap.h"
 #include "Devices/Cuda/Context.h"
 #include "Devices/TargetChoice.h"
 #include "Service/Failure.h"
@@ -101,6 +102,8 @@ public:
     auto program = std::make_unique<CudaProgram>(context);
     program->threads = artefact.threads;
     program->sharedBytes = artefact.sharedBytes;
+    program->mayBeginEarly =
+        capabilityOf(artefact.target) >= launch_block::firstOverlappingCapability;
     std::string log(logBytes, '\0');
     program->module = loadPtx(artefact, log);
     CUfunction &function = program->function;

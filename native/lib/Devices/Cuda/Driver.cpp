@@ -8,6 +8,8 @@
 namespace nereid::devices {
 namespace {
 
+constexpr int firstDriverWithEdgeKinds = 12030;
+
 const char *remedyFor(CUresult result) {
   switch (result) {
   case CUDA_ERROR_OUT_OF_MEMORY:
@@ -74,6 +76,9 @@ Driver openDriver() {
            ", and Nereid needs 12.0; install driver 525 or later, or set NEREID_DEVICE=cpu");
     if (missing)
       fail(Failure::Device, "libcuda.so.1 lacks ", missing, "; reinstall the NVIDIA driver");
+    if (driver.version >= firstDriverWithEdgeKinds)
+      driver.addGraphEdges = reinterpret_cast<decltype(driver.addGraphEdges)>(
+          dlsym(library, "cuGraphAddDependencies_v2"));
     driver.check(driver.cuDeviceGetCount(&cards), "count the cards");
   }
   driver.cards = cards;

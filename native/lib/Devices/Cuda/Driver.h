@@ -34,7 +34,7 @@
   X(cuGraphInstantiateWithFlags)                                                                   \
   X(cuGraphLaunch)                                                                                 \
   X(cuInit)                                                                                        \
-  X(cuLaunchKernel)                                                                                \
+  X(cuLaunchKernelEx)                                                                              \
   X(cuMemAlloc)                                                                                    \
   X(cuMemFree)                                                                                     \
   X(cuMemFreeHost)                                                                                 \
@@ -64,6 +64,8 @@ struct Driver {
 #define NEREID_DECLARE(function) decltype(&::function) function = nullptr;
   NEREID_DRIVER_FUNCTIONS(NEREID_DECLARE)
 #undef NEREID_DECLARE
+  /// Null before CUDA 12.3, whose graphs have only one kind of edge.
+  decltype(&::cuGraphAddDependencies_v2) addGraphEdges = nullptr;
 
   /// Throws the cause and the remedy of anything but success. `doing` completes "cannot ...".
   void check(CUresult result, const char *doing) const {

@@ -1,5 +1,9 @@
+#include "Artefact/Overlap.h"
 #include "Devices/Cuda/Context.h"
 #include "Service/Failure.h"
+
+#include <cstdlib>
+#include <cstring>
 
 namespace nereid::devices {
 namespace {
@@ -9,6 +13,17 @@ using launch_block::Signals;
 constexpr size_t signalsInPage = 4096 / sizeof(Signals);
 /// Launching a graph costs the host about as much as launching one kernel.
 constexpr size_t fewestStepsInGraph = 2;
+
+/// Temporary, to compare on a card. 1: in streams, 2: in graphs, 4: admit before the wait, 8: after
+/// it, 16: prefetch.
+unsigned trial() {
+  const char *text = std::getenv("NEREID_OVERLAP");
+  return text ? std::strtoul(text, nullptr, 10) : 23;
+}
+
+void setField(runtime::Block &block, unsigned offset, uint32_t value) {
+  std::memcpy(reinterpret_cast<char *>(block.slots) + offset, &value, sizeof value);
+}
 
 struct CudaMarker final : runtime::Marker {
   CudaMarker(const Context &context, bool timed) : context(context) {
@@ -56,7 +71,14 @@ struct CudaReplay final : runtime::Replay {
     CUgraphNode previous = nullptr;
     for (const runtime::Step &step : steps) {
       const auto &program = static_cast<const CudaProgram &>(*step.program);
-      void *parameters[] = {const_cast<uint64_t *>(step.block.slots)};
+      bool overlaps = program.mayBeginEarly && context.driver.addGraphEdges && (trial() & 2);
+      bool beginsEarly = overlaps && previous;
+      runtime::Block block = step.block;
+      setField(block, launch_block::admitsNextOffset,
+               overlaps && &step != &steps.back() ? trial() >> 2 & 3 : 0);
+      setField(block, launch_block::prefetchingBlocksOffset,
+               beginsEarly && (trial() & 16) ? program.residentBlocks : 0);
+      void *parameters[] = {block.slots};
       CUDA_KERNEL_NODE_PARAMS launch{.func = program.function,
                                      .gridDimX = step.blocks[0],
                                      .gridDimY = step.blocks[1],
@@ -67,9 +89,15 @@ struct CudaReplay final : runtime::Replay {
                                      .sharedMemBytes = program.sharedBytes,
                                      .kernelParams = parameters};
       CUgraphNode node = nullptr;
-      context.check(context->cuGraphAddKernelNode(&node, graph, previous ? &previous : nullptr,
-                                                  previous ? 1 : 0, &launch),
+      bool follows = previous && !beginsEarly;
+      context.check(context->cuGraphAddKernelNode(&node, graph, follows ? &previous : nullptr,
+                                                  follows ? 1 : 0, &launch),
                     "add a launch to a graph");
+      CUgraphEdgeData edge{.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                           .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+      if (beginsEarly)
+        context.check(context->addGraphEdges(graph, &previous, &node, &edge, 1),
+                      "order a graph's launches");
       previous = node;
     }
     context.check(context->cuGraphInstantiateWithFlags(&executable, graph, 0), "complete a graph");
@@ -134,9 +162,21 @@ struct CudaStream final : runtime::Stream {
   void launch(const runtime::Step &step) override {
     const auto &program = static_cast<const CudaProgram &>(*step.program);
     void *parameters[] = {const_cast<uint64_t *>(step.block.slots)};
-    context.check(context->cuLaunchKernel(program.function, step.blocks[0], step.blocks[1],
-                                          step.blocks[2], program.threads, 1, 1,
-                                          program.sharedBytes, stream, parameters, nullptr),
+    // It begins once the earlier launch's blocks have ended. Any sooner, its own would keep those
+    // of other queues off the card.
+    CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                            .value = {.programmaticStreamSerializationAllowed = 1}};
+    CUlaunchConfig config{.gridDimX = step.blocks[0],
+                          .gridDimY = step.blocks[1],
+                          .gridDimZ = step.blocks[2],
+                          .blockDimX = program.threads,
+                          .blockDimY = 1,
+                          .blockDimZ = 1,
+                          .sharedMemBytes = program.sharedBytes,
+                          .hStream = stream,
+                          .attrs = &early,
+                          .numAttrs = program.mayBeginEarly && isOwned && overlaps ? 1U : 0U};
+    context.check(context->cuLaunchKernelEx(&config, program.function, parameters, nullptr),
                   "launch a kernel");
   }
 
@@ -183,6 +223,7 @@ struct CudaStream final : runtime::Stream {
   Context &context;
   CUstream stream = nullptr;
   bool isOwned = false;
+  bool overlaps = trial() & 1;
 };
 
 } // namespace

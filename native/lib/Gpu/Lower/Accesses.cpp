@@ -159,11 +159,17 @@ void emitFinishLoad(const Context &context, sched::FinishLoadOp load) {
                                       context.elements.typeOf(load.getType())));
 }
 
-void emitPrefetch(const Context &context, sched::PrefetchOp prefetch) {
-  VectorShape shape(context.schedule, prefetch, prefetch.getOffset(),
-                    attribute::number(prefetch, attribute::repeats));
-  Lanes lanes(context, prefetch, shape.layout.threads, shape.firsts, 1);
-  Registers wanted = context.values->at(prefetch.getMask(), shape.layout.threads, shape.firsts);
+unsigned vectorsOf(const Schedule &schedule, mem::AccessOpInterface access) {
+  return VectorShape(schedule, access, access.getOffset(),
+                     attribute::number(access, attribute::repeats))
+      .count();
+}
+
+void emitPrefetch(const Context &context, mem::AccessOpInterface access) {
+  VectorShape shape(context.schedule, access, access.getOffset(),
+                    attribute::number(access, attribute::repeats));
+  Lanes lanes(context, access, shape.layout.threads, shape.firsts, 1);
+  Registers wanted = context.values->at(access.getMask(), shape.layout.threads, shape.firsts);
   for (auto [address, isInside, isWanted] : zip_equal(lanes.addresses, lanes.inBounds, wanted))
     ptx::prefetch(context.code, address, context.code.both(isInside, isWanted));
 }

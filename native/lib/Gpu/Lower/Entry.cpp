@@ -88,6 +88,7 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
   Team team{code, *machine, schedule.target, machine->threadId(), schedule.threadBits()};
   if (schedule.usesWarpGroups || schedule.roles)
     team.firstInWarp = machine->uniform(team.id);
+  awaitEarlierLaunch(context, team);
   emitPrograms(context, team, function.getBody().front());
   code.finish();
 

@@ -1,5 +1,6 @@
 #include "Gpu/Lower/Launch.h"
 
+#include "Artefact/Overlap.h"
 #include "Targets/Instructions.h"
 
 using namespace llvm;
@@ -56,6 +57,12 @@ Value *Launch::gridSize(unsigned axis) {
 Value *Launch::blockCount() {
   return read(launch_block::tagSlot * slotBytes + 4, code.getInt32Ty());
 }
+
+Value *Launch::prefetchingBlocks() {
+  return read(launch_block::prefetchingBlocksOffset, code.getInt32Ty());
+}
+
+Value *Launch::admitsNext() { return read(launch_block::admitsNextOffset, code.getInt32Ty()); }
 
 TileSourceValues Launch::tileSource(unsigned number) {
   unsigned start = blockBytes(arguments, number + 1) - sizeof(TileSourceSlots);

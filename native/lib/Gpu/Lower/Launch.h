@@ -33,6 +33,9 @@ public:
   llvm::Value *gridSize(unsigned axis);
   /// Of a persistent kernel.
   llvm::Value *blockCount();
+  /// The fields of `Artefact/Overlap.h`.
+  llvm::Value *prefetchingBlocks();
+  llvm::Value *admitsNext();
   TileSourceValues tileSource(unsigned number);
 
   /// Tells the host of a fault at `op`, in the threads where `condition` holds.

@@ -89,6 +89,8 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
             sched::ReadOp>([](auto) {});
 }
 
+} // namespace
+
 void emitOperation(const Context &context, mlir::Operation *op) {
   if (isa<sched::SchedDialect>(op->getDialect()))
     return emitScheduled(context, op);
@@ -125,8 +127,6 @@ void emitOperation(const Context &context, mlir::Operation *op) {
       })
       .Default([&](mlir::Operation *) { emitPure(context, op); });
 }
-
-} // namespace
 
 void emitBlock(const Context &context, mlir::Block &block) {
   // A branch would keep the assembler from overlapping products.

@@ -7,6 +7,7 @@
 
 namespace nereid::gpu {
 
+void emitOperation(const Context &context, mlir::Operation *op);
 /// All but the terminator.
 void emitBlock(const Context &context, mlir::Block &block);
 
@@ -15,6 +16,9 @@ void emitWhile(const Context &context, mlir::scf::WhileOp loop);
 void emitSpinLoop(const Context &context, mlir::scf::WhileOp loop);
 void emitIf(const Context &context, mlir::scf::IfOp branch);
 
+/// Comes before any access to global memory.
+void awaitEarlierLaunch(const Context &context, const Team &team);
+void defineParameters(const Context &context);
 /// Runs the kernel's body, or a role's, for each of the block's programs.
 void emitPrograms(const Context &context, Team team, mlir::Block &body);
 void emitRoles(const Context &context, sched::RolesOp roles);
@@ -22,7 +26,10 @@ void emitRoles(const Context &context, sched::RolesOp roles);
 void emitLoad(const Context &context, mem::LoadOp load);
 void emitStartLoad(const Context &context, sched::StartLoadOp load);
 void emitFinishLoad(const Context &context, sched::FinishLoadOp load);
-void emitPrefetch(const Context &context, sched::PrefetchOp prefetch);
+/// Of a `sched.prefetch`, or of what a load reads.
+void emitPrefetch(const Context &context, mem::AccessOpInterface access);
+/// In which each thread moves its part.
+unsigned vectorsOf(const Schedule &schedule, mem::AccessOpInterface access);
 void emitStore(const Context &context, mem::StoreOp store);
 void emitStartSkewedLoad(const Context &context, sched::StartLoadOp load);
 void emitFinishSkewedLoad(const Context &context, sched::FinishLoadOp load);

@@ -39,16 +39,21 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
 
 } // namespace
 
+void defineParameters(const Context &context) {
+  for (mlir::BlockArgument parameter : context.schedule.function->getRegion(0).getArguments())
+    if (!parameter.use_empty())
+      context.values->define(parameter,
+                             context.launch.scalar(parameter.getArgNumber(),
+                                                   context.elements.typeOf(parameter.getType())));
+}
+
 void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
   const Schedule &schedule = outer.schedule;
   Values values(schedule, team, outer.elements, outer.launch);
   Context context = outer.with(values);
   Polls polls(schedule, outer.code);
   context.polls = &polls;
-  for (mlir::BlockArgument parameter : schedule.function->getRegion(0).getArguments())
-    if (!parameter.use_empty())
-      values.define(parameter, context.launch.scalar(parameter.getArgNumber(),
-                                                     context.elements.typeOf(parameter.getType())));
+  defineParameters(context);
   auto program = [&](const Context &inner) { emitBlock(inner, body); };
   // Where there are roles, each goes through the programs by itself.
   if (schedule.roles && body.getParentOp() != schedule.roles)

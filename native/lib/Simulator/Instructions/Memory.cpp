@@ -175,6 +175,9 @@ ArrayRef<Operation> memoryOperations() {
       {"fence.mbarrier_init", None, 0, fenceHost},
       {"fence.proxy.async", None, 0, [](Thread &t) { t.program->shared.fenceProxies(t); }},
       {"createpolicy.fractional", First, 1, [](Thread &t) { t.slot(0) = 0; }},
+      // Simulated launches never overlap.
+      {"griddepcontrol.launch_dependents", None, 0, [](Thread &) {}},
+      {"griddepcontrol.wait", None, 0, [](Thread &) {}},
       {"prefetch", None, 1, [](Thread &) {}},
       {"prefetch.tensormap", None, 1, [](Thread &) {}},
       {"prefetch.param.tensormap", None, 1, [](Thread &) {}},
