@@ -3,6 +3,7 @@ package dev.nereid.kernels;
 import static dev.nereid.Triton.full;
 import static dev.nereid.Triton.join;
 import static dev.nereid.Triton.staticAssert;
+import static dev.nereid.Triton.zeros;
 
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
@@ -82,6 +83,61 @@ public record Int4Weights(DeviceArray bits, DeviceArray scales, @Constant int gr
         .reshape(rows, columns);
   }
 
+  /**
+   * In a kernel, multiplies some whole rows by a vector. That takes a third of the instructions
+   * that {@link #load} would, and the weights are not rounded to the scales' type.
+   *
+   * @param row the first row
+   * @param rows how many, a power of two
+   * @param x {@code float}s, with zeros past K. Their number is a power of two from 32 on
+   * @return {@code rows} rows of {@code float}s, whose sums are the products
+   */
+  @CodeReflection
+  public Tensor terms(int row, int rows, Tensor x) {
+    staticAssert(
+        x.elementType() == float.class && x.size(0) >= 32 && Integer.bitCount(x.size(0)) == 1,
+        "int4 weights take a vector of floats, whose length is a power of two from 32 on");
+    int runs = x.size(0) / 32;
+    int groups = Math.max(x.size(0) / group, 1);
+    Tensor scale = scales.tiled(rows, groups).loadAt(row, 0).to(float.class);
+    Tensor words = bits.tiled(rows, 4 * runs).loadAt(row, 0);
+    Tensor[] halves =
+        x.reshape(runs, 4, 4, 2).permute(0, 2, 1, 3).reshape(4 * runs, 2, 2, 2).split();
+    Tensor sums =
+        addHalf(
+            addHalf(zeros(float.class, rows, 4 * runs), words, halves[0]),
+            words.ushr(16),
+            halves[1]);
+    return sums.reshape(rows, groups, 4 * runs / groups)
+        .mul(scale.expand(2))
+        .reshape(rows, 4 * runs);
+  }
+
+  /** Adds the products of the four weights in the low half of each word. */
+  @CodeReflection
+  private Tensor addHalf(Tensor sums, Tensor words, Tensor x) {
+    Tensor[] even = x.split()[0].split();
+    Tensor[] odd = x.split()[1].split();
+    return sums.add(integer(words, 0).mul(even[0]))
+        .add(integer(words, 4).mul(odd[0]))
+        .add(integer(words, 8).mul(even[1]))
+        .add(integer(words, 12).mul(odd[1]));
+  }
+
+  /** The bits stay where they are, in the mantissa of a float in which they count as whole ones. */
+  @CodeReflection
+  private Tensor integer(Tensor words, int shift) {
+    int power = 23 - shift;
+    Tensor biased = words.and(15 << shift).or(runTimeZero() + (127 + power << 23));
+    return biased.bitcast(float.class).sub((1 << power) + 8f);
+  }
+
+  /** One instruction can mask and merge, but only with one constant. */
+  @CodeReflection
+  private int runTimeZero() {
+    return bits.size(1) >>> 31;
+  }
+
   /** Puts integers into the mantissas of a power of two, since a GPU converts them slowly. */
   @CodeReflection
   private Tensor pairs(Tensor words, int j, Class<?> type) {
@@ -89,9 +145,7 @@ public record Int4Weights(DeviceArray bits, DeviceArray scales, @Constant int gr
     if (type == float.class) {
       return join(both.and(15), both.ushr(16)).or(0x4B00_0000).bitcast(type).sub(0x1p23f + 8);
     }
-    // One instruction can mask and merge, but only with one constant. This zero is not a constant.
-    int zero = bits.size(1) >>> 31;
-    both = both.or(zero + (type == BFloat16.class ? 0x4300_4300 : 0x6400_6400));
+    both = both.or(runTimeZero() + (type == BFloat16.class ? 0x4300_4300 : 0x6400_6400));
     Tensor biased = join(both.to(short.class), both.ushr(16).to(short.class)).bitcast(type);
     return biased.sub(full(type, type == BFloat16.class ? 136 : 1032));
   }

@@ -1,5 +1,7 @@
 package dev.nereid.kernels;
 
+import static dev.nereid.Triton.nextPowerOf2;
+import static dev.nereid.Triton.programId;
 import static dev.nereid.junit.KernelAssertions.assertClose;
 import static dev.nereid.kernels.Calls.asOnALargeCard;
 import static dev.nereid.kernels.Calls.assertFails;
@@ -9,11 +11,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.BFloat16;
+import dev.nereid.CodeReflection;
+import dev.nereid.Constant;
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
 import dev.nereid.Float16;
 import dev.nereid.Float8E4M3;
 import dev.nereid.Float8E5M2;
+import dev.nereid.Grid;
+import dev.nereid.Tensor;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.kernels.internal.Int4Products;
 import dev.nereid.kernels.internal.Products;
@@ -67,6 +73,7 @@ class LayersTest {
     int[] bits = new int[(int) weights.bits().length()];
     weights.bits().copyTo(bits);
     Sample held = Sample.of(random, type, n, k);
+    Sample exact = Sample.of(random, float.class, n, k);
     for (int i = 0; i < n * k; i++) {
       int row = i / k;
       int at = i % k;
@@ -74,6 +81,7 @@ class LayersTest {
       int integer = (word >> (at / 8 % 4 * 4 + at % 2 * 16) & 15) - 8;
       double scale = scales.get(0, row, at / group);
       held.set(i, (float) (integer * scale));
+      exact.set(i, (float) (integer * scale));
       // The weight opposite the farthest one may be 8 steps from zero, and gets 7.
       double error = Math.abs(floats.get(0, row, at) / scale - integer);
       assertTrue(error <= (integer == 7 ? 1.04 : 0.501), "weight " + i + " is off by " + error);
@@ -86,6 +94,21 @@ class LayersTest {
         Int4Products.linear(asOnALargeCard(device), x.matrix(), weights, y.matrix(), options));
     y.assertHolds(
         y.tabulate((_, i, j) -> dot(x, i, held, 0, j) + bias.get(0, 0, j)), 0x1p-22 * (k + 16), 0);
+    if (m > 0) {
+      DeviceArray vector = x.on(device).select(0, 0).select(0, 0);
+      Sample sums = Sample.of(random, float.class, 1, n);
+      DeviceArray out = sums.on(device).select(0, 0).select(0, 0);
+      int columns = Math.max(nextPowerOf2(k), 32);
+      device.launch(Grid.covering(n, 4), () -> timesVector(weights, vector, out, columns));
+      sums.from(out)
+          .assertHolds(sums.tabulate((_, _, j) -> dot(x, 0, exact, 0, j)), 0x1p-22 * (k + 16), 0);
+    }
+  }
+
+  @CodeReflection
+  static void timesVector(Int4Weights weights, DeviceArray x, DeviceArray y, @Constant int K) {
+    Tensor terms = weights.terms(4 * programId(0), 4, x.tiled(K).load(0).to(float.class));
+    y.tiled(4).store(terms.sum(1), programId(0));
   }
 
   private static double dot(Sample x, int row, Sample weights, int matrix, int column) {

@@ -94,8 +94,11 @@ final class Products {
   private void stream(
       DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y, Fusion fusion) {
     int columns = Math.max(nextPowerOf2(x.size(1)), WeightMatrix.GROUP);
+    // Narrow weights come in more rows, as long as that leaves each processor some programs.
+    int streamed = weights.scales().rank() == 0 ? STREAMED_WEIGHTS : 2 * STREAMED_WEIGHTS;
+    int most = streamed / columns / (fusion == Fusion.NORM_AND_GATE ? 2 : 1);
     int rows =
-        Math.clamp(STREAMED_WEIGHTS / columns / (fusion == Fusion.NORM_AND_GATE ? 2 : 1), 1, 64);
+        Math.clamp(Math.min(most, nextPowerOf2(y.size(1) / (2 * device.processors()) + 1)), 1, 64);
     float epsilon = llama.config.epsilon();
     KernelCall call =
         () ->
@@ -117,21 +120,24 @@ final class Products {
       @Constant Fusion FUSION) {
     // Every load comes before the first reduction, so that their waits overlap.
     int part = programId(0);
-    Tensor rows = weights.load(part * ROWS, ROWS, 0, COLUMNS);
     Tensor input = x.tiled(COLUMNS).load(0).to(float.class);
     TiledView output = y.tiled(ROWS);
     if (FUSION == Fusion.RESIDUAL) {
+      Tensor terms = weights.terms(part * ROWS, ROWS, input);
       Tensor old = output.load(part);
-      output.store(sum(rows.mul(input), 1).add(old), part);
+      output.store(sum(terms, 1).add(old), part);
     } else {
-      Tensor ups =
-          FUSION == Fusion.NORM ? rows : weights.load(y.size(0) + part * ROWS, ROWS, 0, COLUMNS);
       Tensor scaled = input.mul(gain.tiled(COLUMNS).load(0));
+      Tensor terms = weights.terms(part * ROWS, ROWS, scaled);
+      Tensor ups =
+          FUSION == Fusion.NORM ? terms : weights.terms(y.size(0) + part * ROWS, ROWS, scaled);
+      Tensor result = sum(terms, 1);
+      Tensor up = sum(ups, 1);
       // The norm's factor is the same for all columns, so it can wait until after the sums.
       Tensor factor = sum(input.mul(input)).div(x.size(0)).add(epsilon).rsqrt();
-      Tensor result = sum(rows.mul(scaled), 1).mul(factor);
+      result = result.mul(factor);
       if (FUSION == Fusion.NORM_AND_GATE) {
-        result = result.mul(result.sigmoid()).mul(sum(ups.mul(scaled), 1).mul(factor));
+        result = result.mul(result.sigmoid()).mul(up.mul(factor));
       }
       output.store(result, part);
     }

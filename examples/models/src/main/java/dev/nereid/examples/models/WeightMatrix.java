@@ -91,6 +91,14 @@ public record WeightMatrix(DeviceArray values, DeviceArray scales) {
         : tile.to(float.class);
   }
 
+  /**
+   * Multiplies whole rows by a vector of floats. Each product is the sum of a row of the result.
+   */
+  @CodeReflection
+  public Tensor terms(int row, int rows, Tensor x) {
+    return scales.rank() == 2 ? int4().terms(row, rows, x) : load(row, rows, 0, x.size(0)).mul(x);
+  }
+
   /** Puts bytes into the mantissa of 2^23, since a GPU converts integers slowly. */
   @CodeReflection
   private static Tensor widened(Tensor bytes) {

@@ -1,9 +1,10 @@
 package dev.nereid.kernels.internal;
 
+import static dev.nereid.Triton.arange;
 import static dev.nereid.Triton.deviceAssert;
-import static dev.nereid.Triton.full;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
+import static dev.nereid.Triton.store;
 import static dev.nereid.kernels.internal.ArrayOperands.ANY;
 import static dev.nereid.kernels.internal.Operands.FLOATS;
 
@@ -46,25 +47,50 @@ public final class Paging {
 
     @CodeReflection
     int position(int token) {
-      int position = positions.select(0, token).pointer().load().intValue();
-      deviceAssert(
-          position >= 0 & position / pageSize < table.size(1),
-          "a position is outside the cache's table");
-      return position;
+      return checkPositions(positions.select(0, token).pointer().load()).intValue();
     }
 
     @CodeReflection
     DeviceArray pagesOf(int token) {
-      int sequence = sequences.select(0, token).pointer().load().intValue();
+      Tensor sequence = checkSequences(sequences.select(0, token).pointer().load());
+      return table.select(0, sequence.intValue());
+    }
+
+    /** Finds the slots of one tile of the tokens. */
+    @CodeReflection
+    Tensor slotsOfTokens(int tile, Tensor exists) {
+      Tensor at = positions.tiled(exists.size(0)).load(tile);
+      Tensor row = sequences.tiled(exists.size(0)).load(tile);
+      return slotsIn(
+          table.pointer().add(checkSequences(row).mul(table.stride(0))),
+          checkPositions(at),
+          exists);
+    }
+
+    @CodeReflection
+    private Tensor checkPositions(Tensor at) {
       deviceAssert(
-          sequence >= 0 & sequence < table.size(0), "a sequence is not a row of the cache's table");
-      return table.select(0, sequence);
+          at.ge(0).and(at.div(pageSize).lt(table.size(1))),
+          "a position is outside the cache's table");
+      return at;
+    }
+
+    @CodeReflection
+    private Tensor checkSequences(Tensor row) {
+      deviceAssert(
+          row.ge(0).and(row.lt(table.size(0))), "a sequence is not a row of the cache's table");
+      return row;
     }
 
     /** Finds positions among the slots of all the pages. */
     @CodeReflection
     Tensor slots(DeviceArray own, Tensor at, Tensor wanted) {
-      Tensor page = load(own.pointer().add(at.div(pageSize).mul(own.stride(0))), wanted);
+      return slotsIn(own.pointer(), at, wanted);
+    }
+
+    @CodeReflection
+    private Tensor slotsIn(Tensor rows, Tensor at, Tensor wanted) {
+      Tensor page = load(rows.add(at.div(pageSize).mul(table.stride(1))), wanted);
       deviceAssert(page.ge(0).and(page.lt(pages)), "the cache's table names a page that it lacks");
       return page.mul(pageSize).add(at.mod(pageSize));
     }
@@ -98,9 +124,10 @@ public final class Paging {
         check.output("the cache's values", slotsOf(check, cache.values()), FLOATS, ANY, ANY, ANY);
     int columns = Tiling.covering(width, 1);
     int rows = Math.min(Tiling.covering(heads, 1), TILE / columns);
+    int each = Math.min(Tiling.covering(tokens, 1), TILE / (rows * columns));
     queue.launch(
-        Grid.of(tokens, Math.ceilDiv(heads, rows)),
-        () -> write(k, v, places, keys, values, rows, columns));
+        Grid.of(Math.ceilDiv(tokens, each), Math.ceilDiv(heads, rows)),
+        () -> write(k, v, places, keys, values, each, rows, columns));
   }
 
   @CodeReflection
@@ -110,15 +137,26 @@ public final class Paging {
       Places places,
       DeviceArray keys,
       DeviceArray values,
+      @Constant int BT,
       @Constant int BH,
       @Constant int BD) {
-    int token = programId(0);
-    int part = programId(1);
-    Tensor key = k.select(0, token).tiled(BH, BD).load(part, 0).to(float.class);
-    Tensor value = v.select(0, token).tiled(BH, BD).load(part, 0).to(float.class);
-    Tensor at = full(int.class, places.position(token));
-    int slot = places.slots(places.pagesOf(token), at, at.ge(0)).intValue();
-    keys.select(0, slot).tiled(BH, BD).store(key, part, 0);
-    values.select(0, slot).tiled(BH, BD).store(value, part, 0);
+    Tensor key = k.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
+    Tensor value = v.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
+    Tensor exists = arange(0, BT).lt(k.size(0) - programId(0) * BT);
+    Tensor slots = places.slotsOfTokens(programId(0), exists);
+    scatter(key, keys, slots, exists);
+    scatter(value, values, slots, exists);
+  }
+
+  @CodeReflection
+  private static void scatter(Tensor tile, DeviceArray cache, Tensor slots, Tensor exists) {
+    int count = tile.size(0);
+    Tensor head = arange(0, tile.size(1)).add(programId(1) * tile.size(1)).expand(1);
+    Tensor column = arange(0, tile.size(2));
+    Tensor within = head.mul(cache.stride(1)).add(column.mul(cache.stride(2)));
+    store(
+        cache.pointer().add(slots.mul(cache.stride(0)).reshape(count, 1, 1).add(within)),
+        tile,
+        exists.reshape(count, 1, 1).and(head.lt(cache.size(1))).and(column.lt(cache.size(2))));
   }
 }
