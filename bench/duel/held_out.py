@@ -197,3 +197,189 @@ def tables() -> Step:
         (sample, (normal(256, 151_936), normal(256, 151_936, dtype=f32))),
         (standardise, (normal(1_000_000, 39, dtype=f32),)),
     )
+
+
+@WORKLOADS.add
+def odd_rows() -> Step:
+    from fla.modules.fused_cross_entropy import cross_entropy_loss
+    from fla.modules.norm.layernorm import layer_norm
+    from liger_kernel.transformers import functional as liger
+
+    x, gain = normal(6000, 5001, grad=True), normal(5001, grad=True)
+    narrow, scale = normal(100_000, 321, grad=True), normal(321, grad=True)
+    logits, labels = normal(2048, 50257, grad=True), integers(50257, 2048)
+
+    def step() -> None:
+        backward(liger.liger_softmax(x))
+        backward(liger.liger_rms_norm(x, gain, 1e-6))
+        backward(liger.liger_swiglu(x * 1, x * 2))
+        backward(layer_norm(narrow, scale, scale))
+        liger.liger_cross_entropy(logits * 1, labels, label_smoothing=0.1).backward()
+        backward(cross_entropy_loss(logits, labels)[0])
+
+    return step
+
+
+@WORKLOADS.add
+def serving() -> Step:
+    from conch.ops.activation.gelu_tanh_and_mul import gelu_tanh_and_mul
+    from conch.ops.embedding.rotary_embedding import rotary_embedding
+    from conch.ops.normalization.rms_norm import fused_add_rms_norm
+    from conch.ops.quantization.int8 import scaled_int8_quant
+    from conch.ops.vllm.reshape_and_cache import reshape_and_cache
+    from fla.modules.activations import logsigmoid, swiglu
+    from fla.modules.causal_conv1d import causal_conv1d
+
+    x, rest, gain = normal(8192, 4096), normal(8192, 4096), normal(4096)
+    k, v, angles = normal(8192, 8, 128), normal(8192, 8, 128), normal(4096, 128)
+    keys, values = normal(1024, 16, 8, 128), normal(1024, 16, 8, 128)
+    positions, slots = integers(4096, 8192), torch.randperm(16384, device="cuda")[:8192]
+    tokens, taps = normal(4, 2048, 3072, grad=True), normal(3072, 4, grad=True)
+
+    def step() -> None:
+        gelu_tanh_and_mul(x)
+        fused_add_rms_norm(x.clone(), rest.clone(), gain, 1e-6)
+        rotary_embedding(positions, x.clone(), k.flatten(1).clone(), 128, angles)
+        scaled_int8_quant(x, torch.full((1,), 0.03, device="cuda"))
+        reshape_and_cache(k, v, keys, values, slots)
+        backward(causal_conv1d(tokens, taps, activation="silu")[0])
+        backward(swiglu(tokens, tokens * 2))
+        backward(logsigmoid(tokens))
+
+    return step
+
+
+@WORKLOADS.add
+def resampling() -> Step:
+    def warp(image: Any, grid: Any) -> Any:
+        return F.grid_sample(image, grid.tanh(), align_corners=False)
+
+    def enlarge(x: Any) -> Any:
+        return F.interpolate(x, scale_factor=1.5, mode="bicubic")
+
+    def shrink(x: Any) -> Any:
+        return F.adaptive_avg_pool2d(x, (50, 50)), F.avg_pool2d(x, 3, 2, 1)
+
+    def edges(x: Any) -> Any:
+        padded = F.pad(x, (2, 2, 2, 2), mode="replicate")
+        return (padded[..., 4:, 2:-2] - padded[..., 2:-2, :-4]).abs().flip(-1)
+
+    def patches(x: Any) -> Any:
+        return F.unfold(x, 3, padding=1)
+
+    def pool(x: Any) -> Any:
+        return F.max_pool2d(F.hardswish(x), 2)
+
+    f32 = torch.float32
+    last = normal(64, 96, 56, 56).to(memory_format=torch.channels_last).requires_grad_()
+    return compiled(
+        (warp, (normal(16, 16, 256, 256, dtype=f32), normal(16, 256, 256, 2, dtype=f32))),
+        (enlarge, (normal(16, 24, 128, 128, dtype=f32),)),
+        (shrink, (normal(32, 64, 113, 113, grad=True),)),
+        (edges, (normal(24, 3, 720, 1280, dtype=torch.float16),)),
+        (patches, (normal(16, 32, 96, 96),)),
+        (pool, (last,)),
+    )
+
+
+@WORKLOADS.add
+def short_rows() -> Step:
+    def route(logits: Any) -> Any:
+        weights = logits.softmax(-1)
+        return weights, weights.max(-1)
+
+    def head_norm(x: Any, gain: Any) -> Any:
+        return F.layer_norm(x, (80,), gain)
+
+    def relative_scores(scores: Any, table: Any, buckets: Any) -> Any:
+        return (scores + table[buckets].permute(2, 0, 1)).softmax(-1)
+
+    def cosine(a: Any, b: Any) -> Any:
+        return F.cosine_similarity(a, b, -1)
+
+    def normals(a: Any, b: Any) -> Any:
+        return F.normalize(torch.linalg.cross(a, b), dim=-1)
+
+    def channel_norm(x: Any) -> Any:
+        return (x - x.mean(1, keepdim=True)) * x.var(1, keepdim=True).rsqrt()
+
+    def running(x: Any) -> Any:
+        return x.logcumsumexp(-1)
+
+    f32 = torch.float32
+    return compiled(
+        (route, (normal(1 << 19, 60, dtype=f32),)),
+        (head_norm, (normal(400_000, 80, grad=True), normal(80, grad=True))),
+        (relative_scores, (normal(64, 12, 197, 197), normal(732, 12), integers(732, 197, 197))),
+        (cosine, (normal(100_000, 300), normal(100_000, 300))),
+        (normals, (normal(1 << 22, 3, dtype=f32), normal(1 << 22, 3, dtype=f32))),
+        (channel_norm, (normal(64, 192, 57, 57),)),
+        (running, (normal(30_000, 700, dtype=f32),)),
+    )
+
+
+@WORKLOADS.add
+def training_parts() -> Step:
+    def dropped(x: Any, rest: Any) -> Any:
+        return F.rms_norm(F.dropout(x, 0.1) + rest, x.shape[-1:])
+
+    def loss(logits: Any, labels: Any) -> Any:
+        return F.cross_entropy(logits.float(), labels, reduction="none", label_smoothing=0.1)
+
+    def focal(logits: Any, wanted: Any) -> Any:
+        each = F.binary_cross_entropy_with_logits(logits, wanted.float(), reduction="none")
+        return (each * (1 - (-each).exp()) ** 2).mean()
+
+    def permute_tokens(x: Any, order: Any, weights: Any) -> Any:
+        return (x[order].view(-1, 2, x.shape[-1]) * weights[..., None]).sum(1)
+
+    def pick(x: Any, places: Any) -> Any:
+        return x.gather(1, places) * 2
+
+    def to_blocks(x: Any) -> Any:
+        blocks = x.view(len(x), -1, 32).float()
+        scale = blocks.abs().amax(-1, keepdim=True) / 448
+        return (blocks / scale).to(torch.float8_e4m3fn).flatten(1).T.contiguous(), scale
+
+    f32 = torch.float32
+    return compiled(
+        (dropped, (normal(16384, 1536, grad=True), normal(16384, 1536))),
+        (loss, (normal(4096, 30522, grad=True), integers(30522, 4096))),
+        (focal, (normal(200_000, 91, dtype=f32, grad=True), normal(200_000, 91, dtype=f32) > 0)),
+        (permute_tokens, (normal(16384, 2048), integers(16384, 16384), normal(8192, 2))),
+        (pick, (normal(8192, 4096), integers(4096, 8192, 1000))),
+        (to_blocks, (normal(8192, 4096),)),
+    )
+
+
+@WORKLOADS.add
+def dynamic_rows() -> Step:
+    def log_probabilities(x: Any) -> Any:
+        return x.log_softmax(-1)
+
+    def column_means(x: Any, kept: Any) -> Any:
+        return (x * kept[..., None]).sum(1) / kept.sum(1, keepdim=True)
+
+    def rotate(x: Any, angle: Any) -> Any:
+        a, b = x[..., ::2], x[..., 1::2]
+        turned = a * angle.cos() - b * angle.sin(), a * angle.sin() + b * angle.cos()
+        return torch.stack(turned, -1).flatten(-2)
+
+    def instance_norm(x: Any) -> Any:
+        return F.leaky_relu(F.instance_norm(x))
+
+    def enlarge(x: Any) -> Any:
+        return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+
+    def swap(x: Any) -> Any:
+        return x.transpose(1, 2).contiguous()
+
+    return compiled(
+        (log_probabilities, (normal(6000, 5003, grad=True),)),
+        (column_means, (normal(96, 333, 1030), normal(96, 333).abs())),
+        (rotate, (normal(12, 20, 1001, 96), normal(1001, 48))),
+        (instance_norm, (normal(12, 70, 151, 203),)),
+        (enlarge, (normal(6, 40, 151, 203),)),
+        (swap, (normal(50, 777, 641),)),
+        dynamic=True,
+    )
