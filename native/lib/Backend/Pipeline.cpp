@@ -11,7 +11,7 @@ constexpr StringLiteral gpuPasses =
     "always-inline,globaldce,"
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),early-cse,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce,infer-alignment)";
 
 /// InstCombine looks at every branch on a value for each use of it, and the thread's number has
 /// many of both. The code generator does most of its work again.

@@ -56,6 +56,13 @@ void addInputs(llvm::SetVector<Value> &values) {
   }
 }
 
+/// In an element of a map, it is the loads of a loop's neighbouring trips that merge.
+bool mayBeWidened(mem::AccessOpInterface access) {
+  auto loop = access->getParentOfType<scf::ForOp>();
+  return isa<RankedTensorType>(access.getOffset().getType()) ||
+         (isa<mem::LoadOp>(access) && loop && loop->getParentOfType<tt::MapElementwiseOp>());
+}
+
 bool passesOn(Operation *op) {
   return isa_and_present<tt::SplatOp, arith::ExtSIOp, arith::ExtUIOp>(op);
 }
@@ -85,7 +92,7 @@ Signature signatureOf(tt::FuncOp kernel) {
       Parameter &parameter = signature.parameters[index];
       parameter.mayRead |= !isa<mem::StoreOp>(access);
       parameter.mayWrite |= mem::mayWrite(access);
-      if (isa<RankedTensorType>(access.getOffset().getType()))
+      if (mayBeWidened(access))
         parameter.useful.divisor = widestAccess;
     }
     if (isa<RankedTensorType>(access.getOffset().getType())) {

@@ -33,6 +33,13 @@ void Carried::bind(const Context &context, mlir::ValueRange as) const {
   }
 }
 
+void Carried::forget() {
+  for (Slot &slot : slots)
+    slot.registers.set(map_to_vector(slot.registers.get(), [](Value *held) -> Value * {
+      return PoisonValue::get(held->getType());
+    }));
+}
+
 Value *hasNextTrip(const Context &context, mlir::scf::ForOp loop, Value *counter) {
   // Unlike the next counter, the distance cannot overflow.
   return context.code.CreateICmpUGT(

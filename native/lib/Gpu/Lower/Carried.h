@@ -13,6 +13,8 @@ public:
   void receive(const Context &context, mlir::ValueRange values);
   /// Defines the names themselves, or others that stand for them, as what was last received.
   void bind(const Context &context, mlir::ValueRange as) const;
+  /// Says that nothing will use what was last received, so that it needs no registers.
+  void forget();
 
 private:
   struct Slot {

@@ -2,6 +2,8 @@
 
 #include "Analysis/Views.h"
 
+#include <llvm/IR/PatternMatch.h>
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -10,6 +12,17 @@ namespace nereid::gpu {
 static Value *lengthOf(const Context &context, mem::AccessOpInterface access, unsigned argument) {
   return context.code.CreateLShr(context.launch.lengthInBytes(argument),
                                  Log2_32(accessBytes(access)));
+}
+
+/// Splits the offset `i + 1` of 32 bits, so that an element's neighbouring accesses share a
+/// register. A sum that wraps is negative, and so out of bounds in any case.
+static std::pair<Value *, uint64_t> withoutConstant(Code &code, Value *offset) {
+  using namespace PatternMatch;
+  Value *base = nullptr;
+  const APInt *constant = nullptr;
+  if (match(offset, m_SExt(m_Add(m_Value(base), m_APInt(constant)))) && constant->isNonNegative())
+    return {code.CreateSExt(base, offset->getType()), constant->getZExtValue()};
+  return {offset, 0};
 }
 
 Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const LinearMap &threads,
@@ -48,8 +61,10 @@ Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const Linear
     Value *start = code.CreateIntToPtr(
         ofArgument(argument, [&](unsigned index) { return context.launch.address(index); }),
         code.getPtrTy(globalAddressSpace));
-    addresses.push_back(code.advance(code.advance(start, code.times(offset, accessBytes(access))),
-                                     code.getInt64(distance * accessBytes(access))));
+    auto [base, further] = context.element != nullptr && isNarrow ? withoutConstant(code, offset)
+                                                                  : std::pair(offset, uint64_t{0});
+    addresses.push_back(code.advance(code.advance(start, code.times(base, accessBytes(access))),
+                                     code.getInt64((distance + further) * accessBytes(access))));
     if (!context.schedule.checks(access)) {
       inBounds.push_back(code.getTrue());
       continue;

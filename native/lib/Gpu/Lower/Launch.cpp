@@ -13,6 +13,12 @@ constexpr unsigned slotBytes = 8;
 /// Each fault that waits for its report takes registers.
 constexpr unsigned largestBatch = 8;
 
+constexpr unsigned pollHints = 64;
+/// Of a period in nanoseconds.
+constexpr unsigned periodBits = 20;
+/// A hint that says to go on is odd.
+constexpr unsigned hasStopped = 2;
+
 unsigned Launch::blockBytes(unsigned arguments, unsigned tileSources) {
   unsigned slots = launch_block::slotCount(arguments);
   return tileSources == 0
@@ -107,6 +113,38 @@ Value *Launch::poll() {
                             /*isVolatile=*/true);
   });
   return stops;
+}
+
+// A card's reads of the signals go one after another, and each takes most of a microsecond. So a
+// word on the card notes the period in which the host was last asked. It is only a hint: a thread
+// stops on nothing but the host's own answer.
+Value *Launch::pollOrReuse() {
+  Module &module = *code.GetInsertBlock()->getModule();
+  auto *type = ArrayType::get(code.getInt32Ty(), pollHints);
+  Constant *hints = module.getOrInsertGlobal("poll_hints", type, [&] {
+    return new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
+                              Constant::getNullValue(type), "poll_hints", nullptr,
+                              GlobalValue::NotThreadLocal, globalAddressSpace);
+  });
+  Value *queue = code.CreateLShr(read(launch_block::faultSlot * slotBytes, code.getInt32Ty()),
+                                 Log2_32(sizeof(launch_block::Signals)));
+  Value *hint =
+      code.CreateInBoundsGEP(code.getInt32Ty(), hints, code.CreateAnd(queue, pollHints - 1));
+  auto note = [&](Value *word) { code.CreateStore(word, hint, /*isVolatile=*/true); };
+  Value *period = code.CreateTrunc(code.CreateLShr(machine.clock(), periodBits), code.getInt32Ty());
+  // Queues that share a word, and the launches of one queue, do not take each other's answers.
+  Value *tag = read(launch_block::tagSlot * slotBytes, code.getInt32Ty());
+  Value *goesOn = code.CreateOr(
+      code.CreateShl(code.CreateAdd(code.CreateAdd(period, queue), code.CreateShl(tag, 16)), 1), 1);
+  Value *seen = code.CreateLoad(code.getInt32Ty(), hint, /*isVolatile=*/true);
+  Variables stops(code, code.getFalse());
+  code.branch(code.CreateICmpNE(seen, goesOn), [&] {
+    // The others go on meanwhile, unless one has stopped.
+    code.branch(code.CreateICmpNE(seen, code.getInt32(hasStopped)), [&] { note(goesOn); });
+    stops.set(poll());
+    note(code.choose(stops.only(), code.getInt32(hasStopped), goesOn));
+  });
+  return stops.only();
 }
 
 void Launch::pin() {

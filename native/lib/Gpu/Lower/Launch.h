@@ -43,6 +43,8 @@ public:
                    llvm::Value *index);
   /// Whether the launch is to stop, which it then tells the host. This takes microseconds.
   llvm::Value *poll();
+  /// The same for threads that poll each by itself. They share an answer for about a millisecond.
+  llvm::Value *pollOrReuse();
   /// Keeps the assembler from moving loads past this place.
   void pin();
   /// Keeps it from moving anything past this place.

@@ -9,6 +9,8 @@
 #include "Gpu/Lower/Polls.h"
 #include "Gpu/Schedule/Conversions.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
 #include <mlir/IR/Matchers.h>
 
 using namespace llvm;
@@ -27,6 +29,8 @@ namespace {
 
 /// Clearing a longer array takes a loop, which keeps it out of registers.
 constexpr unsigned mostClearedAtOnce = 64;
+constexpr unsigned mostInShortTrip = 40;
+constexpr unsigned shortTripsInTurn = 4;
 
 void failUnless(const Context &context, Value *holds, mlir::Operation *op, FaultFields fields) {
   Code &code = context.code;
@@ -39,6 +43,26 @@ void failUnless(const Context &context, Value *holds, mlir::Operation *op, Fault
   });
 }
 
+KnownBits bitsKnownOf(const Context &context, mlir::Value scalar) {
+  return computeKnownBits(context.values->scalar(scalar),
+                          context.code.GetInsertBlock()->getDataLayout());
+}
+
+/// With more than the element's own, LLVM can merge neighbouring accesses into one.
+Align alignmentOf(const Context &context, mem::AccessOpInterface access) {
+  constexpr unsigned mostBits = 4;
+  uint64_t bytes = accessBytes(access);
+  std::optional<unsigned> argument = access.getKnownArgument();
+  tt::FuncOp function = context.schedule.function;
+  auto divisor = argument
+                     ? function.getArgAttrOfType<mlir::IntegerAttr>(*argument, "tt.divisibility")
+                     : nullptr;
+  if (!divisor)
+    return Align(bytes);
+  unsigned zeros = bitsKnownOf(context, access.getOffset()).countMinTrailingZeros();
+  return Align(std::max(bytes, MinAlign(divisor.getInt(), bytes << std::min(zeros, mostBits))));
+}
+
 /// Plain loads and stores are LLVM's own, which it can merge and move out of loops.
 void emitElementAccess(const Context &context, mem::AccessOpInterface access) {
   Code &code = context.code;
@@ -48,7 +72,7 @@ void emitElementAccess(const Context &context, mem::AccessOpInterface access) {
   failUnless(context, code.either(code.CreateNot(mask), lanes.inBounds.front()), access,
              {values.scalar(access.getArgument()), values.scalar(access.getOffset())});
   Value *address = lanes.addresses.front();
-  Align alignment(accessBytes(access));
+  Align alignment = alignmentOf(context, access);
   if (auto store = dyn_cast<mem::StoreOp>(*access)) {
     code.branch(mask, [&] {
       code.CreateAlignedStore(values.scalar(store.getValue()), address, alignment);
@@ -147,8 +171,23 @@ void emitLeaves(const Context &context, mlir::Block &block, function_ref<void()>
   values.define(branch.getCondition(), condition);
 }
 
+/// How many trips of the loop share one count of its cycles.
+unsigned tripsInTurn(mlir::scf::WhileOp loop) {
+  unsigned operations = 0;
+  mlir::WalkResult walk = loop->walk([&](mlir::Operation *op) {
+    bool isLong =
+        ++operations > mostInShortTrip || isa<mlir::math::MathDialect>(op->getDialect()) ||
+        isa<tt::ExternElementwiseOp>(op) || (op != loop && isa<mlir::LoopLikeOpInterface>(op));
+    return isLong ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  });
+  return walk.wasInterrupted() || !loop->hasAttr(attribute::tripCycles) ? 1 : shortTripsInTurn;
+}
+
 /// A loop with several exits ends in branches that yield whether it goes on. Each arm then jumps
-/// straight to its target, which LLVM does not bring about for a GPU.
+/// straight to its target, which LLVM does not bring about for a GPU. The poll is in a loop around
+/// it, and all exits lead to one place, or the warp's lanes would have to meet in every trip:
+///
+///     do { poll(); while (trip() && !spend()) {} } while (isSpent())
 void emitWithExits(const Context &context, mlir::scf::WhileOp loop) {
   Code &code = context.code;
   auto newBlock = [&] {
@@ -157,28 +196,50 @@ void emitWithExits(const Context &context, mlir::scf::WhileOp loop) {
   Carried tested(context, loop.getBeforeArguments());
   Carried passed(context, loop.getAfterArguments());
   tested.receive(context, loop.getInits());
+  BasicBlock *resume = newBlock();
   BasicBlock *head = newBlock();
-  BasicBlock *again = newBlock();
+  BasicBlock *left = newBlock();
   BasicBlock *done = newBlock();
+  code.CreateBr(resume);
+  code.SetInsertPoint(resume);
+  context.polls->pollIfSpent(context, loop, code.getTrue());
   code.CreateBr(head);
   code.SetInsertPoint(head);
-  code.branch(code.getTrue(), [&] {
-    tested.bind(context, loop.getBeforeArguments());
-    emitLeaves(context, *loop.getBeforeBody(), [&] {
-      passed.receive(context, loop.getConditionOp().getArgs());
-      code.CreateCondBr(context.values->scalar(loop.getConditionOp().getCondition()), again, done);
-      code.SetInsertPoint(newBlock());
+  unsigned trips = tripsInTurn(loop);
+  for (unsigned trip = 0; trip < trips; ++trip) {
+    BasicBlock *again = newBlock();
+    code.branch(code.getTrue(), [&] {
+      tested.bind(context, loop.getBeforeArguments());
+      emitLeaves(context, *loop.getBeforeBody(), [&] {
+        passed.receive(context, loop.getConditionOp().getArgs());
+        tested.forget();
+        code.CreateCondBr(context.values->scalar(loop.getConditionOp().getCondition()), again,
+                          left);
+        code.SetInsertPoint(newBlock());
+      });
+      code.CreateUnreachable();
+      code.SetInsertPoint(again);
+      passed.bind(context, loop.getAfterArguments());
+      emitBlock(context, *loop.getAfterBody());
+      tested.receive(context, loop.getYieldedValues());
     });
-    code.CreateUnreachable();
-    code.SetInsertPoint(again);
-    passed.bind(context, loop.getAfterArguments());
-    emitBlock(context, *loop.getAfterBody());
-    tested.receive(context, loop.getYieldedValues());
-    context.polls->afterTrip(context, loop, code.getTrue());
-    code.CreateBr(head);
-  });
+  }
+  passed.forget();
+  code.CreateCondBr(context.polls->spend(context, loop, code.getInt32(trips)), left, head);
+  code.SetInsertPoint(left);
+  code.CreateCondBr(context.polls->isSpent(context, loop), resume, done);
   code.SetInsertPoint(done);
   passed.bind(context, loop.getResults());
+}
+
+/// LLVM takes `x & 0xFFFFFFFFL` for a long like any other, and the assembler multiplies it twice.
+bool multipliesWords(const Context &context, mlir::arith::MulIOp product) {
+  auto fitsInWord = [&](mlir::Value factor) {
+    return bitsKnownOf(context, factor).countMaxActiveBits() <= 32;
+  };
+  auto isMasked = [](mlir::Value factor) { return factor.getDefiningOp<mlir::arith::AndIOp>(); };
+  return !context.schedule.target.isAmd() && product.getType().isInteger(64) &&
+         any_of(product->getOperands(), isMasked) && all_of(product->getOperands(), fitsInWord);
 }
 
 /// Gives the results, which are zeros if the element fails.
@@ -248,6 +309,13 @@ bool emitInElement(const Context &context, mlir::Operation *op) {
              mlir::matchPattern(loop.getStep(), mlir::m_One()) &&
              loop.getStep().getType().getIntOrFloatBitWidth() >= 32) {
     emitInStrips(context, loop);
+  } else if (auto product = dyn_cast<mlir::arith::MulIOp>(op);
+             product && multipliesWords(context, product)) {
+    Ptx wide(code, "mul.wide.u32");
+    wide.result(code.getInt64Ty());
+    for (mlir::Value factor : product->getOperands())
+      wide.operand(code.CreateTrunc(values.scalar(factor), code.getInt32Ty()));
+    values.define(product, wide.emitPure());
   } else {
     return false;
   }

@@ -59,7 +59,7 @@ Value *ask(const Context &context, mlir::Operation *loop, Runners runners) {
   const Schedule &schedule = context.schedule;
   Team &team = *context.team;
   if (runners == EachThread)
-    return context.launch.poll();
+    return context.element != nullptr ? context.launch.pollOrReuse() : context.launch.poll();
   if (schedule.target.isAmd())
     return askThroughSharedMemory(context, loop);
   Variables stops(code, code.getFalse());
@@ -146,13 +146,32 @@ void Polls::exitIfPending(const Context &context) {
 
 Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *goesOn,
                         Value *trips) {
+  spend(context, loop, trips);
+  return pollIfSpent(context, loop, goesOn);
+}
+
+Value *Polls::spend(const Context &context, mlir::Operation *loop, Value *trips) {
+  Code &code = context.code;
+  if (cyclesOf(loop) == 0)
+    return code.getFalse();
+  Variables &left = cyclesLeft[runnersOf(context, loop)];
+  left.set(code.CreateSub(left.only(),
+                          code.times(trips != nullptr ? trips : code.getInt32(1), cyclesOf(loop))));
+  return isSpent(context, loop);
+}
+
+Value *Polls::isSpent(const Context &context, mlir::Operation *loop) const {
+  return cyclesOf(loop) == 0
+             ? context.code.getFalse()
+             : context.code.CreateIsNeg(cyclesLeft[runnersOf(context, loop)].only());
+}
+
+Value *Polls::pollIfSpent(const Context &context, mlir::Operation *loop, Value *goesOn) {
   Code &code = context.code;
   if (cyclesOf(loop) == 0)
     return goesOn;
   Runners runners = runnersOf(context, loop);
   Variables &left = cyclesLeft[runners];
-  left.set(code.CreateSub(left.only(),
-                          code.times(trips != nullptr ? trips : code.getInt32(1), cyclesOf(loop))));
   Variables stays(code, goesOn);
   code.rarely(code.CreateIsNeg(left.only()), [&] {
     Value *budget = code.getInt32(budgetOf(context.schedule));

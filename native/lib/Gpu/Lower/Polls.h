@@ -42,6 +42,10 @@ public:
   /// `trips`, an i32, lets one call stand for several.
   llvm::Value *afterTrip(const Context &context, mlir::Operation *loop, llvm::Value *goesOn,
                          llvm::Value *trips = nullptr);
+  /// The steps of `afterTrip`. `spend` gives `isSpent`, which is false after any poll.
+  llvm::Value *spend(const Context &context, mlir::Operation *loop, llvm::Value *trips = nullptr);
+  llvm::Value *isSpent(const Context &context, mlir::Operation *loop) const;
+  llvm::Value *pollIfSpent(const Context &context, mlir::Operation *loop, llvm::Value *goesOn);
 
   /// Whether the last loop was left to stop the program, which first waits for its products.
   llvm::Value *pendingStop = nullptr;

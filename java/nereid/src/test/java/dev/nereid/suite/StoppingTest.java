@@ -281,6 +281,30 @@ class StoppingTest {
     assertArrayEquals(expected, x);
   }
 
+  /** On a card, most of these elements learn of the fault from each other, not from the host. */
+  @OnDevices(value = {"cuda", "cpu", "sim:sm_90a", "sim:gfx942"})
+  void aFaultEndsTheLoopsOfAllElements(Device device) {
+    int n = device.isGpu() ? 1 << 19 : 200;
+    int[] hashes = new int[n];
+    assertFault(
+        () -> device.forEach(n, i -> hashes[i] = hashUntil(Long.MAX_VALUE, 1000 / i)), "element 0");
+
+    int trips = 20 * many(device);
+    device.forEach(37, i -> hashes[i] = hashUntil(trips + i, i));
+    for (int i = 0; i < 37; i++) {
+      assertEquals(hashUntil(trips + i, i), hashes[i]);
+    }
+  }
+
+  /** The hash stays odd, so the second exit is never taken. */
+  private static int hashUntil(long trips, int seed) {
+    int hash = seed | 1;
+    for (long trip = 0; trip < trips && hash != 0; trip++) {
+      hash = hash * 31 + 2 * (int) trip;
+    }
+    return hash;
+  }
+
   @OnDevices
   void aFaultStopsOnlyItsOwnLaunch(Device device) {
     int few = many(device);
