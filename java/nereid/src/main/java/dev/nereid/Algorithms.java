@@ -126,9 +126,9 @@ public final class Algorithms {
    * Groups rows by their keys, as SQL's {@code GROUP BY} does. It waits for the device.
    *
    * <p>The scratch memory is a hash table of 4 to 8 slots for each group that a sample of the rows
-   * suggests, and never more than 4 for each row. A slot takes up to 20 bytes, and 8 for each
-   * statistic; a sum of floats counts as five. Each statistic may take up to 32 MiB in any case.
-   * The groups are then {@linkplain #sort(Object, Object) sorted}.
+   * suggests, or 2^20 if that is more, and never more than 4 for each row. A slot takes up to 20
+   * bytes, and 8 for each statistic; a sum of floats counts as five. Each statistic may take up to
+   * 32 MiB in any case. The groups are then {@linkplain #sort(Object, Object) sorted}.
    *
    * {@snippet :
    * try (Groups groups = device.algorithms().groupBy(customers, cents, Statistic.SUM)) {

@@ -106,6 +106,32 @@ class GroupByTest {
     }
   }
 
+  @OnDevices
+  void keysThatCrowdTogetherAreStillSorted(Device device) {
+    var random = new Random(5);
+    for (int crowd : new int[] {256, 257}) {
+      long[] keys = new long[2 * crowd];
+      Arrays.setAll(keys, i -> i < crowd ? i - 100 : i % 2 == 0 ? Long.MIN_VALUE : Long.MAX_VALUE);
+      check(device, keys, random.longs(keys.length).toArray());
+    }
+  }
+
+  /** The first table has no room for these groups, or for the copies that the largest needs. */
+  @OnDevices({"cuda", "cpu"})
+  void aSampleAsksForMoreRoom(Device device) {
+    int n = 1 << 21;
+    for (int period : new int[] {1, 16}) {
+      int[] keys = IntStream.range(0, n).map(i -> i % period == 0 ? i * 0x9E3779B9 : 7).toArray();
+      try (Groups groups = device.algorithms().groupBy(keys, keys, Statistic.SUM)) {
+        int[] distinct = Arrays.stream(keys).distinct().sorted().toArray();
+        long[] sums = new long[distinct.length];
+        Arrays.stream(keys).forEach(key -> sums[Arrays.binarySearch(distinct, key)] += key);
+        assertArrayEquals(distinct, (int[]) host(groups.keys()));
+        assertArrayEquals(sums, (long[]) host(groups.get(Statistic.SUM)));
+      }
+    }
+  }
+
   /** A sample meets so few of these rare keys that it expects far too few groups. */
   @OnDevices({"cuda", "cpu"})
   void aFullTableGrows(Device device) {

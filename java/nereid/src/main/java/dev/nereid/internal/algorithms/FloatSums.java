@@ -19,6 +19,7 @@ import dev.nereid.Ptr;
 import dev.nereid.Tensor;
 import dev.nereid.Triton.Hint;
 import dev.nereid.internal.algorithms.GroupTable.Content;
+import dev.nereid.internal.algorithms.GroupTable.Shape;
 
 /**
  * The sums of groups of floats, which are the same in whatever order the rows are added.
@@ -40,13 +41,19 @@ final class FloatSums {
 
   /** Writes the sum for each chosen slot of a table that has the extremes of these rows. */
   static void sum(
-      Workspace work, GroupTable table, Buffer keys, Buffer values, Buffer chosen, Buffer sums) {
+      Workspace work,
+      GroupTable table,
+      Shape shape,
+      Buffer keys,
+      Buffer values,
+      Buffer chosen,
+      Buffer sums) {
     long n = keys.length();
     long groups = chosen.length();
     int bits = Math.min(Long.numberOfLeadingZeros(n) - 2, MOST_BITS);
-    Buffer bounds = work.scratch(double.class, table.slots + 1);
-    Buffer high = table.column(true, 0);
-    Buffer low = table.column(true, 0);
+    Buffer bounds = work.scratch(double.class, shape.slots() + 1);
+    Buffer high = work.zeros(long.class, shape.copies() * (shape.slots() + 1));
+    Buffer low = work.zeros(long.class, shape.copies() * (shape.slots() + 1));
     Grid ofGroups = Grid.covering(groups, BLOCK);
     Grid ofRows = Grid.covering(n, BLOCK);
     work.queue()
@@ -55,8 +62,8 @@ final class FloatSums {
             ofGroups,
             table.minima,
             table.maxima,
-            table.slots,
-            table.copies,
+            shape.slots(),
+            shape.copies(),
             chosen,
             groups,
             bounds);
@@ -68,23 +75,23 @@ final class FloatSums {
             values,
             n,
             table.table,
-            table.slots,
+            shape.slots(),
             table.seed,
-            table.copies,
-            table.programsInRun(ofRows),
+            shape.copies(),
             bounds,
             bits,
             high,
             low,
-            table.index);
+            table.index,
+            work.hasWarps());
     work.queue()
         .launch(
             READ,
             ofGroups,
             high,
             low,
-            table.slots,
-            table.copies,
+            shape.slots(),
+            shape.copies(),
             chosen,
             groups,
             bounds,
@@ -123,12 +130,12 @@ final class FloatSums {
       long slots,
       long seed,
       int copies,
-      int programsInRun,
       Ptr bounds,
       int bits,
       Ptr high,
       Ptr low,
-      @Constant Class<?> index) {
+      @Constant Class<?> index,
+      @Constant boolean hasWarps) {
     Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
     Tensor key = load(keys.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
     Tensor value = load(values.add(i), i.lt(n), 0, Hint.EVICT_FIRST).to(double.class);
@@ -137,7 +144,7 @@ final class FloatSums {
     Tensor scaled = where(bound.isFinite(), value, 0).scalb(unit(bound, bits).neg());
     Tensor whole = scaled.rint().to(long.class);
     Tensor fraction = scaled.sub(scaled.rint()).mul((double) (1L << bits)).rint().to(long.class);
-    Tensor at = slot.add(GroupTable.ownCopy(slots, copies, programsInRun));
+    Tensor at = slot.add(GroupTable.ownCopy(slots, copies, hasWarps));
     atomicAdd(high.add(at), whole, whole.ne(0), RELAXED, DEVICE);
     atomicAdd(low.add(at), fraction, fraction.ne(0), RELAXED, DEVICE);
   }

@@ -1,20 +1,12 @@
 package dev.nereid.internal.algorithms;
 
-import static dev.nereid.Triton.arange;
-import static dev.nereid.Triton.load;
-import static dev.nereid.Triton.programId;
-import static dev.nereid.Triton.store;
-
 import dev.nereid.Buffer;
-import dev.nereid.CodeReflection;
-import dev.nereid.Grid;
 import dev.nereid.Groups.Statistic;
-import dev.nereid.Kernel;
-import dev.nereid.Ptr;
-import dev.nereid.Tensor;
 import dev.nereid.internal.algorithms.GroupTable.Census;
 import dev.nereid.internal.algorithms.GroupTable.Columns;
 import dev.nereid.internal.algorithms.GroupTable.Content;
+import dev.nereid.internal.algorithms.GroupTable.Room;
+import dev.nereid.internal.algorithms.GroupTable.Shape;
 import dev.nereid.internal.runtime.Elements;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -24,31 +16,12 @@ import java.util.Set;
 
 /**
  * Groups rows in a {@link GroupTable}, and sorts the groups by their keys. A sample of the rows
- * tells how large the table should be. If it still fills up, a larger one takes its place.
+ * tells how large the table should be. If it lacks room or fills up, a larger one takes its place.
+ * The host waits for the device once for each table.
  */
 public final class GroupBy {
-  private static final int SAMPLE = 1 << 15;
-  private static final int BLOCK = 1024;
-  private static final int SLOTS_PER_GROUP = 4;
-  private static final int GROWTH = 8;
-
-  /** The copies of a column for a group that has all the rows, and the most slots in all copies. */
-  private static final int MOST_COPIES = 128;
-
-  private static final long MOST_COPIED_SLOTS = 1 << 22;
-
-  private static final Kernel DRAW = Kernel.of(GroupBy.class, "drawSample");
-  private static final Kernel COPY = Kernel.of(GroupBy.class, "copyKeys");
-
   /** The groups' keys in ascending order, and the statistics that were wanted. */
   public record Result(Buffer keys, Map<Statistic, Buffer> statistics) {}
-
-  /**
-   * What is expected of the rows.
-   *
-   * @param largestShare the share of the rows that are in the largest group
-   */
-  private record Estimate(long groups, double largestShare) {}
 
   private GroupBy() {}
 
@@ -69,64 +42,36 @@ public final class GroupBy {
             wanted.contains(Statistic.SUM) && !sumsFloats,
             wanted.contains(Statistic.MIN) || sumsFloats,
             wanted.contains(Statistic.MAX) || sumsFloats);
-    Estimate estimate = n <= SAMPLE ? new Estimate(n, 0) : estimate(work, key);
-    for (long groups = estimate.groups; ; groups *= GROWTH) {
-      long slots = powerOfTwoFrom(Math.min(SLOTS_PER_GROUP * groups, 2 * n));
+    Buffer sample = GroupSample.draw(work, key);
+    for (Room room = Room.first(n); ; ) {
       try (Workspace attempt = work.part()) {
-        var table =
-            new GroupTable(attempt, key.element(), slots, copies(work, estimate, slots), columns);
-        Census census = table.add(key, value);
+        var table = new GroupTable(attempt, key.element(), room, columns);
+        table.add(sample, key, value);
+        var order = new GroupOrder(attempt, table, sample);
+        Census census = table.census();
         if (census.isComplete()) {
-          return read(attempt, table, census, key, value, wanted);
+          return read(attempt, table, order, census, key, value, wanted);
         }
+        room = Room.after(census, n);
       }
     }
-  }
-
-  private static Estimate estimate(Workspace work, Buffer keys) {
-    try (Workspace part = work.part()) {
-      Buffer sample = part.scratch(keys.element(), SAMPLE);
-      var table =
-          new GroupTable(
-              part, keys.element(), 4L * SAMPLE, 1, new Columns(true, false, false, false));
-      part.queue().launch(DRAW, Grid.of(SAMPLE / BLOCK), keys, keys.length(), table.seed, sample);
-      Census census = table.add(sample, sample);
-      // Chao's estimate of the groups that the sample has missed.
-      long unseen = census.singles() * census.singles() / (2 * census.pairs() + 2);
-      return new Estimate(
-          Math.max(census.keys().length() + unseen, BLOCK), (double) census.largest() / SAMPLE);
-    }
-  }
-
-  private static int copies(Workspace work, Estimate estimate, long slots) {
-    // A CPU's threads would take each other's cache lines, however evenly the rows are spread.
-    long useful =
-        work.hasWarps()
-            ? (long) (estimate.largestShare * MOST_COPIES)
-            : Math.min(work.processors(), MOST_COPIES);
-    return (int) Math.min(powerOfTwoFrom(useful), Math.max(MOST_COPIED_SLOTS / slots, 1));
-  }
-
-  private static long powerOfTwoFrom(long least) {
-    return least <= 1 ? 1 : Long.highestOneBit(least - 1) << 1;
   }
 
   private static Result read(
       Workspace work,
       GroupTable table,
+      GroupOrder order,
       Census census,
       Buffer keys,
       Buffer values,
       Set<Statistic> wanted) {
-    long groups = census.keys().length();
-    Buffer slots = census.slots();
-    Sorts.prepare(work, census.keys(), slots).run();
+    long groups = census.groups();
+    Shape shape = census.shape();
     boolean isFloating = FloatSums.isFloating(values.element());
     List<Buffer> made = new ArrayList<>();
     try {
       made.add(work.result(keys.element(), groups));
-      work.queue()
-          .launch(COPY, Grid.covering(groups, BLOCK), census.keys(), groups, made.getFirst());
+      Buffer slots = order.sort(census, made.getFirst());
       var statistics = new EnumMap<Statistic, Buffer>(Statistic.class);
       for (Statistic statistic : wanted) {
         Class<?> type =
@@ -139,14 +84,14 @@ public final class GroupBy {
         made.add(result);
         statistics.put(statistic, result);
         switch (statistic) {
-          case COUNT -> table.read(table.counts, Content.TOTALS, slots, result);
-          case MIN -> table.read(table.minima, Content.MINIMA, slots, result);
-          case MAX -> table.read(table.maxima, Content.MAXIMA, slots, result);
+          case COUNT -> table.read(shape, table.counts, Content.TOTALS, slots, result);
+          case MIN -> table.read(shape, table.minima, Content.MINIMA, slots, result);
+          case MAX -> table.read(shape, table.maxima, Content.MAXIMA, slots, result);
           case SUM -> {
             if (isFloating) {
-              FloatSums.sum(work, table, keys, values, slots, result);
+              FloatSums.sum(work, table, shape, keys, values, slots, result);
             } else {
-              table.read(table.sums, Content.TOTALS, slots, result);
+              table.read(shape, table.sums, Content.TOTALS, slots, result);
             }
           }
         }
@@ -156,19 +101,5 @@ public final class GroupBy {
       made.forEach(Buffer::close);
       throw e;
     }
-  }
-
-  /** Takes one row from each of equal stretches, at random so that no period misleads it. */
-  @CodeReflection
-  static void drawSample(Ptr keys, long n, long seed, Ptr sample) {
-    Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
-    Tensor row = i.mul(n).div(SAMPLE).add(GroupTable.hash(i, seed).ushr(1).mod(n / SAMPLE));
-    store(sample.add(i), load(keys.add(row)));
-  }
-
-  @CodeReflection
-  static void copyKeys(Ptr from, long n, Ptr to) {
-    Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
-    store(to.add(i), load(from.add(i), i.lt(n)), i.lt(n));
   }
 }

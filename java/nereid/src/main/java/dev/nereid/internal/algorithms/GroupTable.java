@@ -8,6 +8,7 @@ import static dev.nereid.Triton.atomicCas;
 import static dev.nereid.Triton.atomicMax;
 import static dev.nereid.Triton.conv;
 import static dev.nereid.Triton.load;
+import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
@@ -29,37 +30,80 @@ import java.util.concurrent.ThreadLocalRandom;
  * Each statistic is a <em>column</em> of longs, which integer atomics update, so their order does
  * not matter. Many updates of one address would queue up. A column therefore has copies, over which
  * the programs spread out.
+ *
+ * <p>The host only sets memory aside. The device chooses the table's {@link Shape} from a {@link
+ * GroupSample}, and does nothing more if that needs more room.
  */
 final class GroupTable {
   static final int BLOCK = 128;
-  private static final int LISTED = 1024;
+  private static final int CLEARED = 1024;
+  private static final int SLOTS_PER_GROUP = 4;
+  private static final int FEWEST_SLOTS = 4096;
 
   /** A longer search means that the table is too full. */
   private static final int MOST_PROBES = 32;
 
+  /** The copies of a column for a group that has all the rows, and the most slots in all copies. */
+  private static final int MOST_COPIES = 128;
+
+  private static final long MOST_COPIED_SLOTS = 1 << 22;
+
+  private static final Kernel CLEAR = Kernel.of(GroupTable.class, "clearTable");
   private static final Kernel ADD = Kernel.of(GroupTable.class, "addRows").withWarps(1);
-  private static final Kernel LIST = Kernel.of(GroupTable.class, "listGroups");
   private static final Kernel READ = Kernel.of(GroupTable.class, "readColumn");
 
-  // The places in `tally`.
-  private static final int GROUPS = 0;
-  private static final int LOST = 1;
-  private static final int SINGLES = 2;
-  private static final int PAIRS = 3;
-  private static final int LARGEST = 4;
+  // The places in `chosen`, and in `tally`, which follows it.
+  private static final int SLOTS = 0;
+  private static final int COPIES = 1;
+  private static final int FITS = 2;
+  private static final int CHOSEN = 4;
+  private static final int LOST = 0;
+  static final int GROUPS = 1;
+  static final int CROWDED = 2;
+  private static final int TALLIED = 4;
+
+  /** Both numbers are powers of two. */
+  record Shape(long slots, int copies) {
+    @CodeReflection
+    static Shape at(Ptr chosen) {
+      return new Shape(
+          load(chosen.offset(SLOTS)).longValue(), (int) load(chosen.offset(COPIES)).longValue());
+    }
+  }
 
   /**
-   * What a table holds. The last three numbers are right only if it counts, in one copy.
+   * The memory of a table, in powers of two.
    *
-   * @param keys in no order
-   * @param slots the slot of each key
-   * @param isComplete false if the table was too full for some row
-   * @param singles the groups of one row
-   * @param pairs the groups of two rows
-   * @param largest the rows of the largest group
+   * @param leastSlots the slots that it has at least, whatever the sample says
+   * @param copiedSlots the slots in all copies of a column
    */
-  record Census(
-      Buffer keys, Buffer slots, boolean isComplete, long singles, long pairs, long largest) {}
+  record Room(long leastSlots, long slots, long copiedSlots) {
+    private static final long FIRST = 1 << 20;
+    private static final int GROWTH = 8;
+
+    static Room first(long rows) {
+      long slots = Math.min(mostSlots(rows), FIRST);
+      return new Room(1, slots, slots);
+    }
+
+    /** Returns the room for another attempt. */
+    static Room after(Census failed, long rows) {
+      Shape shape = failed.shape();
+      long slots =
+          Math.min(failed.fits() ? GROWTH * shape.slots() : shape.slots(), mostSlots(rows));
+      return new Room(
+          slots, slots, Math.max(slots, Math.min(slots * shape.copies(), MOST_COPIED_SLOTS)));
+    }
+  }
+
+  /**
+   * How the rows fared.
+   *
+   * @param fits false if there was no room for the shape
+   * @param isComplete false in that case too, and if the table was too full for some row
+   * @param isCrowded whether a bucket of {@link GroupOrder} overflowed
+   */
+  record Census(Shape shape, boolean fits, boolean isComplete, long groups, boolean isCrowded) {}
 
   /** The columns that a table has. */
   record Columns(boolean counts, boolean sums, boolean minima, boolean maxima) {}
@@ -71,107 +115,192 @@ final class GroupTable {
     MAXIMA
   }
 
-  final long slots;
-  final int copies;
+  final Room room;
 
   /** The type of a slot's number. */
   final Class<?> index;
 
-  /** It is random, so that no choice of keys is slow on every run. */
-  final long seed = ThreadLocalRandom.current().nextLong() | 1;
-
+  final long seed = newSeed();
   final Buffer table;
   final Buffer counts;
   final Buffer sums;
   final Buffer minima;
   final Buffer maxima;
+
+  /** The shape, and whether it fits. */
+  final Buffer chosen;
+
+  final Buffer tally;
+
+  /** For {@link GroupOrder}. They are cleared with the table, which saves a launch. */
+  final Buffer counters;
+
   private final Workspace work;
   private final Columns columns;
-  private final Buffer tally;
+  private final Buffer numbers;
 
-  /** The slots and the copies are powers of two. */
-  GroupTable(Workspace work, Class<?> key, long slots, int copies, Columns columns) {
+  GroupTable(Workspace work, Class<?> key, Room room, Columns columns) {
     this.work = work;
-    this.slots = slots;
-    this.copies = copies;
-    index = slots > Integer.MAX_VALUE ? long.class : int.class;
+    this.room = room;
     this.columns = columns;
-    table = work.zeros(key, slots + 1);
-    tally = work.zeros(long.class, LARGEST + 1);
-    counts = column(columns.counts, 0);
-    sums = column(columns.sums, 0);
-    minima = column(columns.minima, Long.MIN_VALUE);
-    maxima = column(columns.maxima, Long.MIN_VALUE);
+    index = room.slots > Integer.MAX_VALUE ? long.class : int.class;
+    table = work.scratch(key, room.slots + 1);
+    long extra = GroupOrder.countersFor(room.slots);
+    numbers = work.scratch(long.class, CHOSEN + TALLIED + extra);
+    chosen = numbers.slice(0, CHOSEN);
+    tally = numbers.slice(CHOSEN, TALLIED);
+    counters = numbers.slice(CHOSEN + TALLIED, extra);
+    counts = column(columns.counts);
+    sums = column(columns.sums);
+    minima = column(columns.minima);
+    maxima = column(columns.maxima);
   }
 
-  /** Returns a new column with all its copies, or a stand-in that no kernel touches. */
-  Buffer column(boolean isUsed, long initial) {
-    if (!isUsed) {
-      return tally;
-    }
-    Buffer column = work.scratch(long.class, copies * (slots + 1));
-    work.fill(column, initial);
-    return column;
+  /** It is random, so that no choice of keys is slow on every run. */
+  static long newSeed() {
+    return ThreadLocalRandom.current().nextLong() | 1;
   }
 
-  /** A GPU runs neighbouring programs at the same time, and a CPU's thread takes them in runs. */
-  int programsInRun(Grid grid) {
-    return work.hasWarps() ? 1 : Math.max(Math.ceilDiv(grid.x(), copies), 1);
+  @CodeReflection
+  static long powerOfTwoFrom(long least) {
+    return least <= 1 ? 1 : Long.highestOneBit(least - 1) << 1;
   }
 
-  /** Adds the rows, lists the groups, and waits for the device. */
-  Census add(Buffer keys, Buffer values) {
+  /** A table of that size cannot fill up. */
+  @CodeReflection
+  private static long mostSlots(long rows) {
+    return powerOfTwoFrom(2 * rows);
+  }
+
+  /** Returns a column with all its copies, or a stand-in that no kernel touches. */
+  private Buffer column(boolean isUsed) {
+    return isUsed ? work.scratch(long.class, room.copiedSlots + MOST_COPIES) : counters;
+  }
+
+  /** Starts to add the rows. */
+  void add(Buffer sample, Buffer keys, Buffer values) {
     long n = keys.length();
-    Buffer listedKeys = work.scratch(keys.element(), Math.min(n, slots + 1));
-    Buffer listedSlots = work.scratch(index, listedKeys.length());
-    Grid grid = Grid.covering(n, BLOCK);
-    long probes = slots >= 2 * n ? slots : MOST_PROBES;
+    // A CPU's threads would take each other's cache lines, however evenly the rows are spread.
+    int threads = work.hasWarps() ? 0 : Math.min(work.processors(), MOST_COPIES);
+    work.queue()
+        .launch(
+            CLEAR,
+            Grid.covering(room.copiedSlots + MOST_COPIES, CLEARED),
+            sample,
+            n,
+            room.leastSlots,
+            room.slots,
+            room.copiedSlots,
+            threads,
+            table,
+            counts,
+            sums,
+            minima,
+            maxima,
+            chosen,
+            tally,
+            counters,
+            counters.length(),
+            columns);
     work.queue()
         .launch(
             ADD,
-            grid,
+            Grid.covering(n, BLOCK),
             keys,
             values,
             n,
             table,
-            slots,
+            chosen,
             seed,
-            probes,
             tally,
-            copies,
-            programsInRun(grid),
             counts,
             sums,
             minima,
             maxima,
             columns,
-            index);
-    work.queue()
-        .launch(
-            LIST,
-            Grid.covering(slots + 1, LISTED),
-            table,
-            slots,
-            counts,
-            tally,
-            listedKeys,
-            listedSlots,
-            columns.counts);
-    long[] found = work.fetch(tally);
+            index,
+            work.hasWarps());
+  }
+
+  /** Waits for the device. */
+  Census census() {
+    long[] found = work.fetch(numbers.slice(0, CHOSEN + TALLIED));
     return new Census(
-        listedKeys.slice(0, found[GROUPS]),
-        listedSlots.slice(0, found[GROUPS]),
-        found[LOST] == 0,
-        found[SINGLES],
-        found[PAIRS],
-        found[LARGEST]);
+        new Shape(found[SLOTS], (int) found[COPIES]),
+        found[FITS] != 0,
+        found[FITS] != 0 && found[CHOSEN + LOST] == 0,
+        found[CHOSEN + GROUPS],
+        found[CHOSEN + CROWDED] != 0);
   }
 
   /** Writes what a column holds for each of some slots. */
-  void read(Buffer column, Content content, Buffer chosen, Buffer result) {
-    long n = chosen.length();
-    work.queue()
-        .launch(READ, Grid.covering(n, BLOCK), column, slots, copies, chosen, n, result, content);
+  void read(Shape shape, Buffer column, Content content, Buffer slots, Buffer result) {
+    long n = slots.length();
+    Grid grid = Grid.covering(n, BLOCK);
+    work.queue().launch(READ, grid, column, shape.slots, shape.copies, slots, n, result, content);
+  }
+
+  @CodeReflection
+  static boolean fits(Ptr chosen) {
+    return load(chosen.offset(FITS)).longValue() != 0;
+  }
+
+  /** With no threads, the copies are those that the largest group needs on a GPU. */
+  @CodeReflection
+  private static Shape shapeFor(GroupSample sample, long n, long leastSlots, int threads) {
+    long wanted = Math.max(SLOTS_PER_GROUP * sample.expectedGroups(n), FEWEST_SLOTS);
+    long slots = Math.min(powerOfTwoFrom(Math.max(wanted, leastSlots)), mostSlots(n));
+    long useful =
+        threads > 0 ? threads : sample.largest() * MOST_COPIES / Math.max(sample.rows(), 1);
+    long most = Math.max(Math.min(MOST_COPIED_SLOTS, mostSlots(n)) / slots, 1);
+    return new Shape(slots, (int) Math.min(powerOfTwoFrom(useful), most));
+  }
+
+  @CodeReflection
+  static void clearTable(
+      Ptr sample,
+      long n,
+      long leastSlots,
+      long roomForSlots,
+      long roomForCopies,
+      int threads,
+      Ptr table,
+      Ptr counts,
+      Ptr sums,
+      Ptr minima,
+      Ptr maxima,
+      Ptr chosen,
+      Ptr tally,
+      Ptr counters,
+      long counterCount,
+      @Constant Columns columns) {
+    Shape shape = shapeFor(GroupSample.at(sample), n, leastSlots, threads);
+    boolean fits = shape.slots() <= roomForSlots && shape.slots() * shape.copies() <= roomForCopies;
+    if (programId(0) == 0) {
+      store(chosen.offset(SLOTS), shape.slots());
+      store(chosen.offset(COPIES), shape.copies());
+      store(chosen.offset(FITS), fits ? 1 : 0);
+      store(tally.add(arange(0, TALLIED)), 0);
+    }
+    if (!fits) {
+      return;
+    }
+    Tensor i = arange(0, CLEARED).add((long) programId(0) * CLEARED);
+    Tensor inColumn = i.lt(shape.copies() * (shape.slots() + 1));
+    store(counters.add(i), 0, i.lt(counterCount));
+    store(table.add(i), 0, i.le(shape.slots()));
+    if (columns.counts()) {
+      store(counts.add(i), 0, inColumn);
+    }
+    if (columns.sums()) {
+      store(sums.add(i), 0, inColumn);
+    }
+    if (columns.minima()) {
+      store(minima.add(i), Long.MIN_VALUE, inColumn);
+    }
+    if (columns.maxima()) {
+      store(maxima.add(i), Long.MIN_VALUE, inColumn);
+    }
   }
 
   @CodeReflection
@@ -211,10 +340,14 @@ final class GroupTable {
     return where(isOpen, -1, slot);
   }
 
-  /** Returns where this program's copy of a column starts. */
+  /**
+   * Returns where this program's copy of a column starts. A GPU runs neighbouring programs at the
+   * same time, and a CPU's thread takes them in runs.
+   */
   @CodeReflection
-  static long ownCopy(long slots, int copies, int programsInRun) {
-    return (programId(0) / programsInRun & copies - 1) * (slots + 1);
+  static long ownCopy(long slots, int copies, boolean hasWarps) {
+    long turn = hasWarps ? programId(0) : (long) programId(0) * copies / numPrograms(0);
+    return (turn & copies - 1) * (slots + 1);
   }
 
   @CodeReflection
@@ -223,18 +356,22 @@ final class GroupTable {
       Ptr values,
       long n,
       Ptr table,
-      long slots,
+      Ptr chosen,
       long seed,
-      long probes,
       Ptr tally,
-      int copies,
-      int programsInRun,
       Ptr counts,
       Ptr sums,
       Ptr minima,
       Ptr maxima,
       @Constant Columns columns,
-      @Constant Class<?> index) {
+      @Constant Class<?> index,
+      @Constant boolean hasWarps) {
+    Shape shape = Shape.at(chosen);
+    if (!fits(chosen)) {
+      return;
+    }
+    long slots = shape.slots();
+    long probes = slots >= 2 * n ? slots : MOST_PROBES;
     Tensor i = arange(0, BLOCK).add((long) programId(0) * BLOCK);
     Tensor key = load(keys.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
     Tensor value = load(values.add(i), i.lt(n), 0, Hint.EVICT_FIRST);
@@ -243,7 +380,7 @@ final class GroupTable {
       atomicMax(tally.offset(LOST), 1, null, RELAXED, DEVICE);
       return;
     }
-    Tensor at = slot.add(ownCopy(slots, copies, programsInRun));
+    Tensor at = slot.add(ownCopy(slots, shape.copies(), hasWarps));
     if (columns.counts()) {
       atomicAdd(counts.add(at), 1, i.lt(n), RELAXED, DEVICE);
     }
@@ -268,30 +405,6 @@ final class GroupTable {
   private static void raise(Tensor places, Tensor to, Tensor inside) {
     atomicMax(
         places, to, inside.and(load(places, inside, 0, Hint.VOLATILE).lt(to)), RELAXED, DEVICE);
-  }
-
-  @CodeReflection
-  static void listGroups(
-      Ptr table,
-      long slots,
-      Ptr counts,
-      Ptr tally,
-      Ptr keys,
-      Ptr keysSlots,
-      @Constant boolean hasCounts) {
-    Tensor slot = arange(0, LISTED).add((long) programId(0) * LISTED);
-    Tensor key = load(table.add(slot), slot.le(slots));
-    Tensor isUsed = key.ne(0);
-    Tensor first = atomicAdd(tally.offset(GROUPS), isUsed.sum(), null, RELAXED, DEVICE);
-    Tensor to = isUsed.cumsum(0).sub(1).add(first);
-    store(keys.add(to), where(slot.eq(slots), 0, key), isUsed);
-    store(keysSlots.add(to), slot.to(keysSlots.elementType()), isUsed);
-    if (hasCounts) {
-      Tensor count = load(counts.add(slot), isUsed);
-      atomicAdd(tally.offset(SINGLES), count.eq(1).sum(), null, RELAXED, DEVICE);
-      atomicAdd(tally.offset(PAIRS), count.eq(2).sum(), null, RELAXED, DEVICE);
-      atomicMax(tally.offset(LARGEST), count.max(), null, RELAXED, DEVICE);
-    }
   }
 
   /** Combines a column's copies into values of a type. */
