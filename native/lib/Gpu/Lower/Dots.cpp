@@ -62,10 +62,22 @@ private:
       sums.registers[sums.layout.registerOf(block | within(place))] = value;
   }
 
+  /// Down one column and up the next. Each FMA then shares an operand with the one before, and
+  /// reads two registers, which is all that the register file gives in a cycle.
+  SmallVector<uint32_t> inWindingOrder(ArrayRef<uint32_t> offsets) const {
+    std::map<uint32_t, SmallVector<uint32_t>> columns;
+    for (uint32_t offset : offsets)
+      columns[right.fromResult(offset)].push_back(offset);
+    SmallVector<uint32_t> ordered;
+    for (auto [number, column] : enumerate(make_second_range(columns)))
+      number % 2 == 0 ? append_range(ordered, column) : append_range(ordered, reverse(column));
+    return ordered;
+  }
+
   void withFmas() {
     unsigned whole = product.left.secondSize();
     unsigned step = left.shared && right.shared ? product.fmaStep() : whole;
-    SmallVector<uint32_t> offsets = liveBlocks(LinearMap());
+    SmallVector<uint32_t> offsets = inWindingOrder(liveBlocks(LinearMap()));
     Variables running(code, sums.registers);
     auto advance = [&](Value *trip, unsigned length) {
       sums.registers = running.get();

@@ -42,6 +42,14 @@ record Epilogue(
         options.accumulates());
   }
 
+  /**
+   * Multiplies by the scale even if it is 1. Sums that go straight into wide stores are tied to
+   * registers in the same banks as the operands of their FMAs, which slows those.
+   */
+  Epilogue alwaysScaling() {
+    return new Epilogue(scale, scales, bias, true, activation, accumulates);
+  }
+
   private static PerColumn perColumn(
       Planning planning,
       Operands check,

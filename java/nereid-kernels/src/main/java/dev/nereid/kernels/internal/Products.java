@@ -130,6 +130,9 @@ public final class Products {
         activation);
 
     Shape shape = Shape.of(batches, a.columns(), a, b, c, options);
+    if (!shape.onTensorCores() && a.element() == float.class && planning.chip != Chip.HOST) {
+      epilogue = epilogue.alwaysScaling();
+    }
     Tiling tiling = ProductTiles.choose(planning, shape);
     int stretch = Math.ceilDiv(shape.k(), tiling.depth() * tiling.splits()) * tiling.depth();
     if (stretch >= shape.k() || batches != 1 || shape.m() == 0 || shape.n() == 0) {
