@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -108,24 +109,26 @@ final class Report {
       out.printf(
           "%n" + RATIO_LINE, "row", "against", "Nereid ms", "its ms", "speed", "floor", "aim", "");
     }
-    var sweep = new ArrayList<Double>();
+    var sweep = new LinkedHashMap<String, List<Double>>();
     for (Result result : results) {
       for (Ratio ratio : result.ratios) {
         boolean inSweep = result.name.startsWith("sweep");
         if (inSweep) {
-          sweep.add(ratio.speed);
+          sweep.computeIfAbsent(ratio.goal.against(), _ -> new ArrayList<>()).add(ratio.speed);
         }
-        if (!inSweep || ratio.speed < ratio.goal.aim()) {
+        if (!inSweep || ratio.speed < 1) {
           print(result.name, ratio);
         }
       }
     }
-    if (!sweep.isEmpty()) {
-      sweep.sort(null);
-      out.printf(
-          "The sweep's %d shapes: worst %.2f, median %.2f, best %.2f; its losses are above.%n",
-          sweep.size(), sweep.getFirst(), Reply.median(sweep), sweep.getLast());
-    }
+    sweep.forEach(
+        (peer, speeds) -> {
+          speeds.sort(null);
+          out.printf(
+              "The sweep's %d shapes against %s: worst %.2f, median %.2f, best %.2f; its losses are"
+                  + " above.%n",
+              speeds.size(), peer, speeds.getFirst(), Reply.median(speeds), speeds.getLast());
+        });
     printMeanOfLoops(Row.CUDA_C, 0.95, 1.2);
     printMeanOfLoops(JavaWorker.STREAM, 1.3, 3);
     return printTroubles();

@@ -17,6 +17,7 @@ final class Rows {
   /** Selects the method of nereid-kernels in place of the plain kernel. */
   private static final String READY = "kernel=ready";
 
+  private static final String SMALL_TILE = "BM=64 BN=128 BK=64 warps=4 stages=8";
   private static final String WIDE_TILE = "BM=128 BN=256 BK=64 warps=8";
   private static final String ATTENTION = "heads=128 S=4096 D=128 causal=";
   private static final String VOCABULARY = "rows=8192 N=50257 type=bf16";
@@ -49,13 +50,13 @@ final class Rows {
 
   private static List<Row> products() {
     return List.of(
-        cube("matmul-1024", 1024, "f16", "nn", 1e-3, "BM=64 BN=128 BK=64 warps=4 stages=8")
+        cube("matmul-1024", 1024, "f16", "nn", 1e-3, SMALL_TILE)
             .against("Triton", 0.90, 0)
             .beside(DESCRIPTORS)
-            .against("cuBLAS", 0, 1.0)
+            .against("cuBLAS", 0.95, 1.02)
             .withCheapChecks(),
-        largeCube(4096, 4),
-        largeCube(8192, 3),
+        largeCube(4096, 4, 0.99),
+        largeCube(8192, 3, 1.0),
         Row.of("matmul-odd", "matmul", "M=4095 N=4097 K=4099 type=f16 layout=nn", 1e-3, WIDE_TILE)
             .against("cuBLAS", 2.5, 4)
             .beside("Triton")
@@ -66,13 +67,12 @@ final class Rows {
         cube("matmul-sm80", 4096, "f16", "nn", 1e-3, "BM=128 BN=128 BK=64 warps=4 target=sm_80")
             .against(UNCHECKED, 0.85, 0.98)
             .goal(UNCHECKED, "cuBLAS", 0.40, 0.55),
-        cube("matmul-bf16", 4096, "bf16", "nn", 4e-3, WIDE_TILE)
-            .beside("Triton")
-            .beside(DESCRIPTORS)
-            .beside("cuBLAS"),
+        bfloat16Cube("matmul-bf16-1024", 1024, SMALL_TILE, 0.95),
+        bfloat16Cube("matmul-bf16", 4096, WIDE_TILE, 0.99),
+        bfloat16Cube("matmul-bf16-8192", 8192, WIDE_TILE + " stages=3", 1.0),
         cube("matmul-tf32", 4096, "tf32", "nn", 2e-3, "BM=128 BN=256 BK=32 warps=8")
             .against("Triton", 1.8, 0)
-            .against("cuBLAS", 0, 1.0)
+            .against("cuBLAS", 0.92, 1.0)
             .withCheapChecks(),
         cube("matmul-int8", 4096, "i8", "nt", 0, "BM=128 BN=256 BK=128 warps=8")
             .against("Triton", 0.97, 1.3)
@@ -80,7 +80,7 @@ final class Rows {
             .withCheapChecks(),
         cube("matmul-fp8", 4096, "e4m3", "nt", 4e-3, "BM=128 BN=256 BK=128 warps=8")
             .beside("Triton")
-            .beside("cuBLAS"),
+            .against("cuBLAS", 0.97, 1.0),
         skinnyLinear(1),
         skinnyLinear(16),
         linear(4096).against("Triton", 1.0, 1.35).withCheapChecks());
@@ -92,12 +92,19 @@ final class Rows {
     return Row.of(name, "matmul", sizes, tolerance, settings);
   }
 
-  private static Row largeCube(int side, int stages) {
+  private static Row largeCube(int side, int stages, double floor) {
     return cube("matmul-" + side, side, "f16", "nn", 1e-3, WIDE_TILE + " stages=" + stages)
         .against("Triton", 0.97, 0)
         .beside(DESCRIPTORS)
-        .against("cuBLAS", 0, 1.02)
+        .against("cuBLAS", floor, 1.02)
         .withCheapChecks();
+  }
+
+  private static Row bfloat16Cube(String name, int side, String settings, double floor) {
+    return cube(name, side, "bf16", "nn", 4e-3, settings)
+        .beside("Triton")
+        .beside(DESCRIPTORS)
+        .against("cuBLAS", floor, 1.02);
   }
 
   private static Row linear(int rows) {
@@ -119,7 +126,7 @@ final class Rows {
                         2e-3,
                         READY)
                     .against("Triton", 0.90, 0)
-                    .against("cuDNN", 0, 1.0)
+                    .against("cuDNN", 0.96, 1.03)
                     .withCheapChecks())
         .toList();
   }
@@ -367,7 +374,7 @@ final class Rows {
     String hidden = "rows=16384 N=4096 type=";
     return List.of(
         cube("ready-matmul-f16", 4096, "f16", "nn", 1e-3, READY).beside("cuBLAS"),
-        cube("ready-matmul-f32", 4096, "f32", "nn", 1e-5, READY).beside("cuBLAS"),
+        cube("ready-matmul-f32", 4096, "f32", "nn", 1e-5, READY).against("cuBLAS", 0.90, 1.0),
         cube("ready-matmul-int8", 4096, "i8", "nt onto=1", 0, READY).beside("cuBLAS"),
         besidePyTorch("softmax", hidden + "f32", 1e-5),
         besidePyTorch("rms-norm", hidden + "f16", 1e-3),
@@ -390,7 +397,8 @@ final class Rows {
               .formatted(side(random), side(random), side(random), layout);
       rows.add(
           Row.of("sweep-%02d".formatted(i), "matmul", sizes, 1e-3, READY)
-              .goal(NEREID, "Triton, three tiles", 0.8, 1.0));
+              .goal(NEREID, "Triton, three tiles", 0.93, 0)
+              .against("cuBLAS", 0, 1.0));
     }
     return rows;
   }
