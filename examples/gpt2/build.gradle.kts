@@ -4,6 +4,7 @@ apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 
 dependencies {
     implementation(project(":models"))
+    testImplementation(testFixtures(project(":models")))
 }
 
 // A test downloads the real model, through whatever proxy Gradle was told to trust.

@@ -6,6 +6,7 @@ dependencies {
     implementation(project(":models"))
     implementation(project(":nereid-kernels"))
     implementation(libs.jinjava)
+    testImplementation(testFixtures(project(":models")))
 }
 
 // A test downloads the real model, through whatever proxy Gradle was told to trust.

@@ -1,7 +1,10 @@
 // What the language models share. The benchmark takes this jar without its libraries, so only Hub,
 // Tokeniser and ModelCommand may use those that the bundle lacks.
 
-plugins { `java-library` }
+plugins {
+    `java-library`
+    `java-test-fixtures`
+}
 
 apply(from = "$rootDir/gradle/java-conventions.gradle.kts")
 

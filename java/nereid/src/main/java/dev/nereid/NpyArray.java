@@ -4,14 +4,15 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.nereid.internal.files.Replacement;
 import dev.nereid.internal.npy.NpyHeader;
-import dev.nereid.internal.npy.Replacement;
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.Channels;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
@@ -204,7 +205,7 @@ public final class NpyArray {
     }
     var header = new NpyHeader(memory.element(), false, sizes, false, false);
     try {
-      Replacement.write(file, out -> save(out, header, memory.open()));
+      Replacement.write(file, out -> save(Channels.newOutputStream(out), header, memory.open()));
     } catch (IOException e) {
       throw failure("write", file, e);
     }

@@ -1,22 +1,16 @@
 package dev.nereid.safetensors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.DeviceArray;
+import dev.nereid.internal.files.Replacement;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -25,7 +19,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.UUID;
 
 /** Writes files, each whole or not at all. */
 final class Writing {
@@ -34,10 +27,6 @@ final class Writing {
 
   /** Transformers refuses a file that does not name a framework's layout. */
   private static final Map<String, String> FORMAT = Map.of("format", "pt");
-
-  private interface Contents {
-    void writeTo(FileChannel out) throws IOException;
-  }
 
   private Writing() {}
 
@@ -64,7 +53,7 @@ final class Writing {
     }
     try (Arena arena = Arena.ofShared()) {
       MemorySegment chunk = arena.allocate(Math.min(end, CHUNK_BYTES), Long.BYTES);
-      replace(
+      Replacement.write(
           file,
           out -> {
             drain(header.encode(), out);
@@ -102,7 +91,7 @@ final class Writing {
       shards.get(i).keySet().forEach(array -> places.put(array, name));
     }
     long total = arrays.values().stream().mapToLong(Writing::bytes).sum();
-    replace(index, out -> drain(UTF_8.encode(Index.encode(places, total)), out));
+    Replacement.write(index, out -> drain(UTF_8.encode(Index.encode(places, total)), out));
   }
 
   private static void check(Map<String, DeviceArray> arrays) throws IOException {
@@ -145,46 +134,6 @@ final class Writing {
   private static void drain(ByteBuffer bytes, FileChannel out) throws IOException {
     while (bytes.hasRemaining()) {
       out.write(bytes);
-    }
-  }
-
-  /** The new file is open to nobody whom the old one was closed to. */
-  private static void replace(Path file, Contents contents) throws IOException {
-    boolean exists = Files.exists(file);
-    if (exists && !Files.isRegularFile(file)) {
-      throw new IOException("it is no regular file");
-    }
-    Path target = exists ? file.toRealPath() : file;
-    var old = exists ? Files.getFileAttributeView(target, PosixFileAttributeView.class) : null;
-    Path partial = target.resolveSibling(UUID.randomUUID() + ".part");
-    try {
-      if (old != null) {
-        var ownerOnly = PosixFilePermissions.fromString("rw-------");
-        Files.createFile(partial, PosixFilePermissions.asFileAttribute(ownerOnly));
-      }
-      try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
-        contents.writeTo(out);
-        out.force(false);
-      }
-      if (old != null) {
-        inherit(
-            old.readAttributes(),
-            Files.getFileAttributeView(partial, PosixFileAttributeView.class));
-      }
-      Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(partial);
-    }
-  }
-
-  private static void inherit(PosixFileAttributes old, PosixFileAttributeView file)
-      throws IOException {
-    try {
-      file.setGroup(old.group());
-      file.setPermissions(old.permissions());
-      file.setOwner(old.owner());
-    } catch (FileSystemException _) {
-      // The writer may not give the file to that group or owner, so it stays the writer's.
     }
   }
 }

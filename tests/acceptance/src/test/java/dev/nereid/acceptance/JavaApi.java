@@ -37,7 +37,9 @@ final class JavaApi {
 
   private void addJar(Path path) throws IOException, ClassNotFoundException {
     var module = ModuleFinder.of(path).findAll().iterator().next().descriptor();
-    module.exports().forEach(export -> lines.add("module " + module.name() + " exports " + export));
+    module.exports().stream()
+        .filter(export -> !export.isQualified())
+        .forEach(export -> lines.add("module " + module.name() + " exports " + export));
     try (var jar = new ZipFile(path.toFile())) {
       for (String entry : jar.stream().map(ZipEntry::getName).toList()) {
         if (entry.endsWith(".class") && !entry.contains("/internal/") && !entry.contains("-")) {

@@ -127,7 +127,9 @@ class PackagesTest {
             .descriptor();
     assertEquals("dev." + library.replace('-', '.'), module.name());
     assertFalse(module.isAutomatic());
-    assertFalse(module.exports().toString().contains("internal"));
+    assertFalse(
+        module.exports().stream()
+            .anyMatch(e -> !e.isQualified() && e.source().contains("internal")));
     assertHas(library, ".jar", "META-INF/LICENSE");
     assertHas(library, ".jar", "META-INF/THIRD_PARTY_NOTICES.md");
     assertHas(library, "-sources.jar", "module-info.java");

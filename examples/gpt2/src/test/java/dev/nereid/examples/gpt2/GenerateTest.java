@@ -5,8 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.nereid.examples.gpt2.Recording.Run;
 import dev.nereid.examples.models.Checkpoint;
+import dev.nereid.examples.models.Recording;
+import dev.nereid.examples.models.Recording.Run;
 import dev.nereid.examples.models.Tokeniser;
 import dev.nereid.safetensors.Safetensors;
 import java.io.ByteArrayOutputStream;
@@ -27,7 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The command, on a copy of the tiny model. */
 class GenerateTest {
-  private static final Run RUN = Recording.of("tiny").runs().getFirst();
+  private static final Path TINY_MODEL = Recording.resource("gpt2", "tiny");
+  private static final Run RUN = Recording.of("gpt2", "tiny").runs().getFirst();
 
   private record Outcome(int status, String out, String err) {}
 
@@ -36,7 +38,7 @@ class GenerateTest {
   @BeforeEach
   void copyModel() throws IOException {
     for (String name : List.of(Checkpoint.CONFIG, Tokeniser.FILE, Safetensors.FILE)) {
-      Files.copy(Recording.TINY_MODEL.resolve(name), model.resolve(name));
+      Files.copy(TINY_MODEL.resolve(name), model.resolve(name));
     }
   }
 

@@ -9,8 +9,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
-import dev.nereid.examples.gpt2.Recording.Run;
 import dev.nereid.examples.models.Hub;
+import dev.nereid.examples.models.Recording;
+import dev.nereid.examples.models.Recording.Run;
 import dev.nereid.examples.models.TextStream;
 import dev.nereid.examples.models.Tokeniser;
 import dev.nereid.examples.models.WeightType;
@@ -26,12 +27,13 @@ import org.junit.jupiter.api.Tag;
 
 /** Compares the model with transformers. */
 class Gpt2Test {
-  private static final Recording TINY = Recording.of("tiny");
+  private static final Path TINY_MODEL = Recording.resource("gpt2", "tiny");
+  private static final Recording TINY = Recording.of("gpt2", "tiny");
 
   @OnDevices({"cuda", "cpu", "interpreter"})
   void aTinyModelAgreesPastOneTileOfKeys(Device device) {
     assertTrue(TINY.runs().getLast().prompt().length > 128);
-    assertAgrees(device, Recording.TINY_MODEL, TINY, 1e-4);
+    assertAgrees(device, TINY_MODEL, TINY, 1e-4);
   }
 
   /** The tiny model's matrices are exact in every type, so only the cache rounds. */
@@ -39,7 +41,7 @@ class Gpt2Test {
   void narrowWeightsStayClose(Device device) {
     Run run = TINY.runs().getFirst();
     for (WeightType type : new WeightType[] {WeightType.BFLOAT16, WeightType.INT8}) {
-      try (var gpt2 = new Gpt2(device, Recording.TINY_MODEL, type)) {
+      try (var gpt2 = new Gpt2(device, TINY_MODEL, type)) {
         assertArrayEquals(Arrays.copyOf(run.tokens(), 2), generate(gpt2, run.prompt(), 2));
         generate(gpt2, run.prompt(), 1);
         assertClose(run.firstLogits(), gpt2.logits(), 0.05, 0);
@@ -78,7 +80,7 @@ class Gpt2Test {
     Path folder =
         new Hub(URI.create("https://huggingface.co"), cache, System.getenv(), System.err)
             .fetch("openai-community/gpt2");
-    assertAgrees(device, folder, Recording.of("gpt2"), 1e-3);
+    assertAgrees(device, folder, Recording.of("gpt2", "gpt2"), 1e-3);
   }
 
   private static void assertAgrees(

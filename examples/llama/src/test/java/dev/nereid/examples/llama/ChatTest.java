@@ -5,7 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.nereid.examples.llama.Recording.Run;
+import dev.nereid.examples.models.Recording;
+import dev.nereid.examples.models.Recording.Run;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -22,7 +23,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The command, on a copy of the tiny model. */
 class ChatTest {
-  private static final List<Run> RUNS = Recording.of("tiny").runs();
+  private static final Path TINY_MODEL = Recording.resource("llama", "tiny");
+  private static final List<Run> RUNS = Recording.of("llama", "tiny").runs();
 
   private record Outcome(int status, String out, String err) {}
 
@@ -30,8 +32,8 @@ class ChatTest {
 
   @BeforeEach
   void copyModel() throws IOException {
-    for (String name : Recording.TINY_MODEL.toFile().list()) {
-      Files.copy(Recording.TINY_MODEL.resolve(name), model.resolve(name));
+    for (String name : TINY_MODEL.toFile().list()) {
+      Files.copy(TINY_MODEL.resolve(name), model.resolve(name));
     }
   }
 
@@ -39,7 +41,9 @@ class ChatTest {
   void repliesToEachPromptInTurn() {
     Outcome outcome = run(RUNS.get(0).text(), "--also", RUNS.get(1).text());
     assertEquals(
-        RUNS.get(0).reply() + "\n\n" + RUNS.get(1).reply() + "\n", outcome.out, outcome.err);
+        RUNS.get(0).continuation() + "\n\n" + RUNS.get(1).continuation() + "\n",
+        outcome.out,
+        outcome.err);
   }
 
   @Test

@@ -5,8 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.nereid.Device;
-import dev.nereid.examples.llama.Recording.Run;
 import dev.nereid.examples.models.Hub;
+import dev.nereid.examples.models.Recording;
+import dev.nereid.examples.models.Recording.Run;
 import dev.nereid.examples.models.Tokeniser;
 import dev.nereid.examples.models.WeightType;
 import dev.nereid.junit.OnDevices;
@@ -23,11 +24,12 @@ import org.junit.jupiter.api.Tag;
 
 /** Compares the model with transformers. */
 class LlamaTest {
-  private static final Recording TINY = Recording.of("tiny");
+  private static final Path TINY_MODEL = Recording.resource("llama", "tiny");
+  private static final Recording TINY = Recording.of("llama", "tiny");
 
   @OnDevices({"cuda", "cpu"})
   void aTinyModelAgreesAloneAndInABatch(Device device) throws IOException {
-    assertAgrees(device, Recording.TINY_MODEL, TINY, 1e-4);
+    assertAgrees(device, TINY_MODEL, TINY, 1e-4);
   }
 
   /** The tiny model's layers are exact in int4, and nearly so in int8. */
@@ -48,7 +50,7 @@ class LlamaTest {
     // The last step is made from the cache, whatever the token before it would have been.
     int[] prompt =
         IntStream.concat(IntStream.of(run.prompt()), IntStream.of(run.tokens()).limit(4)).toArray();
-    try (var llama = new Llama(device, Recording.TINY_MODEL, type);
+    try (var llama = new Llama(device, TINY_MODEL, type);
         var batch = new Batch(llama, List.of(prompt), 2, Sampling.GREEDY)) {
       assertArrayEquals(Arrays.copyOfRange(run.tokens(), 4, 6), generate(batch, 1)[0], type.name());
       assertClose(run.lastLogits(), batch.logits(0), 0.05, 0);
@@ -64,7 +66,7 @@ class LlamaTest {
   @Tag("slow")
   @OnDevices({"cuda", "cpu"})
   void theRealModelAgrees(Device device) throws IOException {
-    assertAgrees(device, realModel(), Recording.of("smollm2"), 1e-3);
+    assertAgrees(device, realModel(), Recording.of("llama", "smollm2"), 1e-3);
   }
 
   /** The manual gives these figures. */
@@ -82,7 +84,7 @@ class LlamaTest {
   private static double perplexity(Llama llama, Path folder) throws IOException {
     int[] prose;
     try (var tokeniser = new Tokeniser(folder)) {
-      prose = tokeniser.encode(Files.readString(Recording.RESOURCES.resolve("prose.txt")), true);
+      prose = tokeniser.encode(Files.readString(Recording.resource("llama", "prose.txt")), true);
     }
     prose = Arrays.copyOf(prose, Math.min(prose.length, llama.config.context() - 1));
     try (var batch = new Batch(llama, List.of(prose), 1, Sampling.GREEDY)) {

@@ -1,7 +1,10 @@
-package dev.nereid.internal.npy;
+package dev.nereid.internal.files;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +22,7 @@ public final class Replacement {
   @FunctionalInterface
   public interface Contents {
     /** Writes it all. */
-    void writeTo(OutputStream out) throws IOException;
+    void writeTo(FileChannel out) throws IOException;
   }
 
   /** Creates or replaces a file, or the one that a link leads to. */
@@ -36,8 +39,10 @@ public final class Replacement {
         var ownerOnly = PosixFilePermissions.fromString("rw-------");
         Files.createFile(partial, PosixFilePermissions.asFileAttribute(ownerOnly));
       }
-      try (OutputStream out = Files.newOutputStream(partial)) {
+      try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
         contents.writeTo(out);
+        // Otherwise a crash could keep the new name and lose what it names.
+        out.force(false);
       }
       if (old != null) {
         inherit(old.readAttributes(), partial);

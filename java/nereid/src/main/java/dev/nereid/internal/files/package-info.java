@@ -1,0 +1,2 @@
+/** Writes files safely, for this module and for {@code dev.nereid.safetensors}. */
+package dev.nereid.internal.files;
