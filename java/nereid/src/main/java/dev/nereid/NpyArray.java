@@ -12,11 +12,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.Channels;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -205,18 +205,19 @@ public final class NpyArray {
     }
     var header = new NpyHeader(memory.element(), false, sizes, false, false);
     try {
-      Replacement.write(file, out -> save(Channels.newOutputStream(out), header, memory.open()));
+      Replacement.write(file, partial -> save(partial, header, memory.open()));
     } catch (IOException e) {
       throw failure("write", file, e);
     }
   }
 
-  private static void save(OutputStream out, NpyHeader header, MemorySegment data)
-      throws IOException {
-    out.write(header.encode());
-    for (long done = 0; done < data.byteSize(); done += CHUNK_BYTES) {
-      long count = Math.min(CHUNK_BYTES, data.byteSize() - done);
-      out.write(data.asSlice(done, count).toArray(JAVA_BYTE));
+  private static void save(Path file, NpyHeader header, MemorySegment data) throws IOException {
+    try (OutputStream out = Files.newOutputStream(file)) {
+      out.write(header.encode());
+      for (long done = 0; done < data.byteSize(); done += CHUNK_BYTES) {
+        long count = Math.min(CHUNK_BYTES, data.byteSize() - done);
+        out.write(data.asSlice(done, count).toArray(JAVA_BYTE));
+      }
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.nereid.safetensors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.DeviceArray;
 import dev.nereid.internal.files.Replacement;
@@ -55,10 +57,12 @@ final class Writing {
       MemorySegment chunk = arena.allocate(Math.min(end, CHUNK_BYTES), Long.BYTES);
       Replacement.write(
           file,
-          out -> {
-            drain(header.encode(), out);
-            for (Header.Entry entry : header.entries()) {
-              copy(arrays.get(entry.name()), chunk, out);
+          partial -> {
+            try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
+              drain(header.encode(), out);
+              for (Header.Entry entry : header.entries()) {
+                copy(arrays.get(entry.name()), chunk, out);
+              }
             }
           });
     }
@@ -91,7 +95,8 @@ final class Writing {
       shards.get(i).keySet().forEach(array -> places.put(array, name));
     }
     long total = arrays.values().stream().mapToLong(Writing::bytes).sum();
-    Replacement.write(index, out -> drain(UTF_8.encode(Index.encode(places, total)), out));
+    Replacement.write(
+        index, partial -> Files.write(partial, Index.encode(places, total).getBytes(UTF_8)));
   }
 
   private static void check(Map<String, DeviceArray> arrays) throws IOException {

@@ -1,11 +1,11 @@
 package dev.nereid.internal.files;
 
-import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.FileSystemException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -21,8 +21,8 @@ public final class Replacement {
   /** What a file is to hold. */
   @FunctionalInterface
   public interface Contents {
-    /** Writes it all. */
-    void writeTo(FileChannel out) throws IOException;
+    /** Writes it all to a file that is absent or empty. */
+    void writeTo(Path partial) throws IOException;
   }
 
   /** Creates or replaces a file, or the one that a link leads to. */
@@ -39,17 +39,24 @@ public final class Replacement {
         var ownerOnly = PosixFilePermissions.fromString("rw-------");
         Files.createFile(partial, PosixFilePermissions.asFileAttribute(ownerOnly));
       }
-      try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
-        contents.writeTo(out);
-        // Otherwise a crash could keep the new name and lose what it names.
-        out.force(false);
-      }
+      contents.writeTo(partial);
+      forceToDisk(partial);
       if (old != null) {
         inherit(old.readAttributes(), partial);
       }
       Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
     } finally {
       Files.deleteIfExists(partial);
+    }
+  }
+
+  /** Otherwise a crash could keep the new name and lose what it names. */
+  private static void forceToDisk(Path file) throws IOException {
+    if (file.getFileSystem() == FileSystems.getDefault()) {
+      // An interrupt would close any other kind of channel.
+      try (var channel = AsynchronousFileChannel.open(file, WRITE)) {
+        channel.force(false);
+      }
     }
   }
 
