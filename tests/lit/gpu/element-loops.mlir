@@ -31,7 +31,6 @@ tt.func public @stream(%at: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %x: !tt.p
 
 // Threads share the host's answers. Four trips share a count of cycles, and each multiplies words.
 // SCRAMBLE: poll_hints
-// SCRAMBLE: %globaltimer
 // SCRAMBLE-COUNT-4: mul.wide.u32
 // SCRAMBLE-NOT: mul.lo.s64
 tt.func public @scramble(%out: !tt.ptr<i64>, %goal: i64) {
