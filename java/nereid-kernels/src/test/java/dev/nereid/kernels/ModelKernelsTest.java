@@ -173,6 +173,26 @@ class ModelKernelsTest {
     assertFails(device, "NaN", () -> draw(numbers, logits, Sampling.GREEDY, 1, 0));
   }
 
+  /** The likeliest tokens share a lane of the kernel, which keeps only two of them at hand. */
+  @OnDevices({"cuda", "cpu"})
+  void filtersTokensThatShareALane(Device device) {
+    var numbers = new Numbers(device);
+    int[] likeliest = {3 * 8192 + 7, 7, 100, 2 * 8192 + 7, 8192 + 7, 5000};
+    double[] logits = numbers.next(4 * 8192);
+    for (int i = 0; i < likeliest.length; i++) {
+      logits[likeliest[i]] = 40 - i / 64.0;
+    }
+    for (int count = 1; count <= likeliest.length; count++) {
+      Sampling all = Sampling.of(1, 3);
+      for (Sampling some : List.of(all.withTopK(count), all.withTopP((count - 0.5f) / 6))) {
+        assertArrayEquals(
+            IntStream.of(likeliest).limit(count).sorted().toArray(),
+            IntStream.of(draw(numbers, logits, some, 64, 0)).distinct().sorted().toArray(),
+            some.toString());
+      }
+    }
+  }
+
   @OnDevices("cpu")
   void refusalsNameTheOperand(Device device) {
     ModelKernels kernels = ModelKernels.on(device);

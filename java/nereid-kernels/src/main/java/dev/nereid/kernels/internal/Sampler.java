@@ -54,27 +54,25 @@ public final class Sampler {
     queue.launch(Grid.of(rows), call.withWarps(Math.max(1, block / 512)));
   }
 
-  private record Best(float logit, int token) {}
-
   @CodeReflection
-  private static Best best(TiledView row, int block) {
-    Tensor best = full(float.class, NOTHING, block);
-    Tensor tile = zeros(int.class, block);
-    for (int at = 0; at < row.tiles(0); at++) {
-      Tensor logits = row.load(at).to(float.class);
-      tile = where(logits.gt(best), at, tile);
-      best = best.maximum(logits);
-    }
-    Tensor peak = best.max();
+  private static float peakOf(Tensor logits) {
+    Tensor peak = logits.max();
     deviceAssert(peak.isFinite(), "a row of logits has a NaN, or no finite maximum");
-    Tensor token = where(best.lt(peak), Integer.MAX_VALUE, tile.mul(block).add(arange(0, block)));
-    return new Best(peak.floatValue(), token.min().intValue());
+    return peak.floatValue();
   }
 
   @CodeReflection
   static void likeliest(DeviceArray logits, DeviceArray tokens, @Constant int BN) {
     TiledView row = logits.select(0, programId(0)).tiled(BN).padded(NOTHING);
-    tokens.tiled(1).store(best(row, BN).token, programId(0));
+    Tensor best = full(float.class, NOTHING, BN);
+    Tensor tile = zeros(int.class, BN);
+    for (int at = 0; at < row.tiles(0); at++) {
+      Tensor next = row.load(at).to(float.class);
+      tile = where(next.gt(best), at, tile);
+      best = best.maximum(next);
+    }
+    Tensor token = where(best.lt(peakOf(best)), Integer.MAX_VALUE, tile.mul(BN).add(arange(0, BN)));
+    tokens.tiled(1).store(token.min().intValue(), programId(0));
   }
 
   @CodeReflection
@@ -89,7 +87,7 @@ public final class Sampler {
       @Constant int BN) {
     int i = programId(0);
     TiledView tiles = logits.select(0, i).tiled(BN).padded(NOTHING);
-    var row = new Row(tiles, BN, best(tiles, BN).logit, sharpness);
+    Row row = Row.read(tiles, BN, sharpness);
     float floor = -Float.MAX_VALUE;
     if (topK < logits.size(1)) {
       floor = row.highestFloor(floor, topK, false);
@@ -106,7 +104,37 @@ public final class Sampler {
   /** How much lies on or above a floor, and the nearest logits on either side of it. */
   private record Cut(float amount, float above, float below) {}
 
-  private record Row(TiledView tiles, int block, float peak, float sharpness) {
+  /** A cut that is yet to be reduced. */
+  private record Tally(Tensor amount, Tensor above, Tensor below) {}
+
+  /**
+   * Each lane keeps its two highest logits. Those hold all that lie above {@code rest}, the highest
+   * of the others, so a cut up there needs no pass over memory.
+   */
+  private record Row(
+      TiledView tiles,
+      int block,
+      float sharpness,
+      Tensor first,
+      Tensor second,
+      float peak,
+      float rest) {
+    @CodeReflection
+    static Row read(TiledView tiles, int block, float sharpness) {
+      Tensor first = full(float.class, NOTHING, block);
+      Tensor second = first;
+      Tensor rest = first;
+      for (int at = 0; at < tiles.tiles(0); at++) {
+        Tensor logits = tiles.load(at).to(float.class);
+        Tensor beaten = first.minimum(logits);
+        first = first.maximum(logits);
+        rest = rest.maximum(second.minimum(beaten));
+        second = second.maximum(beaten);
+      }
+      return new Row(
+          tiles, block, sharpness, first, second, peakOf(first), rest.max().floatValue());
+    }
+
     @CodeReflection
     Tensor weights(Tensor logits, float floor) {
       return where(logits.ge(floor), logits.sub(peak).mul(sharpness).exp(), 0f);
@@ -115,17 +143,31 @@ public final class Sampler {
     /** The amount is a sum of weights, or else a count. */
     @CodeReflection
     Cut cut(float floor, boolean weighs) {
-      Tensor amount = zeros(float.class, block);
-      Tensor above = full(float.class, Float.POSITIVE_INFINITY, block);
-      Tensor below = full(float.class, NOTHING, block);
-      for (int at = 0; at < tiles.tiles(0); at++) {
-        Tensor logits = tiles.load(at).to(float.class);
-        Tensor kept = logits.ge(floor);
-        amount = amount.add(weighs ? weights(logits, floor) : kept.to(float.class));
-        above = where(kept, above.minimum(logits), above);
-        below = where(kept, below, below.maximum(logits));
+      var tally =
+          new Tally(
+              zeros(float.class, block),
+              full(float.class, Float.POSITIVE_INFINITY, block),
+              full(float.class, floor > rest ? rest : NOTHING, block));
+      if (floor > rest) {
+        tally = add(add(tally, first, floor, weighs), second, floor, weighs);
+      } else {
+        for (int at = 0; at < tiles.tiles(0); at++) {
+          tally = add(tally, tiles.load(at).to(float.class), floor, weighs);
+        }
       }
-      return new Cut(amount.sum().floatValue(), above.min().floatValue(), below.max().floatValue());
+      return new Cut(
+          tally.amount.sum().floatValue(),
+          tally.above.min().floatValue(),
+          tally.below.max().floatValue());
+    }
+
+    @CodeReflection
+    Tally add(Tally tally, Tensor logits, float floor, boolean weighs) {
+      Tensor kept = logits.ge(floor);
+      return new Tally(
+          tally.amount.add(weighs ? weights(logits, floor) : kept.to(float.class)),
+          where(kept, tally.above.minimum(logits), tally.above),
+          where(kept, tally.below, tally.below.maximum(logits)));
     }
 
     /** Each step moves a bound onto a logit, so the search ends after a few. */
@@ -134,7 +176,8 @@ public final class Sampler {
       float low = lowest;
       float high = peak;
       while (low < high) {
-        Cut cut = cut(Math.min(Math.max(low / 2 + high / 2, Math.nextUp(low)), high), weighs);
+        float middle = low <= rest && rest < high ? Math.nextUp(rest) : low / 2 + high / 2;
+        Cut cut = cut(Math.min(Math.max(middle, Math.nextUp(low)), high), weighs);
         low = cut.amount >= goal ? cut.above : low;
         high = cut.amount < goal ? cut.below : cut.amount == goal ? low : high;
       }
@@ -145,18 +188,18 @@ public final class Sampler {
     @CodeReflection
     int tokenAt(float floor, float target) {
       int chosen = 0;
-      float rest = 0;
+      float within = 0;
       float left = target;
       for (int at = 0; at < tiles.tiles(0) && left >= 0; at++) {
         float weight = weights(tiles.load(at).to(float.class), floor).sum().floatValue();
         chosen = weight > 0 ? at : chosen;
-        rest = weight > 0 ? left : rest;
+        within = weight > 0 ? left : within;
         left -= weight;
       }
       Tensor weights = weights(tiles.load(chosen).to(float.class), floor);
       Tensor lane = arange(0, block);
       Tensor possible = weights.gt(0f);
-      Tensor reached = possible.and(weights.cumsum(0).sub(weights).le(rest));
+      Tensor reached = possible.and(weights.cumsum(0).sub(weights).le(within));
       Tensor first = where(possible, lane, block - 1).min();
       return chosen * block + where(reached, lane, first).max().intValue();
     }
