@@ -140,10 +140,10 @@ public final class Paging {
       @Constant int BT,
       @Constant int BH,
       @Constant int BD) {
-    Tensor key = k.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
-    Tensor value = v.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
     Tensor exists = arange(0, BT).lt(k.size(0) - programId(0) * BT);
     Tensor slots = places.slotsOfTokens(programId(0), exists);
+    Tensor key = k.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
+    Tensor value = v.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
     scatter(key, keys, slots, exists);
     scatter(value, values, slots, exists);
   }
