@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
  * Each later step replays one graph, since the tokens and their positions stay on the device.
  */
 public final class Batch implements AutoCloseable {
-  private static final int PAGE = 16;
+  static final int PAGE = 16;
 
   /** A GPU takes this many steps between two looks at its tokens, since each look idles it. */
   private static final int GPU_STEPS = 8;

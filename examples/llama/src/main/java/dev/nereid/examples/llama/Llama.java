@@ -2,6 +2,7 @@ package dev.nereid.examples.llama;
 
 import dev.nereid.Device;
 import dev.nereid.DeviceArray;
+import dev.nereid.examples.llama.Products.Places;
 import dev.nereid.examples.llama.Weights.Layer;
 import dev.nereid.examples.models.Allocations;
 import dev.nereid.examples.models.Checkpoint;
@@ -50,8 +51,7 @@ public final class Llama implements AutoCloseable {
     /** A row for each token. Every layer adds onto it. */
     final DeviceArray state;
 
-    private final DeviceArray sequences;
-    private final DeviceArray positions;
+    private final Places places;
     private final DeviceArray heads;
     private final DeviceArray attended;
     private final DeviceArray gated;
@@ -59,8 +59,7 @@ public final class Llama implements AutoCloseable {
 
     Pass(Allocations memory, DeviceArray tokens, DeviceArray sequences, DeviceArray positions) {
       this.tokens = tokens;
-      this.sequences = sequences;
-      this.positions = positions;
+      places = new Places(sequences, positions, frequencies);
       int count = tokens.size(0);
       state = memory.zeros(float.class, count, config.width());
       heads = memory.zeros(floats, count, config.heads() + 2 * config.keyHeads(), config.depth());
@@ -83,11 +82,16 @@ public final class Llama implements AutoCloseable {
       products.embed(weights.words, tokens, state);
       for (int i = 0; i < config.layers(); i++) {
         Layer layer = weights.layers.get(i);
-        products.ofNorm(state, layer.beforeAttention(), layer.queriesKeysValues(), flat(heads));
-        modelKernels.rotary(heads.slice(1, 0, config.heads() + keyHeads), positions, frequencies);
-        modelKernels.appendToCache(k, v, sequences, positions, caches.get(i));
+        products.headsOfNorm(
+            state,
+            layer.beforeAttention(),
+            layer.queriesKeysValues(),
+            heads,
+            places,
+            caches.get(i));
         if (prompts.length == 0) {
-          modelKernels.pagedAttention(q, sequences, positions, caches.get(i), attended);
+          modelKernels.pagedAttention(
+              q, places.sequences(), places.positions(), caches.get(i), attended);
         } else {
           attendWithin(prompts, q, k, v);
         }

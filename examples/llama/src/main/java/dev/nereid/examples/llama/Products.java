@@ -13,6 +13,7 @@ import dev.nereid.TiledView;
 import dev.nereid.examples.models.Allocations;
 import dev.nereid.examples.models.WeightMatrix;
 import dev.nereid.kernels.MatmulOptions;
+import dev.nereid.kernels.PagedCache;
 
 /**
  * Multiplies tokens by weights. Several tokens share each weight on the tensor cores. A lone token
@@ -62,7 +63,46 @@ final class Products {
     }
   }
 
-  /** Does that, and applies SwiGLU to the two halves of the result. */
+  /** Where the tokens are in their sequences, and how fast a head's pairs turn with that. */
+  record Places(DeviceArray sequences, DeviceArray positions, DeviceArray frequencies) {}
+
+  /** Does that for attention's heads, turns the queries and keys, and appends to the cache. */
+  void headsOfNorm(
+      DeviceArray x,
+      DeviceArray gain,
+      WeightMatrix weights,
+      DeviceArray y,
+      Places places,
+      PagedCache cache) {
+    int queries = llama.config.heads();
+    int keys = llama.config.keyHeads();
+    if (isLone) {
+      int half = y.size(2) / 2;
+      int columns = columnsFor(x);
+      int rows = Math.min(rowsFor(weights, columns, 2), nextPowerOf2(half));
+      float epsilon = llama.config.epsilon();
+      DeviceArray halves = y.reshape(y.size(1), 2, half);
+      DeviceArray keySlots = cache.keys().reshape(cache.keys().size(0) * Batch.PAGE, keys, 2, half);
+      var slots = new Slots(cache.table(), keySlots, cache.values().reshape(keySlots.shape()));
+      KernelCall call =
+          () ->
+              streamHeads(
+                  x.select(0, 0), gain, epsilon, weights, halves, places, slots, rows, columns);
+      device.launch(Grid.of(Math.ceilDiv(half, rows), y.size(1)), call.withWarps(8));
+    } else {
+      ofNorm(x, gain, weights, y.reshape(y.size(0), y.size(1) * y.size(2)));
+      llama.modelKernels.rotary(
+          y.slice(1, 0, queries + keys), places.positions, places.frequencies);
+      llama.modelKernels.appendToCache(
+          y.slice(1, queries, keys),
+          y.slice(1, queries + keys, keys),
+          places.sequences,
+          places.positions,
+          cache);
+    }
+  }
+
+  /** Multiplies the norm, and applies SwiGLU to the two halves of the result. */
   void gatedOfNorm(DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y) {
     if (isLone) {
       stream(x, gain, weights, y, Fusion.NORM_AND_GATE);
@@ -93,18 +133,25 @@ final class Products {
 
   private void stream(
       DeviceArray x, DeviceArray gain, WeightMatrix weights, DeviceArray y, Fusion fusion) {
-    int columns = Math.max(nextPowerOf2(x.size(1)), WeightMatrix.GROUP);
-    // Narrow weights come in more rows, as long as that leaves each processor some programs.
-    int streamed = weights.scales().rank() == 0 ? STREAMED_WEIGHTS : 2 * STREAMED_WEIGHTS;
-    int most = streamed / columns / (fusion == Fusion.NORM_AND_GATE ? 2 : 1);
-    int rows =
-        Math.clamp(Math.min(most, nextPowerOf2(y.size(1) / (2 * device.processors()) + 1)), 1, 64);
+    int columns = columnsFor(x);
+    int rows = rowsFor(weights, columns, fusion == Fusion.NORM_AND_GATE ? 2 : 1);
     float epsilon = llama.config.epsilon();
     KernelCall call =
         () ->
             streamRows(
                 x.select(0, 0), gain, epsilon, weights, y.select(0, 0), rows, columns, fusion);
     device.launch(Grid.covering(y.size(1), rows), call.withWarps(8));
+  }
+
+  private static int columnsFor(DeviceArray x) {
+    return Math.max(nextPowerOf2(x.size(1)), WeightMatrix.GROUP);
+  }
+
+  /** Narrow weights come in more rows, as long as that leaves each processor some programs. */
+  private int rowsFor(WeightMatrix weights, int columns, int bands) {
+    int most = (weights.scales().rank() == 0 ? 1 : 2) * STREAMED_WEIGHTS / columns;
+    int even = nextPowerOf2(weights.values().size(0) / (2 * device.processors()) + 1);
+    return Math.clamp(Math.min(most, even) / bands, 1, 64);
   }
 
   /** Multiplies a vector by {@code ROWS} whole rows. */
@@ -120,26 +167,80 @@ final class Products {
       @Constant Fusion FUSION) {
     // Every load comes before the first reduction, so that their waits overlap.
     int part = programId(0);
-    Tensor input = x.tiled(COLUMNS).load(0).to(float.class);
     TiledView output = y.tiled(ROWS);
     if (FUSION == Fusion.RESIDUAL) {
+      Tensor input = x.tiled(COLUMNS).load(0).to(float.class);
       Tensor terms = weights.terms(part * ROWS, ROWS, input);
       Tensor old = output.load(part);
       output.store(sum(terms, 1).add(old), part);
     } else {
-      Tensor scaled = input.mul(gain.tiled(COLUMNS).load(0));
-      Tensor terms = weights.terms(part * ROWS, ROWS, scaled);
-      Tensor ups =
-          FUSION == Fusion.NORM ? terms : weights.terms(y.size(0) + part * ROWS, ROWS, scaled);
-      Tensor result = sum(terms, 1);
-      Tensor up = sum(ups, 1);
-      // The norm's factor is the same for all columns, so it can wait until after the sums.
-      Tensor factor = sum(input.mul(input)).div(x.size(0)).add(epsilon).rsqrt();
-      result = result.mul(factor);
-      if (FUSION == Fusion.NORM_AND_GATE) {
-        result = result.mul(result.sigmoid()).mul(up.mul(factor));
-      }
-      output.store(result, part);
+      int second = FUSION == Fusion.NORM ? 0 : y.size(0);
+      Tensor[] bands = bandsOfNorm(x, gain, epsilon, weights, part * ROWS, second, ROWS, COLUMNS);
+      Tensor gate = bands[0];
+      output.store(FUSION == Fusion.NORM ? gate : gate.mul(gate.sigmoid()).mul(bands[1]), part);
     }
+  }
+
+  /** The cache of a lone sequence, as slots of heads in two halves. */
+  record Slots(DeviceArray table, DeviceArray keys, DeviceArray values) {}
+
+  /** Computes {@code ROWS} of one head's pairs. */
+  @CodeReflection
+  static void streamHeads(
+      DeviceArray x,
+      DeviceArray gain,
+      float epsilon,
+      WeightMatrix weights,
+      DeviceArray heads,
+      Places places,
+      Slots cache,
+      @Constant int ROWS,
+      @Constant int COLUMNS) {
+    int part = programId(0);
+    int head = programId(1);
+    int half = heads.size(2);
+    int value = head - (heads.size(0) - cache.keys.size(1));
+    int key = value + cache.keys.size(1);
+    int position = places.positions.pointer().load().intValue();
+    int page = cache.table.select(1, position / Batch.PAGE).pointer().load().intValue();
+    Tensor angle = places.frequencies.tiled(ROWS).load(part).mul(value < 0 ? position : 0);
+    Tensor[] pair =
+        bandsOfNorm(x, gain, epsilon, weights, head * 2 * half + part * ROWS, half, ROWS, COLUMNS);
+    Tensor first = pair[0].mul(angle.cos()).sub(pair[1].mul(angle.sin()));
+    Tensor second = pair[1].mul(angle.cos()).add(pair[0].mul(angle.sin()));
+    int slot = page * Batch.PAGE + position % Batch.PAGE;
+    storeHalves(heads.select(0, head), first, second);
+    if (value >= 0) {
+      storeHalves(cache.values.select(0, slot).select(0, value), first, second);
+    } else if (key >= 0) {
+      storeHalves(cache.keys.select(0, slot).select(0, key), first, second);
+    }
+  }
+
+  @CodeReflection
+  private static void storeHalves(DeviceArray head, Tensor first, Tensor second) {
+    head.select(0, 0).tiled(first.size(0)).store(first, programId(0));
+    head.select(0, 1).tiled(first.size(0)).store(second, programId(0));
+  }
+
+  /** Multiplies the norm of x by two bands of rows. A band that is not used costs nothing. */
+  @CodeReflection
+  private static Tensor[] bandsOfNorm(
+      DeviceArray x,
+      DeviceArray gain,
+      float epsilon,
+      WeightMatrix weights,
+      int row,
+      int distance,
+      int rows,
+      int columns) {
+    Tensor input = x.tiled(columns).load(0).to(float.class);
+    Tensor scaled = input.mul(gain.tiled(columns).load(0));
+    Tensor first = weights.terms(row, rows, scaled);
+    Tensor second = weights.terms(row + distance, rows, scaled);
+    Tensor[] sums = {sum(first, 1), sum(second, 1)};
+    // The norm's factor is the same for all columns, so it can wait until after the sums.
+    Tensor factor = sum(input.mul(input)).div(x.size(0)).add(epsilon).rsqrt();
+    return new Tensor[] {sums[0].mul(factor), sums[1].mul(factor)};
   }
 }
