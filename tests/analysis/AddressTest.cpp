@@ -81,6 +81,17 @@ TEST_F(Address, AMinimumWrittenAsProductsIsOne) {
   expectTight({4, 51, {50}});
 }
 
+TEST_F(Address, AReflectionStaysInItsRow) {
+  Tile beyond = add(magnitude(add(flat(), constant(-1))), constant(-59));
+  store(apply("subi", constant(59), magnitude(beyond)), always);
+  expectTight({2, 60, {}});
+}
+
+TEST_F(Address, AnIndexWorkedOutInFloatsIsBounded) {
+  store(rescale(flat(), 0.5F, 0.3F, "clamp"), always);
+  expectTight({4, 38, {}});
+}
+
 TEST_F(Address, AnIndexThatWrapsIsNotProven) {
   Tile i = add(flat(), a);
   store(i, compare("slt", i, b));

@@ -74,6 +74,34 @@ Draft::Tile Draft::applyWide(const std::string &name, const Tile &left, const Ti
   return define(format("arith.trunci {} : {} to {}", wide.name, tileOf(64), tileOf(32)));
 }
 
+Draft::Tile Draft::magnitude(const Tile &tile) {
+  return define(format("math.absi {} : {}", tile.name, tileOf(32)));
+}
+
+Draft::Tile Draft::rescale(const Tile &tile, float shift, float factor, const std::string &last) {
+  const std::string type = "tensor<4x8xf32>";
+  auto real = [&](float value) {
+    return define(format("arith.constant dense<{:.9e}> : {}", value, type));
+  };
+  auto on = [&](const char *name, const Tile &left, const Tile &right) {
+    return define(format("arith.{} {}, {} : {}", name, left.name, right.name, type));
+  };
+  Tile x = define(format("arith.sitofp {} : {} to {}", tile.name, tileOf(32), type));
+  Tile by = real(shift);
+  x = on("addf", x, by);
+  x = on("subf", on("mulf", x, real(factor)), by);
+  if (last == "floor")
+    x = define(format("math.floor {} : {}", x.name, type));
+  if (last == "clamp") {
+    Tile zero = real(0);
+    Tile isAbove = on("cmpf ogt,", x, zero);
+    Tile stays = logic("ori", isAbove, on("cmpf une,", x, x));
+    x = define(format("arith.select {}, {}, {} : {}, {}", stays.name, x.name, zero.name, tileOf(1),
+                      type));
+  }
+  return define(format("arith.fptosi {} : {} to {}", x.name, type, tileOf(32)));
+}
+
 Draft::Tile Draft::load(const Tile &offset) {
   Tile place =
       define(format("tt.addptr %outs, {} : tensor<4x8x!tt.ptr<i32>>, {}", offset.name, tileOf(32)));

@@ -25,6 +25,10 @@ public:
   Tile resize(const Tile &tile, unsigned width, bool isSigned);
   /// Applies the operation in 64 bits.
   Tile applyWide(const std::string &name, const Tile &left, const Tile &right);
+  Tile magnitude(const Tile &tile);
+  /// `(int) ((tile + shift) * factor - shift)` in floats. `last` comes before the conversion, and
+  /// is `floor`, `clamp` to no less than 0 as torch.compile writes it, or empty.
+  Tile rescale(const Tile &tile, float shift, float factor, const std::string &last);
   Tile load(const Tile &offset);
   void store(const Tile &offset, const Tile &mask);
   void check(const Tile &condition);

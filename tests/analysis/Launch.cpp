@@ -5,6 +5,7 @@
 #include "Prepare/Prepare.h"
 #include "Prover/Prover.h"
 
+#include <cmath>
 #include <stdexcept>
 
 using namespace mlir;
@@ -84,12 +85,42 @@ APInt BruteForce::lane(Operation *op, unsigned index) const {
   unsigned width = getElementTypeOrSelf(result).getIntOrFloatBitWidth();
   if (APInt constant; matchPattern(result, m_ConstantInt(&constant)))
     return constant;
+  if (APFloat constant(0.0F); matchPattern(result, m_ConstantFloat(&constant)))
+    return constant.bitcastToAPInt();
   if (std::optional<View> view = viewOf(result))
     return values.at(view->source)[view->map(index) ^ view->offset];
   auto in = [&](unsigned operand) { return values.at(op->getOperand(operand))[index]; };
   // The scalars of a box are worked out even where its condition then fails.
   auto divisor = [&] { return in(1).isZero() ? APInt(width, 1) : in(1); };
+  auto real = [&](unsigned operand) { return in(operand).bitsToFloat(); };
   return llvm::TypeSwitch<Operation *, APInt>(op)
+      .Case([&](arith::SIToFPOp) {
+        return APInt::floatToBits(static_cast<float>(in(0).getSExtValue()));
+      })
+      .Case([&](arith::AddFOp) { return APInt::floatToBits(real(0) + real(1)); })
+      .Case([&](arith::SubFOp) {
+        // Every other program fuses the product, as a back end may.
+        auto product = op->getOperand(0).getDefiningOp<arith::MulFOp>();
+        auto factor = [&](Value value) { return values.at(value)[index].bitsToFloat(); };
+        return APInt::floatToBits(
+            product && program % 2 != 0
+                ? std::fma(factor(product.getLhs()), factor(product.getRhs()), -real(1))
+                : real(0) - real(1));
+      })
+      .Case([&](arith::MulFOp) { return APInt::floatToBits(real(0) * real(1)); })
+      .Case([&](math::FloorOp) { return APInt::floatToBits(std::floor(real(0))); })
+      .Case([&](arith::CmpFOp compare) {
+        bool holds =
+            arith::applyCmpPredicate(compare.getPredicate(), APFloat(real(0)), APFloat(real(1)));
+        return APInt(1, holds ? 1 : 0);
+      })
+      .Case([&](arith::FPToSIOp) {
+        llvm::APSInt whole(width, /*isUnsigned=*/false);
+        bool isExact = false;
+        APFloat(real(0)).convertToInteger(whole, APFloat::rmTowardZero, &isExact);
+        return APInt(whole);
+      })
+      .Case([&](math::AbsIOp) { return in(0).abs(); })
       .Case([&](tt::GetProgramIdOp) { return APInt(32, program); })
       .Case([&](tt::MakeRangeOp range) { return APInt(32, range.getStart() + index); })
       .Case([&](mem::LoadOp) { return (in(1) * 0x9E3779B1).trunc(32).ashr(in(1)[0] ? 27 : 0); })

@@ -1,6 +1,7 @@
 // Holds every fact that the analyses claim of random kernels against all lanes of a launch.
 
 #include "Analysis/Address/Box.h"
+#include "Analysis/Address/Drift.h"
 #include "Analysis/Address/Steps.h"
 #include "Analysis/Loops.h"
 #include "Analysis/Proven.h"
@@ -21,7 +22,7 @@ class RandomDraft : public Draft {
 public:
   explicit RandomDraft(unsigned seed) : random(seed) {
     tiles = {row, column, program, a, b, c};
-    Tile inTile = apply("addi", apply("muli", row, constant(8)), column);
+    inTile = apply("addi", apply("muli", row, constant(8)), column);
     tiles.push_back(apply("addi", apply("muli", program, constant(32)), inTile));
     statements(2);
   }
@@ -63,7 +64,7 @@ private:
   Tile expression() {
     Tile left = tile();
     Tile right = operand();
-    switch (below(16)) {
+    switch (below(19)) {
     case 0:
       return select(condition(), left, right);
     case 1:
@@ -78,6 +79,13 @@ private:
                    right);
     case 5:
       return below(3) == 0 ? load(left) : apply(oneOf({"minsi", "maxsi"}), left, right);
+    case 6:
+      return magnitude(left);
+    case 7: {
+      float shift = oneOf({0.0F, 0.5F, -1.0F, 0.1F});
+      float factor = oneOf({0.5F, 2.0F, -1.5F, 1e-30F, 3e38F, 1.0F / (1 + below(12)), 1.0F});
+      return rescale(left, shift, factor, oneOf({"", "floor", "clamp"}));
+    }
     default:
       return apply(oneOf({"addi", "addi", "addi", "subi", "muli", "muli", "divsi", "remsi"}), left,
                    right);
@@ -88,6 +96,8 @@ private:
     for (unsigned left = 1 + below(5); left > 0; --left)
       tiles.push_back(expression());
     Tile offset = tile();
+    if (below(8) == 0)
+      offset = apply("addi", inTile, apply("muli", moving, constant(oneOf({8, 16, 32, 96}))));
     store(offset, below(4) == 0 ? always : condition());
     if (below(4) == 0)
       check(condition());
@@ -99,12 +109,16 @@ private:
     Tile first = tile();
     auto [counter, carried] = beginLoop(from, to, step, first, operand());
     tiles.insert(tiles.end(), {counter, carried});
+    moving = below(2) == 0 ? counter : carried;
     statements(depth - 1);
     endLoop();
   }
 
   std::mt19937 random;
   std::vector<Tile> tiles;
+  Tile inTile;
+  /// Of the innermost loop.
+  Tile moving = program;
 };
 
 /// The offsets that a launch stores to, with a negative number for each assertion that fails.
@@ -135,6 +149,7 @@ public:
       for (Value value : loop ? ValueRange(loop.getBody()->getArguments()) : op->getResults())
         examineSteps(analysis.of(value), values[value]);
       examineMarks(op, values);
+      examineDrift(op, analysis, values);
       if (std::optional<Box> box = boxes.lookup(op); box && values[box->holds].front().isOne())
         examineBox(*box, cast<mem::StoreOp>(op), values);
     });
@@ -152,6 +167,19 @@ private:
     for (unsigned lane = 0; lane < lanes.size(); ++lane)
       if ((lane & known) == 0 && !lanes[lane].isZero())
         ASSERT_GE(lanes[lane].countr_zero(), claimed.zeros);
+  }
+
+  void examineDrift(Operation *op, const StepAnalysis &analysis, const BruteForce &values) {
+    // A program's outermost loop runs once, and its id is asked for before that.
+    if (isa<tt::GetProgramIdOp>(op))
+      owners.clear();
+    auto store = dyn_cast<mem::StoreOp>(op);
+    Operation *top = op->getParentOfType<tt::FuncOp>().getBody().findAncestorOpInRegion(*op);
+    if (!store || top == op || !lanesStayApart(store.getOffset(), top, analysis))
+      return;
+    ++seen["apart"];
+    for (auto [lane, offset] : llvm::enumerate(values[store.getOffset()]))
+      ASSERT_EQ(owners.try_emplace({op, offset.getSExtValue()}, lane).first->second, lane);
   }
 
   void examineMarks(Operation *op, const BruteForce &values) {
@@ -199,6 +227,8 @@ private:
   const Launch &launch;
   std::map<StringRef, unsigned> &seen;
   llvm::DenseMap<Operation *, std::optional<Box>> boxes;
+  /// The lane of a store that first had an offset.
+  std::map<std::pair<Operation *, int64_t>, size_t> owners;
 };
 
 TEST(Trial, EveryClaimedFactHoldsInEveryLane) {
@@ -226,6 +256,7 @@ TEST(Trial, EveryClaimedFactHoldsInEveryLane) {
   for (StringRef fact : {StringRef("box"), StringRef(proven::inBounds), StringRef(proven::natural),
                          StringRef(proven::narrow), StringRef(proven::noWrap)})
     EXPECT_GT(seen[fact], seeds / 4) << fact.str();
+  EXPECT_GT(seen["apart"], seeds / 50);
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "Analysis/Loops.h"
 
+#include "Analysis/Proven.h"
+
 #include <mlir/IR/Matchers.h>
 
 using namespace mlir;
@@ -45,6 +47,11 @@ std::optional<uint64_t> constantTrips(Operation *op) {
       !matchPattern(loop.getStep(), m_ConstantInt(&step)) || !step.isStrictlyPositive())
     return std::nullopt;
   return lower.slt(upper) ? (upper - lower - 1).udiv(step).getZExtValue() + 1 : 0;
+}
+
+bool isShortLoop(Operation *op) {
+  return op->hasAttr(proven::isShort) ||
+         constantTrips(op).value_or(UINT64_MAX) <= proven::mostShortTrips;
 }
 
 Value constantIncrement(scf::ForOp loop, BlockArgument carried) {

@@ -7,6 +7,9 @@ namespace nereid {
 /// Empty unless the loop is counted, with constant bounds and a positive step.
 std::optional<uint64_t> constantTrips(mlir::Operation *op);
 
+/// Whether it makes too few trips to repay any work that is done to prepare for them.
+bool isShortLoop(mlir::Operation *op);
+
 /// What every trip adds to a carried integer; null unless that is all that happens to it.
 mlir::Value constantIncrement(mlir::scf::ForOp loop, mlir::BlockArgument carried);
 

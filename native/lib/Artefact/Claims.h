@@ -3,6 +3,7 @@
 // What the compiler would like to know of a launch, in a form that the host can decide from the
 // arguments and the grid. The claims that hold are part of the variant, so its code relies on them.
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -36,6 +37,15 @@ struct Term {
     Max,
     /// `a ? b : c`
     Select,
+    // A float is the term of its `rankOf`.
+    ToFloat,
+    FloatAdd,
+    FloatMultiply,
+    FloatMin,
+    FloatMax,
+    FloatFloor,
+    /// The integer that is left without the fraction.
+    FromFloat,
     // Conditions, which are 0 or 1.
     Less,
     Both,
@@ -49,11 +59,17 @@ struct Term {
   uint32_t a = 0;
   uint32_t b = 0;
   uint32_t c = 0;
-  /// A constant's value. It also tells apart the indices, trips and unknowns.
+  /// A constant's value. It also tells apart the indices, trips, unknowns and floats.
   int64_t number = 0;
 
   auto operator<=>(const Term &) const = default;
 };
+
+/// Numbers the floats in their order. Both zeros have rank 0.
+inline int32_t rankOf(float value) {
+  int32_t magnitude = std::bit_cast<int32_t>(value) & INT32_MAX;
+  return value < 0 ? -magnitude : magnitude;
+}
 
 /// The condition `holds` is true wherever the condition `given` is.
 struct Claim {
@@ -61,6 +77,8 @@ struct Claim {
   uint32_t holds = 0;
   /// It only saves a bounds check.
   bool isOfBounds = false;
+  /// False if it only picks one way of compiling, and many a sound launch does not bear it out.
+  bool isExpected = true;
   /// Completes "the host cannot prove that".
   std::string text;
 };
@@ -73,7 +91,7 @@ struct Reciprocal {
 };
 
 struct Claims {
-  static constexpr unsigned limit = 512;
+  static constexpr unsigned limit = 4096;
 
   std::vector<Term> terms;
   std::vector<Claim> claims;

@@ -91,6 +91,12 @@ bool mayFuse(mlir::Operation *op) {
          mlir::getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() >= 32;
 }
 
+/// The function of a reduction or a scan runs for every element too.
+bool dividesTiles(mlir::Operation *op) {
+  return mlir::isa<mlir::ShapedType>(op->getResultTypes()[0]) ||
+         op->getParentOfType<tt::ReduceOp>() || op->getParentOfType<tt::ScanOp>();
+}
+
 /// Applies what takes only scalars to each lane.
 llvm::Value *laneByLane(llvm::IRBuilderBase &builder, Operands in,
                         llvm::function_ref<llvm::Value *(Operands)> apply) {
@@ -190,7 +196,7 @@ llvm::Value *ElementEmitter::emitFloat(mlir::Operation *op, Operands in) {
       return approximate(llvm::Intrinsic::nvvm_ex2_approx_f, in[0]);
     if (mlir::isa<math::RsqrtOp>(op))
       return approximate(llvm::Intrinsic::nvvm_rsqrt_approx_f, in[0]);
-    if (mlir::isa<arith::DivFOp>(op) && mlir::isa<mlir::ShapedType>(op->getResultTypes()[0]))
+    if (mlir::isa<arith::DivFOp>(op) && dividesTiles(op))
       return laneByLane(builder, in, [&](Operands lane) -> llvm::Value * {
         return mlir::getElementTypeOrSelf(op->getResult(0)).isF32()
                    ? builder.CreateIntrinsic(llvm::Intrinsic::nvvm_div_full, lane)

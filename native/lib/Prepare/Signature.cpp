@@ -130,7 +130,8 @@ Signature signatureOf(tt::FuncOp kernel) {
 
 Variant hintedVariant(const Signature &signature) {
   Variant variant;
-  variant.proven.assign(signature.claims.claims.size(), 1);
+  for (const Claim &claim : signature.claims.claims)
+    variant.proven.push_back(claim.isExpected ? 1 : 0);
   for (const Parameter &parameter : signature.parameters)
     variant.arguments.push_back(parameter.hinted);
   return variant;

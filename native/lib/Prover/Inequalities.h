@@ -37,7 +37,10 @@ public:
     size_t narrowed;
   };
 
-  explicit Inequalities(size_t count) { variables.reserve(count); }
+  explicit Inequalities(size_t count)
+      : effort(leastEffort + effortForVariable * static_cast<int64_t>(count)) {
+    variables.reserve(count);
+  }
 
   /// Adds the next variable. Its `facts` hold wherever it has a value.
   void define(Range range, std::span<const LinearForm> facts = {});
@@ -59,6 +62,9 @@ public:
   bool spend() { return --effort > 0; }
 
 private:
+  static constexpr int64_t leastEffort = 200000;
+  static constexpr int64_t effortForVariable = 16;
+
   struct Variable {
     Range range;
     uint32_t firstFact;
@@ -74,7 +80,7 @@ private:
   std::vector<LinearForm> assumed;
   /// What each narrowed variable's range was.
   std::vector<std::pair<uint32_t, Range>> narrowed;
-  int64_t effort = 200000;
+  int64_t effort;
 };
 
 } // namespace nereid::prover

@@ -1,10 +1,12 @@
 #include "Prover/Prover.h"
 
 #include "Artefact/LaunchBlock.h"
+#include "Prover/Floats.h"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <set>
 
 namespace nereid::prover {
 namespace {
@@ -94,6 +96,15 @@ Prover::Derived Prover::derive(uint32_t id) {
     return extreme(id);
   case Kind::Select:
     return selection(term);
+  case Kind::ToFloat:
+  case Kind::FloatAdd:
+  case Kind::FloatMultiply:
+  case Kind::FloatMin:
+  case Kind::FloatMax:
+  case Kind::FloatFloor:
+  case Kind::FromFloat:
+    return {.range =
+                rangeOfFloat(term.kind, rangeOf(term.a), rangeOf(term.b)).value_or(allOf(term))};
   default:
     return {.range = allOf(term)};
   }
@@ -284,14 +295,13 @@ bool Prover::assume(uint32_t condition, bool value) {
 }
 
 bool Prover::refine(const Claim &claim) {
-  std::vector<bool> isNeeded(std::max(claim.given, claim.holds) + 1);
-  isNeeded[claim.given] = isNeeded[claim.holds] = true;
+  // Operands are earlier terms, so they join the set ahead of the walk.
+  std::set<uint32_t, std::greater<>> needed = {claim.given, claim.holds};
   std::vector<uint32_t> variables;
-  for (uint32_t id = isNeeded.size(); id-- > 0;) {
+  for (auto next = needed.begin(); next != needed.end() && known.spend(); ++next) {
+    uint32_t id = *next;
     const Term &term = terms[id];
-    if (!isNeeded[id] || !known.spend())
-      continue;
-    isNeeded[term.a] = isNeeded[term.b] = isNeeded[term.c] = true;
+    needed.insert({term.a, term.b, term.c});
     if (term.kind < Kind::Less && forms[id].factorOf(id) != 0) {
       variables.push_back(id);
       known.assumeDefined(id);

@@ -88,10 +88,11 @@ std::string describeVariant(const Variant &variant, const Variant *earlier,
   }
   unsigned named = 0;
   for (unsigned i = 0; i < variant.proven.size() && named < mostClaimsNamed; ++i) {
-    if (variant.proven[i] == (earlier ? earlier->proven[i] : 1))
+    const Claim &claim = signature.claims.claims[i];
+    if ((variant.proven[i] != 0) == (earlier ? earlier->proven[i] != 0 : claim.isExpected))
       continue;
     add(concat(variant.proven[i] != 0 ? "the host can" : "the host cannot", " prove that ",
-               signature.claims.claims[i].text));
+               claim.text));
     ++named;
   }
   return text.empty() ? "the most general" : text;

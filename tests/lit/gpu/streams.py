@@ -61,8 +61,8 @@ class Kernel:
         kind = f"({self.tile('f32')}) -> {result}"
         return self.let(f'"tt.reduce"({value}) <{{axis = {axis} : i32}}> ({{ {body} }}) : {kind}')
 
-    def begin_loop(self) -> None:
-        first, step = (self.let(f"arith.constant {value} : i32") for value in (0, 1))
+    def begin_loop(self, stride: int = 1) -> None:
+        first, step = (self.let(f"arith.constant {value} : i32") for value in (0, stride))
         self.lines.append(f"scf.for %i = {first} to %n step {step} : i32 {{")
 
     def end_loop(self) -> None:
@@ -91,6 +91,27 @@ def gather(k: Kernel) -> None:
 
 def strided(k: Kernel) -> None:
     k.store(k.flat(), k.load("%from", k.apply("muli", k.flat(), "%n")))
+
+
+def resized(k: Kernel) -> None:
+    ints, floats = k.tile("i32"), k.tile("f32")
+    place = k.let(f"arith.sitofp {k.flat()} : {ints} to {floats}")
+    place = k.let(f"arith.mulf {place}, {k.let(f'arith.constant dense<1.5> : {floats}')} : {floats}")
+    k.store(k.flat(), k.load("%from", k.let(f"arith.fptosi {place} : {floats} to {ints}")))
+
+
+def sine_of_gather(k: Kernel) -> None:
+    found = k.load("%from", k.load("%keys", k.flat()))
+    k.store(k.flat(), k.let(f"math.sin {found} : {k.tile('f32')}"))
+
+
+def blocks(k: Kernel) -> None:
+    """Stores whole blocks of rows, from a row that may be any."""
+    k.begin_loop(k.shape[0])
+    row = k.apply("addi", k.apply("addi", "%i", "%pid"), k.index(0))
+    offset = k.linear(row, k.shape[1], k.index(1))
+    k.store(offset, k.load("%from", offset))
+    k.end_loop()
 
 
 def search(k: Kernel) -> None:

@@ -131,8 +131,12 @@ void emitOperation(const Context &context, mlir::Operation *op) {
 void emitBlock(const Context &context, mlir::Block &block) {
   // A branch would keep the assembler from overlapping products.
   FaultBatch faults(context.launch, context.schedule.products.empty());
+  // While the last load is under way, a report costs no time, and frees the offsets' registers.
+  mlir::Operation *afterLoads = nullptr;
+  for (mlir::Operation &op : block)
+    afterLoads = sched::isLoad(&op) ? op.getNextNode() : afterLoads;
   for (mlir::Operation &op : block.without_terminator()) {
-    if (!faultsCanWaitFor(&op))
+    if (!faultsCanWaitFor(&op) || &op == afterLoads)
       faults.report();
     context.code.SetCurrentDebugLocation(context.lines.at(op.getLoc()));
     std::optional<SharedMemory::Range> scratch = attribute::range(&op, attribute::scratch);

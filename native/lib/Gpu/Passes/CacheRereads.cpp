@@ -2,6 +2,7 @@
 // programs have pushed it out. This pass names such arguments. The host then estimates from their
 // lengths and the card's cache how many programs may run at once; see `Runtime/Steps.cpp`.
 
+#include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Transforms/Slice.h"
@@ -36,7 +37,7 @@ void cacheRereads(const Schedule &schedule) {
   SmallVector<int32_t> reread;
   for (const auto &[argument, loads] : reads) {
     Operation *lastLoop = outermost(loads.back());
-    if (outermost(loads.front()) == lastLoop)
+    if (outermost(loads.front()) == lastLoop || isShortLoop(lastLoop))
       continue;
     reread.push_back(static_cast<int32_t>(argument));
     markStreaming(loads.back());

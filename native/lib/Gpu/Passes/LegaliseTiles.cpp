@@ -87,12 +87,33 @@ void mergeLoads(scf::IfOp branch) {
   replaceOperation(branch, load->getResults());
 }
 
+/// A small tile that nothing can change is kept in registers, and not loaded again.
+void dropRepeatedLoads(const Schedule &schedule, Block &block) {
+  constexpr unsigned mostKeptBits = 4;
+  llvm::DenseMap<std::tuple<Value, Value, Value, Value>, mem::LoadOp> firsts;
+  for (mem::LoadOp load : llvm::make_early_inc_range(block.getOps<mem::LoadOp>())) {
+    if (!isTile(load) || indexWidth(load) > schedule.threadBits() + mostKeptBits ||
+        !schedule.aliasing.readsConstantMemory(load))
+      continue;
+    auto [first, isNew] = firsts.try_emplace(
+        {load.getArgument(), load.getOffset(), load.getMask(), load.getOther()}, load);
+    if (isNew || first->second.getElementType() != load.getElementType())
+      continue;
+    // The hints of the last load say what becomes of the data.
+    first->second.setCache(load.getCache());
+    first->second.setEvict(load.getEvict());
+    replaceOperation(load, first->second->getResults());
+  }
+}
+
 } // namespace
 
 void legaliseTiles(const Schedule &schedule) {
   schedule.function->walk(expandCat);
-  if (schedule.products.empty())
+  if (schedule.products.empty()) {
+    schedule.function->walk([&](Block *block) { dropRepeatedLoads(schedule, *block); });
     return;
+  }
   schedule.function->walk(mergeLoads);
   schedule.function->walk([](Operation *op) {
     if (isa<mem::LoadOp, mem::StoreOp>(op))

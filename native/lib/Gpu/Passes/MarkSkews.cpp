@@ -2,6 +2,7 @@
 // words around its segment of such a row, and shift the bytes into place in its registers.
 // `assignLayouts` keeps the marks where the layout suits that.
 
+#include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Transforms/Slice.h"
@@ -15,7 +16,7 @@ namespace nereid::gpu {
 
 /// Threads that move this much at once fill the bus as they are.
 constexpr unsigned wideEnoughBytes = 4;
-/// Finding the ends of a row pays only in a loop, or for 2^this elements in a thread.
+/// Finding the ends of a row pays only in a long loop, or for 2^this elements in a thread.
 constexpr unsigned fewestSkewedBits = 5;
 
 static bool isWorthSkewing(const Schedule &schedule, mem::AccessOpInterface access) {
@@ -25,8 +26,8 @@ static bool isWorthSkewing(const Schedule &schedule, mem::AccessOpInterface acce
       !isTile(tile) || accessBytes(access) >= wideEnoughBytes)
     return false;
   unsigned vectorBits = Skew(accessBytes(access), schedule.target).vector.size();
-  unsigned fewestBits =
-      access->getParentOfType<LoopLikeOpInterface>() ? vectorBits : fewestSkewedBits;
+  auto loop = access->getParentOfType<LoopLikeOpInterface>();
+  unsigned fewestBits = loop && !isShortLoop(loop) ? vectorBits : fewestSkewedBits;
   return shapeOf(tile).back() >> (vectorBits + schedule.target.laneBits) != 0 &&
          indexWidth(tile) >= fewestBits + schedule.threadBits() &&
          accessBytes(access) << schedule.coalescing().vector(access).size() < wideEnoughBytes;

@@ -1,5 +1,6 @@
 #include "Gpu/Schedule/Accesses.h"
 
+#include "Analysis/Address/Drift.h"
 #include "Analysis/Views.h"
 #include "Gpu/Schedule/Attributes.h"
 #include "Layout/SharedLayout.h"
@@ -173,9 +174,10 @@ SmallVector<uint32_t> Coalescing::order(mem::AccessOpInterface access) const {
 bool Coalescing::isOneToOne(mem::AccessOpInterface access, Operation *loop) const {
   // An aligned run over the whole tile puts a lane's index into the low bits of its address.
   Value offset = access.getOffset();
-  if (proven.of(offset).alignedRun().size() == indexWidth(offset))
+  if (proven.of(offset).alignedRun().size() == indexWidth(offset) ||
+      lanesStayApart(offset, loop, proven))
     return true;
-  // Any other run keeps its lanes apart, but moves them onto one another from trip to trip.
+  // Any other run keeps its lanes apart, but may move them onto one another from trip to trip.
   return loop == nullptr && isCounting(offset);
 }
 

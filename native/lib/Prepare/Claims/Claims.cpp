@@ -34,6 +34,7 @@ public:
           });
     });
     claimMultiples();
+    claimShortPasses(kernel);
     terms.moveInto(claims);
   }
 
@@ -50,7 +51,7 @@ private:
       return false;
     Place place = placeOf(op->getLoc());
     claims.claims.push_back({given.value_or(terms.constant(1)), holds,
-                             isa<mem::AccessOpInterface>(op),
+                             isa<mem::AccessOpInterface>(op), true,
                              llvm::formatv("at {0}:{1} {2}", place.file, place.line, what)});
     consequences.push_back(std::move(consequence));
     return true;
@@ -98,6 +99,49 @@ private:
       claim(loop, llvm::formatv("the loop makes at most {0} trips", proven::mostTrips).str(),
             isWithin(terms.tripOf(loop), 0, terms.constant(proven::mostTrips)),
             marking(loop, proven::fewTrips));
+  }
+
+  /// A kernel that passes over its rows in loops is best compiled in another way if they are short.
+  /// Each claim can cost a variant, so it covers all the loops, and is made only where it matters:
+  /// if rows are read again, or have narrow elements.
+  void claimShortPasses(tt::FuncOp kernel) {
+    if (kernel.walk([](tt::DotOp) { return WalkResult::interrupt(); }).wasInterrupted())
+      return;
+    SmallVector<scf::ForOp> passes;
+    bool isNarrow = false;
+    Id areShort = terms.constant(1);
+    Id areSingle = areShort;
+    for (scf::ForOp loop : kernel.getOps<scf::ForOp>()) {
+      auto accesses = llvm::filter_to_vector(loop.getOps<mem::AccessOpInterface>(),
+                                             [](auto each) { return isTile(each.getOffset()); });
+      if (accesses.empty() || constantTrips(loop))
+        continue;
+      Id trip = terms.tripOf(loop);
+      Id first = terms.of(loop.getLowerBound());
+      Id end = terms.of(loop.getUpperBound());
+      if (!terms.isBounded(trip) || !terms.isUniform(end))
+        continue;
+      passes.push_back(loop);
+      for (mem::AccessOpInterface access : accesses)
+        isNarrow |= access.getElementType().getIntOrFloatBitWidth() < 32;
+      areShort = terms.both(areShort, isWithin(trip, 0, terms.constant(proven::mostShortTrips)));
+      areSingle = terms.both(
+          areSingle, terms.both(terms.less(first, end), isWithin(trip, 0, terms.constant(1))));
+    }
+    auto claimOfAll = [&](StringRef what, Id holds, StringRef mark) {
+      auto markAll = [this, passes, mark] {
+        for (scf::ForOp loop : passes)
+          marking(loop, mark)();
+        folds |= mark == proven::oneTrip;
+      };
+      if (claim(passes.front(), what, holds, markAll))
+        claims.claims.back().isExpected = false;
+    };
+    if (passes.size() > 1 || isNarrow)
+      claimOfAll(llvm::formatv("the loops make at most {0} trips", proven::mostShortTrips).str(),
+                 areShort, proven::isShort);
+    if (passes.size() > 1)
+      claimOfAll("the loops make one trip", areSingle, proven::oneTrip);
   }
 
   void claimNoWrap(arith::ExtSIOp extension) {

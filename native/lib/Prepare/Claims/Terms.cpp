@@ -9,7 +9,7 @@ namespace {
 
 /// Beyond these, a value is unknown. They bound the stack here and the time of a launch.
 constexpr unsigned mostDepth = 200;
-constexpr unsigned mostTerms = 4096;
+constexpr unsigned mostTerms = 32768;
 
 unsigned widthOf(Value value) { return getElementTypeOrSelf(value).getIntOrFloatBitWidth(); }
 
@@ -47,6 +47,24 @@ std::optional<Term::Kind> extremeOf(arith::SelectOp select) {
                                                             : std::nullopt;
 }
 
+/// The same for floats. torch.compile writes `a > b || a != a ? a : b`, which passes on NaN.
+std::optional<Term::Kind> floatExtremeOf(arith::SelectOp select) {
+  using enum arith::CmpFPredicate;
+  Value condition = select.getCondition();
+  if (auto either = condition.getDefiningOp<arith::OrIOp>())
+    if (auto isNan = either.getRhs().getDefiningOp<arith::CmpFOp>();
+        isNan && isNan.getPredicate() == UNE && isNan.getLhs() == isNan.getRhs() &&
+        isNan.getLhs() == select.getTrueValue())
+      condition = either.getLhs();
+  auto compare = condition.getDefiningOp<arith::CmpFOp>();
+  if (!compare || compare.getLhs() != select.getTrueValue() ||
+      compare.getRhs() != select.getFalseValue() ||
+      !llvm::is_contained({OLT, OLE, OGT, OGE}, compare.getPredicate()))
+    return std::nullopt;
+  return llvm::is_contained({OLT, OLE}, compare.getPredicate()) ? Term::Kind::FloatMin
+                                                                : Term::Kind::FloatMax;
+}
+
 } // namespace
 
 Terms::Id Terms::make(Kind kind, unsigned width, Id a, Id b, Id c, int64_t number) {
@@ -64,7 +82,7 @@ Terms::Traits Terms::traitsOf(const Term &term) const {
   Traits b = traits[term.b];
   Traits c = traits[term.c];
   bool isUniform = a.isUniform && b.isUniform && c.isUniform && term.kind != Kind::Index &&
-                   term.kind != Kind::Trip;
+                   term.kind != Kind::Trip && term.kind != Kind::FromFloat;
   bool areBounded = isBounded(term.a) && isBounded(term.b) && isBounded(term.c);
   switch (term.kind) {
   case Kind::Unknown:
@@ -112,6 +130,8 @@ Terms::Id Terms::derive(const View &element) {
   Value value = element.source;
   unsigned width = widthOf(value);
   auto same = [&](Value other) { return at({other, element.map, element.offset}); };
+  if (isa<FloatType>(getElementTypeOrSelf(value)))
+    return ofFloat(value, same);
   if (APInt number; matchPattern(value, m_ConstantInt(&number)))
     return constant(width == 1 ? static_cast<int64_t>(number.isOne()) : number.getSExtValue());
   if (auto argument = dyn_cast<BlockArgument>(value))
@@ -199,6 +219,41 @@ Terms::Id Terms::ofCondition(Operation *op, function_ref<Id(unsigned)> in) {
   return isa<arith::AndIOp>(op) ? both(a, b) : either(a, b);
 }
 
+Terms::Id Terms::ofFloat(Value value, function_ref<Id(Value)> same) {
+  Operation *op = value.getDefiningOp();
+  if (op == nullptr || !getElementTypeOrSelf(value).isF32())
+    return unknown(32);
+  if (APFloat number(0.0F); matchPattern(value, m_ConstantFloat(&number)))
+    return number.isFinite() ? constant(rankOf(number.convertToFloat())) : unknown(32);
+  // Equal operations may round differently, as only some are fused. So no two share a term.
+  auto rounded = [&](Kind kind, Id a, Id b = 0) { return make(kind, 32, a, b, 0, terms.size()); };
+  auto binary = [&](Kind kind, unsigned first = 0) {
+    Id a = same(op->getOperand(first));
+    return rounded(kind, a, same(op->getOperand(first + 1)));
+  };
+  return llvm::TypeSwitch<Operation *, Id>(op)
+      .Case([&](arith::SIToFPOp cast) {
+        return widthOf(cast.getIn()) == 1 ? unknown(32)
+                                          : rounded(Kind::ToFloat, same(cast.getIn()));
+      })
+      .Case([&](arith::AddFOp) { return binary(Kind::FloatAdd); })
+      .Case([&](arith::SubFOp difference) {
+        Id a = same(difference.getLhs());
+        return rounded(Kind::FloatAdd, a, make(Kind::Subtract, 32, 0, same(difference.getRhs())));
+      })
+      .Case([&](arith::MulFOp) { return binary(Kind::FloatMultiply); })
+      .Case<arith::MinimumFOp, arith::MinNumFOp>([&](auto) { return binary(Kind::FloatMin); })
+      .Case<arith::MaximumFOp, arith::MaxNumFOp>([&](auto) { return binary(Kind::FloatMax); })
+      .Case([&](math::FloorOp floor) {
+        return rounded(Kind::FloatFloor, same(floor.getOperand()));
+      })
+      .Case([&](arith::SelectOp select) {
+        std::optional<Kind> kind = floatExtremeOf(select);
+        return kind ? binary(*kind, 1) : unknown(32);
+      })
+      .Default([&](Operation *) { return unknown(32); });
+}
+
 Terms::Id Terms::comparison(arith::CmpIPredicate predicate, Id a, Id b) {
   using enum arith::CmpIPredicate;
   switch (predicate) {
@@ -251,6 +306,10 @@ Terms::Id Terms::ofInteger(Operation *op, function_ref<Id(unsigned)> in) {
                ? make(Kind::Multiply, width, in(0), power)
                : whereNatural(division(Kind::Quotient, width, in(0), power), in(0), 0);
   }
+  if (isa<math::AbsIOp>(op))
+    return make(Kind::Select, width, less(in(0), 0), make(Kind::Subtract, width, 0, in(0)), in(0));
+  if (isa<arith::FPToSIOp>(op))
+    return make(Kind::FromFloat, width, in(0));
   if (isa<arith::TruncIOp>(op))
     return make(Kind::Add, width, in(0));
   if (!isa<arith::ExtSIOp, arith::ExtUIOp>(op))

@@ -53,6 +53,7 @@ private:
   Id ofArgument(mlir::BlockArgument argument, const View &element);
   Id ofCondition(mlir::Operation *op, llvm::function_ref<Id(unsigned)> in);
   Id ofInteger(mlir::Operation *op, llvm::function_ref<Id(unsigned)> in);
+  Id ofFloat(mlir::Value value, llvm::function_ref<Id(mlir::Value)> same);
   Id comparison(mlir::arith::CmpIPredicate predicate, Id a, Id b);
   Id division(Kind kind, unsigned width, Id a, Id b);
   /// For an unsigned operation, which is its signed twin where neither operand is negative.

@@ -1,3 +1,4 @@
+#include "Analysis/Proven.h"
 #include "Dialect/TileBuilder.h"
 #include "Element/ElementEmitter.h"
 #include "Prepare/Steps/Steps.h"
@@ -124,9 +125,22 @@ LogicalResult accumulateInPlace(tt::DotOp dot, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Removes a loop with constant bounds that runs once or never. MLIR's own pattern for this
-/// subtracts the bounds, which can overflow.
+void inlineOnlyTrip(scf::ForOp loop, PatternRewriter &rewriter) {
+  SmallVector<Value> arguments = {loop.getLowerBound()};
+  llvm::append_range(arguments, loop.getInitArgs());
+  Operation *yield = loop.getBody()->getTerminator();
+  rewriter.inlineBlockBefore(loop.getBody(), loop, arguments);
+  rewriter.replaceOp(loop, yield->getOperands());
+  rewriter.eraseOp(yield);
+}
+
+/// Removes a loop that runs once or never. MLIR's own pattern for this subtracts the bounds, which
+/// can overflow.
 LogicalResult unrollTrivialLoop(scf::ForOp loop, PatternRewriter &rewriter) {
+  if (loop->hasAttr(proven::oneTrip)) {
+    inlineOnlyTrip(loop, rewriter);
+    return success();
+  }
   APInt lower;
   APInt upper;
   APInt step;
@@ -139,12 +153,7 @@ LogicalResult unrollTrivialLoop(scf::ForOp loop, PatternRewriter &rewriter) {
   }
   if (!matchPattern(loop.getStep(), m_ConstantInt(&step)) || (lower + step).slt(upper))
     return failure();
-  SmallVector<Value> arguments = {loop.getLowerBound()};
-  llvm::append_range(arguments, loop.getInitArgs());
-  Operation *yield = loop.getBody()->getTerminator();
-  rewriter.inlineBlockBefore(loop.getBody(), loop, arguments);
-  rewriter.replaceOp(loop, yield->getOperands());
-  rewriter.eraseOp(yield);
+  inlineOnlyTrip(loop, rewriter);
   return success();
 }
 

@@ -219,7 +219,8 @@ final class Instructions {
       return new Comparison(a, b, name.equals("cmpg") ? 1 : -1);
     } else if (a.type.isFloat()) {
       boolean isQuotient = name.equals("div") || name.equals("rem");
-      String operation = "arith." + name + "f";
+      // In a reduction, arith.divf is not correctly rounded.
+      String operation = name.equals("div") ? "tt.precise_divf" : "arith." + name + "f";
       return isQuotient ? ir.apply(operation, a, b) : ir.unfused(operation, a, b);
     }
     return switch (name) {

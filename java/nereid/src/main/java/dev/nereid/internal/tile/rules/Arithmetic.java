@@ -185,8 +185,8 @@ public final class Arithmetic {
     Value[] operands = promotion.convert(working, a, b);
     Value right = operands[1];
     shapes.together(operands);
-    // On a GPU, arith.divf of float tiles is Triton's division, which may be off by an ulp.
-    boolean precise = operation == Binary.DIV && working == Element.F32 && operands[0].rank() > 0;
+    // On a GPU, arith.divf of floats can be Triton's division, which may be off by an ulp.
+    boolean precise = operation == Binary.DIV && working == Element.F32;
     Value result = ir.apply(precise ? "tt.precise_divf" : name, operands);
     if (operation == Binary.HYPOT) {
       result.op.with("symbol", working == Element.F64 ? "__nv_hypot" : "__nv_hypotf");
