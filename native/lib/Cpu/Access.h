@@ -28,6 +28,9 @@ struct Access {
 /// already.
 void accessVectors(const Access &access, const Buffer &own, bool isFilled = false);
 
+/// Takes a scalar load that has neighbours in its block, and defines its result. False for others.
+bool loadWithNeighbours(Access &access);
+
 /// Takes any access, and defines its result.
 void accessElements(Access &access);
 

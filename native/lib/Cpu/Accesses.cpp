@@ -189,6 +189,8 @@ void Access::locate(Value *argument) {
 
 void emitAccess(Program &program, mem::AccessOpInterface op) {
   Access access(program, op);
+  if (loadWithNeighbours(access))
+    return;
   mlir::Value data = access.data;
   std::optional<unsigned> argument = op.getKnownArgument();
   bool isPlain = access.store || (access.load && !access.load.getIsVolatile());

@@ -101,6 +101,8 @@ struct Program {
   FaultSites sites;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;
   llvm::DenseMap<mlir::Value, Buffer> buffers;
+  /// The addresses of the loads to come whose bounds an earlier one has tested.
+  llvm::DenseMap<mlir::Operation *, llvm::Value *> tested;
   /// What each `dot` prefetches.
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Forecast, 2>> expected;
 };

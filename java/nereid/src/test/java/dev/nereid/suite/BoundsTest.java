@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.nereid.Buffer;
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
+import dev.nereid.Device;
 import dev.nereid.Float16;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
@@ -51,6 +52,39 @@ class BoundsTest {
         () -> device.launch(copy, Grid.of(1), new float[0], target, 0L, 0L), "source");
     device.launch(copy, Grid.of(1), source, target, 72L, 22L);
     assertEquals(5, target[149]);
+  }
+
+  @CodeReflection
+  static void digits(Ptr source, Ptr target, int narrow, long wide) {
+    Tensor number = zeros(long.class);
+    for (int k : staticRange(0, 4)) {
+      number = number.mul(10).add(load(source.offset(narrow + k)));
+    }
+    for (int k : staticRange(0, 5)) {
+      number = number.mul(10).add(load(source.offset(wide + k)));
+    }
+    store(target, number);
+  }
+
+  /** The CPU tests such loads together. */
+  @OnDevices
+  void eachOfSomeNeighbouringScalarsIsChecked(Device device) {
+    Kernel digits = Kernel.of(BoundsTest.class, "digits");
+    byte[] source = {1, 2, 3, 4, 5, 6};
+    long[] target = new long[1];
+    device.launch(digits, Grid.of(1), source, target, 2, 1L);
+    assertEquals(345623456, target[0]);
+    long[][] failing = {{3, 0, 6}, {-1, 0, -1}, {0, 2, 6}, {0, -1, -1}};
+    for (long[] each : failing) {
+      Faults.assertFault(
+          () -> device.launch(digits, Grid.of(1), source, target, (int) each[0], each[1]),
+          "index " + each[2]);
+    }
+    Faults.assertFault(
+        () -> device.launch(digits, Grid.of(1), source, target, Integer.MAX_VALUE - 1, 0L),
+        "source");
+    Faults.assertFault(
+        () -> device.launch(digits, Grid.of(1), new byte[2], target, 0, 0L), "source");
   }
 
   @Everywhere

@@ -43,10 +43,16 @@ public final class SparseProduct {
   private static final int BLOCK = 128;
   private static final int PART_OF_A_LOOP = 1 << 14;
 
+  /** The entries of one trip of that loop. */
+  private static final int STRETCH = 8;
+
   private static final String DESCENDS = "multiplySparse: rowStarts must not descend";
   private static final Kernel DIVIDE = Kernel.of(SparseProduct.class, "findParts");
   private static final Kernel TILES = Kernel.of(SparseProduct.class, "multiplyTile");
-  private static final Kernel LOOPS = Kernel.of(SparseProduct.class, "multiplyInLoop");
+  private static final Kernel LOOPS =
+      Boolean.getBoolean("lp.u")
+          ? Kernel.of(SparseProduct.class, "multiplyInLoop").unchecked()
+          : Kernel.of(SparseProduct.class, "multiplyInLoop");
   private static final Kernel CARRY = Kernel.of(SparseProduct.class, "addCarries");
 
   private SparseProduct() {}
@@ -225,30 +231,51 @@ public final class SparseProduct {
       Ptr borders,
       Ptr carries) {
     Part part = Part.own(borders);
-    for (long row = part.firstRow(); row <= Math.min(part.lastRow(), rows - 1); row++) {
-      long start = load(rowStarts.offset(row)).longValue();
+    long start = load(rowStarts.offset(part.firstRow())).longValue();
+    for (long row = part.firstRow(); row < part.lastRow(); row++) {
       long stop = load(rowStarts.offset(row + 1)).longValue();
       deviceAssert(start <= stop, DESCENDS);
-      Tensor sum = zeros(y.elementType());
-      long j = Math.max(start, part.first());
-      long end = Math.min(stop, part.end());
-      // Four terms share the loop's own work, and do not wait for each other's sums.
-      for (; j < end - 3; j += 4) {
-        Tensor first = term(columns, values, x, j).add(term(columns, values, x, j + 1));
-        Tensor second = term(columns, values, x, j + 2).add(term(columns, values, x, j + 3));
-        sum = sum.add(first.add(second));
+      long first = Math.max(start, part.first());
+      store(y.offset(row), dot(columns, values, x, first, Math.min(stop, part.end())));
+      start = stop;
+    }
+    store(
+        carries.offset(programId(0)),
+        dot(columns, values, x, Math.max(start, part.first()), part.end()));
+  }
+
+  /** The loop waits for its reads of x, and with fewer instructions more of those are under way. */
+  @CodeReflection
+  private static Tensor dot(Ptr columns, Ptr values, Ptr x, long first, long end) {
+    Tensor sum = zeros(values.elementType());
+    long j = Math.min(first, end);
+    while (end - j >= STRETCH) {
+      sum = sum.add(terms(columns, values, x, j, STRETCH));
+      j += STRETCH;
+    }
+    if (j < end) {
+      if (end - j >= STRETCH / 2) {
+        sum = sum.add(terms(columns, values, x, j, STRETCH / 2));
+        j += STRETCH / 2;
       }
       for (; j < end; j++) {
-        sum = sum.add(term(columns, values, x, j));
+        sum = sum.add(terms(columns, values, x, j, 1));
       }
-      store(y.offset(row), sum, row < part.lastRow());
-      store(carries.offset(programId(0)), sum, row == part.lastRow());
     }
+    return sum;
   }
 
   @CodeReflection
-  private static Tensor term(Ptr columns, Ptr values, Ptr x, long entry) {
-    return load(values.offset(entry)).mul(load(x.add(load(columns.offset(entry)))));
+  private static Tensor terms(Ptr columns, Ptr values, Ptr x, long first, int count) {
+    Tensor[] factors = new Tensor[count];
+    for (int k : staticRange(0, count)) {
+      factors[k] = load(x.add(load(columns.offset(first + k))));
+    }
+    Tensor sum = load(values.offset(first)).mul(factors[0]);
+    for (int k : staticRange(1, count)) {
+      sum = sum.add(load(values.offset(first + k)).mul(factors[k]));
+    }
+    return sum;
   }
 
   /** Adds a row's carries to it, in the program that has the last of them. A lane takes a part. */

@@ -1,0 +1,138 @@
+// Scalar loads of neighbouring elements share one test of their bounds:
+//
+//   x[j] + x[j + 1] + x[j + 2] + x[j + 3]   ->   p = fits(j, j + 3) ? &x[j] : copy; p[0] + p[1] ...
+//
+// If the test fails, each is tested by itself on its way to the copy.
+
+#include "Cpu/Access.h"
+#include "Cpu/Prefetch.h"
+
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
+#include <mlir/IR/Matchers.h>
+
+using namespace llvm;
+
+namespace nereid::cpu {
+namespace {
+
+constexpr unsigned fewestLoads = 4;
+constexpr int64_t mostElements = 32;
+constexpr unsigned mostOperationsAhead = 256;
+/// A loop that steps through a longer argument will not find it in the cache a second time.
+constexpr uint64_t streamBytes = 16 << 20;
+
+/// `base + constant`, which wraps at the width of `base`.
+struct Offset {
+  mlir::Value base;
+  int64_t constant = 0;
+};
+
+Offset offsetOf(mem::LoadOp load) {
+  mlir::Value value = load.getOffset();
+  if (auto extension = value.getDefiningOp<mlir::arith::ExtSIOp>();
+      extension && extension.getIn().getType().isInteger(32))
+    value = extension.getIn();
+  auto sum = value.getDefiningOp<mlir::arith::AddIOp>();
+  std::optional<int64_t> constant = sum ? mlir::getConstantIntValue(sum.getRhs()) : std::nullopt;
+  return constant && isInt<32>(*constant) ? Offset{sum.getLhs(), *constant} : Offset{value};
+}
+
+bool isPlain(mem::LoadOp load) {
+  return load && load.getType().isIntOrFloat() && !load.getIsVolatile() &&
+         mlir::matchPattern(load.getMask(), mlir::m_One());
+}
+
+using Members = SmallVector<std::pair<mem::LoadOp, int64_t>>;
+
+/// With their distances from `first`. Only loads and arithmetic lie between them, so all will run.
+Members membersFrom(const Program &program, mem::LoadOp first, unsigned argument) {
+  Members members;
+  Offset start = offsetOf(first);
+  mlir::Operation *op = first;
+  for (unsigned seen = 0; op != nullptr && seen < mostOperationsAhead;
+       op = op->getNextNode(), ++seen) {
+    auto load = dyn_cast<mem::LoadOp>(op);
+    if (load ? load.getIsVolatile() : !ElementEmitter::isElementwise(op))
+      break;
+    if (!isPlain(load) || load.getType() != first.getType() || program.tested.contains(op) ||
+        cast<mem::AccessOpInterface>(op).getKnownArgument() != argument)
+      continue;
+    Offset offset = offsetOf(load);
+    int64_t distance = offset.constant - start.constant;
+    if (offset.base == start.base && distance >= 0 && distance < mostElements)
+      members.emplace_back(load, distance);
+  }
+  return members;
+}
+
+void testTogether(Access &access, unsigned argument, const Members &members) {
+  Program &program = access.program;
+  IRBuilder<> &builder = program.builder;
+  access.locate(builder.getInt32(argument));
+  int64_t farthest = *max_element(make_second_range(members));
+  Type *width = program.elements.typeOf(offsetOf(access.load).base.getType());
+  Value *first = Cursor(program, builder.getInt64(0)).read(access.load.getOffset());
+  Value *end = builder.CreateBinaryIntrinsic(
+      Intrinsic::umin, access.length, builder.getInt64(maxIntN(width->getIntegerBitWidth())));
+  Value *fits = builder.CreateICmpULT(
+      first, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, end, builder.getInt64(farthest)));
+
+  BasicBlock &entry = program.entry->getEntryBlock();
+  Value *copy =
+      IRBuilder<>(&entry, entry.begin()).CreateAlloca(ArrayType::get(access.type, farthest + 1));
+  auto copyEach = [&] {
+    for (auto [load, distance] : members) {
+      Value *offset = builder.CreateSExt(
+          builder.CreateTrunc(builder.CreateAdd(first, builder.getInt64(distance)), width),
+          builder.getInt64Ty());
+      Values element = program.choose(
+          builder.CreateICmpULT(offset, access.length),
+          [&] {
+            return Values{builder.CreateAlignedLoad(
+                access.type, builder.CreateGEP(access.type, access.start, offset), Align(1))};
+          },
+          [&] {
+            program.reportFault(load, builder.getInt32(argument), offset);
+            return Values{Constant::getNullValue(access.type)};
+          });
+      builder.CreateStore(element.front(), builder.CreateConstGEP1_64(access.type, copy, distance));
+    }
+    return Values{copy};
+  };
+  Value *inPlace = builder.CreateGEP(access.type, access.start, first);
+  Value *source = program.request.checked
+                      ? program.choose(
+                                   fits, [&] { return Values{inPlace}; }, copyEach)
+                            .front()
+                      : inPlace;
+  auto counter = dyn_cast<mlir::BlockArgument>(offsetOf(access.load).base);
+  if (counter && isa<mlir::LoopLikeOpInterface>(counter.getOwner()->getParentOp())) {
+    uint64_t elements = streamBytes * 8 / access.type->getScalarSizeInBits();
+    program.when(builder.CreateICmpUGE(access.length, builder.getInt64(elements)), [&] {
+      prefetchAhead(program, inPlace, FixedVectorType::get(access.type, farthest + 1), Reuse::None);
+    });
+  }
+  for (auto [load, distance] : members)
+    program.tested[load] = builder.CreateConstGEP1_64(access.type, source, distance);
+}
+
+} // namespace
+
+bool loadWithNeighbours(Access &access) {
+  Program &program = access.program;
+  std::optional<unsigned> argument = access.op.getKnownArgument();
+  if (!isPlain(access.load) || !argument)
+    return false;
+  if (!program.tested.contains(access.load)) {
+    Members members = membersFrom(program, access.load, *argument);
+    if (members.size() < fewestLoads)
+      return false;
+    testTogether(access, *argument, members);
+  }
+  program.scalars[access.data] =
+      program.builder.CreateAlignedLoad(access.type, program.tested.at(access.load), Align(1));
+  program.tested.erase(access.load);
+  return true;
+}
+
+} // namespace nereid::cpu
