@@ -3,6 +3,7 @@ package dev.nereid.suite;
 import static dev.nereid.suite.Faults.assertFault;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
+import dev.nereid.Buffer;
 import dev.nereid.Device;
 import dev.nereid.junit.OnDevices;
 import java.util.Arrays;
@@ -28,12 +29,28 @@ class HistogramTest {
 
   @OnDevices
   void aValueOutsideTheBinsFails(Device device) {
-    for (int bins : new int[] {0, 3, 10_001}) {
+    var algorithms = device.algorithms();
+    for (int bins : new int[] {3, 10_001}) {
       for (long value : new long[] {-1, bins, 1L << 32}) {
+        long[] values = new long[5000];
+        values[4321] = value;
+        values[4999] = value;
         assertFault(
-            () -> device.algorithms().histogram(new long[] {value}, new int[bins]),
-            "a value is outside the bins");
+            () -> algorithms.histogram(values, new int[bins]),
+            "values[4321] is " + value + ", which is outside the " + bins + " bins");
+        try (Buffer onDevice = device.upload(values);
+            Buffer counts = device.allocate(int.class, bins)) {
+          assertFault(
+              () -> {
+                algorithms.histogram(onDevice, counts);
+                device.synchronize();
+              },
+              "histogram",
+              Long.toString(value));
+        }
       }
     }
+    assertFault(() -> algorithms.histogram(new byte[] {0, -7}, new int[256]), "values[1] is -7");
+    assertFault(() -> algorithms.histogram(new short[1], new int[0]), "counts has no bins");
   }
 }
