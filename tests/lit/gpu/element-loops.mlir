@@ -1,5 +1,7 @@
 // What keeps the loops of a map's elements short.
 // RUN: nereid compile %s --kernel stream --target sm_90a --emit asm | FileCheck %s --check-prefix STREAM
+// RUN: nereid compile %s --kernel light --target sm_90a --warps 4 --emit asm | grep global | FileCheck %s --check-prefix LIGHT
+// RUN: nereid compile %s --kernel light --target gfx942 --warps 2 --emit bin -o %t
 // RUN: nereid compile %s --kernel scramble --target sm_90a --emit asm | FileCheck %s --check-prefix SCRAMBLE
 // RUN: nereid compile %s --kernel scramble --target sm_90a --emit bin -o %t
 // RUN: nereid compile %s --kernel scramble --target gfx942 --emit bin -o %t
@@ -53,5 +55,27 @@ tt.func public @scramble(%out: !tt.ptr<i64>, %goal: i64) {
     tt.store %own, %last : !tt.ptr<i64>
     tt.map_elementwise.return %i : i32
   }) : (tensor<128xi32>) -> tensor<128xi32>
+  tt.return
+}
+
+// A thread's four elements start their loads before any of them stores.
+// LIGHT: ld.global
+// LIGHT-NEXT: ld.global
+// LIGHT-NEXT: ld.global
+// LIGHT-NEXT: ld.global
+// LIGHT-NEXT: st.global
+tt.func public @light(%x: !tt.ptr<i32>, %n: i32) {
+  %all = tt.make_range {start = 0 : i32, end = 512 : i32} : tensor<512xi32>
+  %unused = "tt.map_elementwise"(%all) <{pack = 1 : i32}> ({
+  ^bb0(%i: i32):
+    %inside = arith.cmpi slt, %i, %n : i32
+    scf.if %inside {
+      %own = tt.addptr %x, %i : !tt.ptr<i32>, i32
+      %old = tt.load %own : !tt.ptr<i32>
+      %new = arith.muli %old, %n : i32
+      tt.store %own, %new : !tt.ptr<i32>
+    }
+    tt.map_elementwise.return %i : i32
+  }) : (tensor<512xi32>) -> tensor<512xi32>
   tt.return
 }

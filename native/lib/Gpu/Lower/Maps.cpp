@@ -13,6 +13,8 @@
 #include <llvm/Support/KnownBits.h>
 #include <mlir/IR/Matchers.h>
 
+#include <deque>
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -31,9 +33,13 @@ namespace {
 constexpr unsigned mostClearedAtOnce = 64;
 constexpr unsigned mostInShortTrip = 40;
 constexpr unsigned shortTripsInTurn = 4;
+constexpr unsigned mostInLightMap = 512;
+constexpr unsigned mostElementsTogether = 4;
 
 void failUnless(const Context &context, Value *holds, mlir::Operation *op, FaultFields fields) {
   Code &code = context.code;
+  if (holds == code.getTrue())
+    return;
   code.rarely(code.CreateNot(holds), [&] {
     fields = withElement(code, op, fields, context.element->first);
     context.launch.reportFault(code.getTrue(), op, fields.argument, fields.index);
@@ -270,6 +276,59 @@ Registers runElement(const Context &context, tt::MapElementwiseOp map, ArrayRef<
   return results.get();
 }
 
+/// The branch of a map that runs only for its effects, all of which are in that branch. Null unless
+/// the region is short and straight, and cannot fail.
+mlir::scf::IfOp guardOfLightMap(const Context &context, tt::MapElementwiseOp map) {
+  mlir::Block &body = map.getScalarOp().front();
+  auto guard = dyn_cast_if_present<mlir::scf::IfOp>(body.getTerminator()->getPrevNode());
+  if (!map->use_empty() || !guard || !guard.getElseRegion().empty())
+    return nullptr;
+  unsigned operations = 0;
+  mlir::WalkResult walk = body.walk([&](mlir::Operation *op) {
+    bool isLight = isa<mem::LoadOp, mem::StoreOp>(op)
+                       ? guard->isAncestor(op) && !context.schedule.checks(op)
+                       : ElementEmitter::isElementwise(op) ||
+                             isa<mlir::scf::IfOp, mlir::scf::YieldOp, tt::MapReturnOp>(op);
+    return isLight && ++operations <= mostInLightMap ? mlir::WalkResult::advance()
+                                                     : mlir::WalkResult::interrupt();
+  });
+  return walk.wasInterrupted() ? nullptr : guard;
+}
+
+/// If all the thread's elements pass the guard, each operation runs for all of them. Their loads
+/// are then under way together, and those that they have in common are made once.
+void runTogether(const Context &context, tt::MapElementwiseOp map, mlir::scf::IfOp guard,
+                 ArrayRef<Registers> sources, function_ref<void()> otherwise) {
+  Code &code = context.code;
+  mlir::Block &body = map.getScalarOp().front();
+  Team alone{code, context.team->machine, context.team->target, code.getInt32(0)};
+  DenseMap<unsigned, AllocaInst *> noArrays;
+  Element element{nullptr, noArrays};
+  std::deque<Values> elements;
+  for (size_t turn : seq(sources.front().size())) {
+    elements.push_back(context.innerValues(alone));
+    for (auto [name, source] : zip_equal(body.getArguments(), sources))
+      elements.back().define(name, source[turn]);
+  }
+  auto emitForAll = [&](mlir::Block &block) {
+    for (mlir::Operation &op : block.without_terminator()) {
+      if (&op == guard)
+        return;
+      code.SetCurrentDebugLocation(context.lines.at(op.getLoc()));
+      for (Values &values : elements) {
+        Context inner = context.with(values);
+        inner.element = &element;
+        emitOperation(inner, &op);
+      }
+    }
+  };
+  emitForAll(body);
+  Value *allPass = code.getTrue();
+  for (Values &values : elements)
+    allPass = code.both(allPass, values.scalar(guard.getCondition()));
+  code.branch(allPass, [&] { emitForAll(*guard.thenBlock()); }, otherwise);
+}
+
 /// Takes the first register, and adds one at the end.
 Value *shift(Variables &queue, Value *last) {
   Registers all = queue.get();
@@ -343,7 +402,7 @@ void emitMap(const Context &context, tt::MapElementwiseOp map) {
     return Variables(code, Registers(layout.registerCount(),
                                      Constant::getNullValue(context.elements.typeOf(type))));
   });
-  code.branch(team.owns(layout.threads), [&] {
+  auto runInTurn = [&] {
     code.repeat(layout.registerCount(), [&](Value *) {
       auto arguments =
           map_to_vector(sources, [](Variables &queue) { return shift(queue, nullptr); });
@@ -351,6 +410,15 @@ void emitMap(const Context &context, tt::MapElementwiseOp map) {
            zip_equal(results, runElement(context, map, arguments, localArrays)))
         shift(queue, result);
     });
+  };
+  unsigned count = layout.registerCount();
+  mlir::scf::IfOp guard =
+      count > 1 && count <= mostElementsTogether ? guardOfLightMap(context, map) : nullptr;
+  code.branch(team.owns(layout.threads), [&] {
+    if (!guard)
+      return runInTurn();
+    runTogether(context, map, guard, map_to_vector(sources, std::mem_fn(&Variables::get)),
+                runInTurn);
   });
   for (auto [result, queue] : zip_equal(map.getResults(), results)) {
     if (result.use_empty())
@@ -360,8 +428,9 @@ void emitMap(const Context &context, tt::MapElementwiseOp map) {
                                        ? tile
                                        : exchangeFromOwners(team, tile, layout.threads));
   }
-  std::string inTurn = std::to_string(layout.registerCount()) + " elements a thread, in turn";
-  context.note(map, layout.registerCount() == 1 ? "a thread for each element" : inTurn);
+  std::string several =
+      std::to_string(count) + " elements a thread, " + (guard ? "together" : "in turn");
+  context.note(map, count == 1 ? "a thread for each element" : several);
 }
 
 } // namespace nereid::gpu

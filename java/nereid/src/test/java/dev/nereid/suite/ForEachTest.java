@@ -54,6 +54,30 @@ class ForEachTest {
     }
   }
 
+  /** A GPU's thread runs four of these together, except at the edges of the range. */
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void lightBodiesOverHugeRanges(Device device) {
+    int rows = 2051;
+    int columns = 1027;
+    int n = rows * columns;
+    int[] x = new Random(7).ints(n).toArray();
+    int[] y = new int[n];
+    int[] expected = new int[n];
+    Arrays.setAll(
+        expected, i -> 3 * (x[i] + (i >= columns ? x[i - columns] : 1) + i % columns) + i);
+    device.forEach(
+        rows,
+        columns,
+        (r, c) -> {
+          int i = r * columns + c;
+          y[i] = x[i];
+          y[i] += (r > 0 ? x[i - columns] : 1) + c;
+        });
+    device.forEach(n, i -> y[i] = 3 * y[i] + i);
+    assertArrayEquals(expected, y);
+    Faults.assertFault(() -> device.forEach(n, i -> y[i] = x[i + 1]), "element " + (n - 1));
+  }
+
   @OnDevices
   void coversEachIndexOnce(Device device) {
     for (int n : new int[] {0, 1, 129}) {

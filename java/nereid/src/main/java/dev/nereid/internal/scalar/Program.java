@@ -13,9 +13,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A translated body, and the kernels that were made from it. */
 final class Program {
+  private static final int MOST_LIGHT_OPERATIONS = 1024;
+  private static final Pattern HEAVY =
+      Pattern.compile("scf\\.while|math\\.(?!abs|fma)|tt\\.(atomic|extern|precise|local)");
+  private static final Pattern LOOP = Pattern.compile("scf\\.for \\S+ = (\\S+) to (\\S+) ");
+
   final Inputs inputs;
   final Races races;
   final Set<Input> written;
@@ -25,6 +32,7 @@ final class Program {
   final boolean accessesMemory;
   final Object identity = new Object();
 
+  private final boolean isLight;
   private final String aliases;
   private final String constants;
   private final String body;
@@ -47,12 +55,29 @@ final class Program {
     this.shape = shape;
     isTotal = LinkedFunction.isTotal(text);
     accessesMemory = LinkedFunction.accessesMemory(text);
+    isLight = isLight(text, translator.ir.constants.toString());
     returned = Emitter.typed(translator.results);
     resultTypes = Emitter.types(translator.results);
     aliases = translator.ir.aliases.toString();
     constants = translator.ir.constants.toString();
     body = translator.localArrays.declarations(text) + text;
     sources = translator.members.sources;
+  }
+
+  /** Tells whether a body is short even with its loops unrolled, and so waits mostly for memory. */
+  private static boolean isLight(String body, String constants) {
+    double operations = body.lines().count();
+    for (Matcher loop = LOOP.matcher(body); loop.find(); ) {
+      operations *= Math.abs(valueOf(loop.group(2), constants) - valueOf(loop.group(1), constants));
+    }
+    return operations <= MOST_LIGHT_OPERATIONS && !HEAVY.matcher(body).find();
+  }
+
+  /** Returns NaN for an int that is no constant. */
+  private static double valueOf(String name, String constants) {
+    Matcher line =
+        Pattern.compile(Pattern.quote(name) + " = arith.constant (\\S+)").matcher(constants);
+    return line.find() ? Integer.parseInt(line.group(1)) : Double.NaN;
   }
 
   /** Returns a boxed primitive as the JVM computes with it. */
@@ -72,7 +97,7 @@ final class Program {
   Plan plan(String name, Range range, boolean isCpu) {
     Plan last = recent;
     if (last == null || last.isCpu != isCpu || !last.range.equals(range)) {
-      Tiling tiling = Tiling.of(range, isCpu);
+      Tiling tiling = Tiling.of(range, isCpu, isLight);
       last = new Plan(range, isCpu, tiling, kernel(tiling, () -> compile(name, tiling)));
       recent = last;
     }

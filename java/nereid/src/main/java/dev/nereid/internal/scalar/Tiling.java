@@ -28,10 +28,15 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
   /** Neighbouring rows often read the same data, which a GPU's program then has in its cache. */
   private static final int GPU_ROWS = 4;
 
+  /** A GPU's thread runs so many light elements together, if there are plenty for all threads. */
+  private static final int LIGHT_ELEMENTS = 4;
+
+  private static final long HUGE_RANGE = 1 << 21;
+
   private static final long MAX_ALONG_X = 1L << 31;
   private static final long MAX_GRID_YZ = 65_535;
 
-  static Tiling of(Range range, boolean isCpu) {
+  static Tiling of(Range range, boolean isCpu, boolean isLight) {
     int rank = range.rank();
     int elements = range.count() < LARGE_RANGE ? FEW_ELEMENTS : MANY_ELEMENTS;
     if (isCpu && rank == 1 && range.count() >= LARGE_RANGE * CPU_FACTOR) {
@@ -40,6 +45,12 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
     int width = elements;
     if (!isCpu && elements == MANY_ELEMENTS && rank > 1 && range.size(rank - 2) >= 4 * GPU_ROWS) {
       width /= GPU_ROWS;
+    }
+    boolean hasLongRows = range.size(rank - 1) >= LIGHT_ELEMENTS * MANY_ELEMENTS;
+    if (!isCpu && isLight && range.count() >= HUGE_RANGE && hasLongRows) {
+      elements *= LIGHT_ELEMENTS;
+      // A thread's elements then lie below each other, and share their neighbours.
+      width = width < MANY_ELEMENTS ? MANY_ELEMENTS : elements;
     }
     for (int i = WIDTHS.length - 1; i >= 0 && rank > 1; i--) {
       width = range.size(rank - 1) <= 2 * WIDTHS[i] ? WIDTHS[i] : width;
@@ -62,7 +73,7 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
     return axis == rank - 1 ? MAX_ALONG_X : MAX_GRID_YZ * span(axis);
   }
 
-  /** Returns the warps that give each element a thread on a GPU. */
+  /** Returns the warps of a program on a GPU. */
   int warps() {
     return Math.min(elements, MANY_ELEMENTS) / LANES;
   }
