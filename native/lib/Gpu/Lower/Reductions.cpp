@@ -126,6 +126,26 @@ public:
     return tiles;
   }
 
+  /// Whether it is `any` or `all`.
+  bool canVote() const {
+    return isCommutative() && body.getArgument(0).getType().isInteger(1) &&
+           isa<mlir::arith::OrIOp, mlir::arith::AndIOp>(body.front());
+  }
+
+  /// Folds the bits of all lanes at once. If any lane differs, the warp has both truth values.
+  void vote(Held &tile) const {
+    Code &code = team.code;
+    Value *ifMixed = code.getInt1(isa<mlir::arith::OrIOp>(body.front()));
+    for (Value *&own : tile.registers) {
+      Value *others = team.machine.differingLanes(code.CreateZExt(own, code.getInt32Ty()), 0);
+      own = code.choose(code.CreateIsNull(others), own, ifMixed);
+    }
+    for (unsigned position : seq(team.target.laneBits)) {
+      tile.layout.indexBits &= ~tile.layout.threads[position];
+      tile.layout.threads.set(position, 0);
+    }
+  }
+
 private:
   bool isCommutative() const {
     return body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
@@ -156,7 +176,14 @@ void emitReduce(const Context &context, tt::ReduceOp reduce) {
     tiles =
         combiner.foldInTurn(tiles, lowestBits(axis & plan.source.registerBits(), maxBitsInTurn));
   tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
-  for (unsigned position = 0; position < context.schedule.target.laneBits; ++position) {
+  unsigned laneBits = context.schedule.target.laneBits;
+  bool votes =
+      combiner.canVote() && all_of(seq(laneBits), [&](unsigned position) {
+        return (plan.source.threads[position] & axis) != 0 && plan.partial.threads[position] == 0;
+      });
+  if (votes)
+    combiner.vote(tiles.front());
+  for (unsigned position = 0; position < laneBits && !votes; ++position) {
     uint32_t bit = plan.source.threads[position] & axis;
     uint32_t scattered = plan.partial.threads[position];
     tiles = bit != 0 && scattered != 0 ? combiner.foldScattering(tiles, position, scattered)

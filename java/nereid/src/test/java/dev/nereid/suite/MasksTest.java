@@ -48,6 +48,27 @@ class MasksTest {
   }
 
   @CodeReflection
+  static void loneLane(Ptr x, Ptr out) {
+    Tensor isSet = load(x.offset(programId(0)).add(arange(0, 512))).ne(0);
+    store(out.offset(2 * programId(0)), isSet.any());
+    store(out.offset(2 * programId(0) + 1), isSet.not().all());
+  }
+
+  /** The one true element passes through every lane of a warp, and then leaves the tile. */
+  @OnDevices(warps = {1, 4})
+  void oneLaneDecidesAVote(TestDevice device) {
+    int programs = 80;
+    int[] x = new int[512 + programs];
+    x[70] = 1;
+    boolean[] found = new boolean[2 * programs];
+    device.launch(Kernel.of(MasksTest.class, "loneLane"), Grid.of(programs), x, found);
+    for (int program = 0; program < programs; program++) {
+      assertEquals(program <= 70, found[2 * program]);
+      assertEquals(program > 70, found[2 * program + 1]);
+    }
+  }
+
+  @CodeReflection
   static void bits(Ptr a, Ptr out) {
     Sink sink = Sink.of(out);
     sink.put(Sink.tile(a, 64).bitCount());
