@@ -6,7 +6,7 @@ import dev.nereid.Triton.MemoryScope;
 import dev.nereid.internal.language.Atomic;
 
 /** The operations of {@link Triton} that load, store and update memory. */
-public abstract sealed class MemoryOps extends ReductionOps permits Triton {
+public abstract sealed class MemoryOps extends ProductOps permits Triton {
   MemoryOps() {}
 
   // Memory

@@ -13,7 +13,8 @@ package dev.nereid;
  * }
  *
  * <p>It inherits them by subject, from {@link GridOps}, {@link ShapeOps}, {@link ArithmeticOps},
- * {@link LogicOps}, {@link MathOps}, {@link ReductionOps} and {@link MemoryOps}.
+ * {@link LogicOps}, {@link MathOps}, {@link ReductionOps}, {@link SortingOps}, {@link ProductOps}
+ * and {@link MemoryOps}.
  *
  * <p>An {@code Object} operand is a {@link Tensor} or a scalar: a Java number or boolean, or a tile
  * of rank 0. Operands broadcast against each other, aligned at their last axis. Types, shapes, axes
