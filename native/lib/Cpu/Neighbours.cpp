@@ -18,8 +18,9 @@ namespace {
 constexpr unsigned fewestLoads = 4;
 constexpr int64_t mostElements = 32;
 constexpr unsigned mostOperationsAhead = 256;
-/// A loop that steps through a longer argument will not find it in the cache a second time.
-constexpr uint64_t streamBytes = 16 << 20;
+/// A shorter argument is likely to be in a near cache.
+constexpr uint64_t streamBytes = 1 << 20;
+constexpr int64_t indicesAhead = 32;
 
 /// `base + constant`, which wraps at the width of `base`.
 struct Offset {
@@ -65,6 +66,44 @@ Members membersFrom(const Program &program, mem::LoadOp first, unsigned argument
   return members;
 }
 
+/// The load that takes this one's result as its offset, or null.
+mem::AccessOpInterface gatherBy(mem::LoadOp indices) {
+  mlir::Value index = indices;
+  if (index.hasOneUse() && isa<mlir::arith::ExtSIOp>(*index.user_begin()))
+    index = index.user_begin()->getResult(0);
+  for (mlir::Operation *user : index.getUsers())
+    if (auto load = dyn_cast<mem::LoadOp>(user); isPlain(load) && load.getOffset() == index)
+      return cast<mem::AccessOpInterface>(user);
+  return nullptr;
+}
+
+/// For a loop that steps through a long argument: its later elements, and what those are indices
+/// of.
+void prefetchStream(const Access &access, const Members &members, Value *first, int64_t farthest) {
+  Program &program = access.program;
+  IRBuilder<> &builder = program.builder;
+  uint64_t fewest = streamBytes * 8 / access.type->getScalarSizeInBits();
+  Value *end = builder.CreateSelect(
+      builder.CreateICmpUGE(access.length, builder.getInt64(fewest)),
+      builder.CreateSub(access.length, builder.getInt64(farthest + indicesAhead)),
+      builder.getInt64(0));
+  program.when(builder.CreateICmpULT(first, end), [&] {
+    Value *here = builder.CreateGEP(access.type, access.start, first);
+    prefetchAhead(program, here, FixedVectorType::get(access.type, farthest + 1));
+    for (auto [load, distance] : members) {
+      mem::AccessOpInterface gather = gatherBy(load);
+      if (!gather || !gather.getKnownArgument())
+        continue;
+      Access gathered(program, gather);
+      gathered.locate(builder.getInt32(*gather.getKnownArgument()));
+      Value *index = builder.CreateAlignedLoad(
+          access.type, builder.CreateConstGEP1_64(access.type, here, distance + indicesAhead),
+          Align(1));
+      prefetchLine(program, builder.CreateGEP(gathered.type, gathered.start, index));
+    }
+  });
+}
+
 void testTogether(Access &access, unsigned argument, const Members &members) {
   Program &program = access.program;
   IRBuilder<> &builder = program.builder;
@@ -106,12 +145,8 @@ void testTogether(Access &access, unsigned argument, const Members &members) {
                             .front()
                       : inPlace;
   auto counter = dyn_cast<mlir::BlockArgument>(offsetOf(access.load).base);
-  if (counter && isa<mlir::LoopLikeOpInterface>(counter.getOwner()->getParentOp())) {
-    uint64_t elements = streamBytes * 8 / access.type->getScalarSizeInBits();
-    program.when(builder.CreateICmpUGE(access.length, builder.getInt64(elements)), [&] {
-      prefetchAhead(program, inPlace, FixedVectorType::get(access.type, farthest + 1), Reuse::None);
-    });
-  }
+  if (counter && isa<mlir::LoopLikeOpInterface>(counter.getOwner()->getParentOp()))
+    prefetchStream(access, members, first, farthest);
   for (auto [load, distance] : members)
     program.tested[load] = builder.CreateConstGEP1_64(access.type, source, distance);
 }

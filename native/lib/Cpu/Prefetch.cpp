@@ -40,14 +40,17 @@ bool isLongRow(const Program &program, mlir::Value tile) {
   return bytes << axisBits(tile, innerAxis(tile)).count >= longRowBytes;
 }
 
-void prefetchAhead(Program &program, Value *address, Type *vector, Reuse reuse) {
+void prefetchLine(Program &program, Value *address) {
+  IRBuilder<> &builder = program.builder;
+  // To be read, into the first level, as data.
+  builder.CreateIntrinsic(Intrinsic::prefetch, {address->getType()},
+                          {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+}
+
+void prefetchAhead(Program &program, Value *address, Type *vector) {
   IRBuilder<> &builder = program.builder;
   for (uint64_t at = 0; at < vector->getPrimitiveSizeInBits() / 8; at += cacheLine)
-    // To be read, into the first level, as data.
-    builder.CreateIntrinsic(
-        Intrinsic::prefetch, {address->getType()},
-        {builder.CreateConstGEP1_64(builder.getInt8Ty(), address, leadBytes + at),
-         builder.getInt32(0), builder.getInt32(static_cast<unsigned>(reuse)), builder.getInt32(1)});
+    prefetchLine(program, builder.CreateConstGEP1_64(builder.getInt8Ty(), address, leadBytes + at));
 }
 
 void prefetchShare(Program &program, tt::DotOp dot, Value *share, uint64_t shares) {

@@ -17,11 +17,9 @@ void prefetchShare(Program &program, tt::DotOp dot, llvm::Value *share, uint64_t
 /// does not fetch far enough ahead to keep the memory busy with a single stream.
 bool isLongRow(const Program &program, mlir::Value tile);
 
-/// The values are LLVM's. Lines that are not reused leave the larger caches to other data.
-enum class Reuse : uint8_t { None = 0, Likely = 3 };
+void prefetchLine(Program &program, llvm::Value *address);
 
 /// Fetches the lines that a loop which is moving a vector at `address` will need soon.
-void prefetchAhead(Program &program, llvm::Value *address, llvm::Type *vector,
-                   Reuse reuse = Reuse::Likely);
+void prefetchAhead(Program &program, llvm::Value *address, llvm::Type *vector);
 
 } // namespace nereid::cpu
