@@ -2,9 +2,13 @@ package dev.nereid.suite;
 
 import static dev.nereid.Triton.*;
 import static dev.nereid.junit.KernelAssertions.assertClose;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
+import dev.nereid.Device;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
@@ -51,7 +55,7 @@ class RowTest {
       types = {BFloat16.class, float.class})
   void threePassesOverRowsOfAnyWidth(TestDevice device, Class<?> element) {
     Type type = Type.of(element);
-    for (int width : new int[] {3, BLOCK + 1, 2 * BLOCK, 3 * BLOCK - 3}) {
+    for (int width : new int[] {3, BLOCK + 1, 2 * BLOCK, 4 * BLOCK + 1, 7 * BLOCK - 3}) {
       var random = new Random(width);
       Numbers x = Numbers.of(type, ROWS * width, i -> random.nextGaussian() + i / width);
       double[] expected = x.reals();
@@ -78,5 +82,30 @@ class RowTest {
         assertClose(expected, y.reals(), 1e-5, type.ulp(1));
       }
     }
+  }
+
+  @OnDevices("sim:sm_90a")
+  void onlyLongRowsPayForShiftsAndPersistentBlocks(Device device) {
+    String longRows = emit(device, Kernel.Stage.REPORT, 4 * BLOCK + 1);
+    assertTrue(longRows.contains("shifted") && longRows.contains("persistent"), longRows);
+    assertFalse(longRows.contains("cannot prove"), longRows);
+    String shortRows = emit(device, Kernel.Stage.REPORT, 4 * BLOCK - 1);
+    assertFalse(shortRows.contains("shifted") || shortRows.contains("persistent"), shortRows);
+  }
+
+  @OnDevices("sim:sm_90a")
+  void aRowWithinOneTileIsReadOnce(Device device) {
+    assertEquals(1, emit(device, Kernel.Stage.TTGIR, BLOCK - 1).split("mem.load").length - 1);
+  }
+
+  private static String emit(Device device, Kernel.Stage stage, int width) {
+    Type type = Type.of(BFloat16.class);
+    return device.emit(
+        Kernel.of(RowTest.class, "logSoftmax"),
+        stage,
+        Numbers.of(type, width, _ -> 0).view(),
+        Numbers.of(type, width, _ -> 0).view(),
+        new float[1],
+        width);
   }
 }
