@@ -17,6 +17,7 @@ import scheduling
 import scores
 
 HERE = Path(__file__).resolve().parent
+MORE = HERE / "more_workloads.py"
 TIMING_SECONDS = 25
 # Inductor has to launch through Triton, and the workloads share the host's cores.
 ENVIRONMENT = {
@@ -52,41 +53,47 @@ def install(wheels: Path, site: str) -> None:
     sys.path.insert(1, site)
 
 
-def choose(source: Path, patterns: list[str]) -> list[str]:
+def names_in(source: Path) -> list[str]:
     try:
-        names = list(runpy.run_path(str(source))["WORKLOADS"])
+        return list(runpy.run_path(str(source))["WORKLOADS"])
     except (ImportError, OSError) as error:
         raise SystemExit(f"duel: {sys.executable} cannot load {source}: {error}") from error
+
+
+def choose(names: list[str], patterns: list[str]) -> list[str]:
     for pattern in patterns:
         if not any(fnmatchcase(name, pattern) for name in names):
             raise SystemExit(f"duel: no workload matches {pattern}; there are {', '.join(names)}")
     return [name for name in names if any(fnmatchcase(name, each) for each in patterns or ["*"])]
 
 
-def compete(source: Path, target: str | None, seat: scheduling.Seat) -> None:
+def compete(sources: dict[str, Path], target: str | None, seat: scheduling.Seat) -> None:
     """A workload's process. Only these open the card."""
     import referee
 
-    referee.run(source, target, seat)
+    referee.run(sources[seat.name], target, seat)
 
 
 def main() -> int:
     options = parse()
     os.environ.update(ENVIRONMENT)
-    source = options.workloads or HERE / ("held_out.py" if options.held_out else "workloads.py")
+    files = [HERE / "held_out.py"] if options.held_out else [HERE / "workloads.py", MORE]
     with tempfile.TemporaryDirectory(prefix="duel-") as site:
         if options.wheels:
             install(options.wheels, site)
-        names = choose(source, options.patterns)
+        chosen = [options.workloads] if options.workloads else files
+        sources = {name: file for file in chosen for name in names_in(file)}
+        names = choose(list(sources), options.patterns)
         if options.list:
             print(*names, sep="\n")
             return 0
         if not Path(os.environ.get("NEREID_LIBRARY", "")).is_file():
             raise SystemExit("duel: set NEREID_LIBRARY to the path of libnereid.so")
         (options.out / "kernels").mkdir(parents=True, exist_ok=True)
-        work = functools.partial(compete, source, options.target)
+        work = functools.partial(compete, sources, options.target)
         results = scheduling.run(work, names, options.out, options.seconds, TIMING_SECONDS)
     results.held_out = options.held_out
+    results.more = [name for name in names if sources[name] == MORE]
     results.write(options.out / ("held-out.json" if options.held_out else "duel.json"))
     print(scores.table([results]))
     return 1 if results.failures or any(map(scores.has_failed, results.rows)) else 0

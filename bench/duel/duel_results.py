@@ -21,6 +21,8 @@ class Results:
     # Why each workload that did not finish stopped.
     failures: dict[str, str] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
+    # The workloads that are from more_workloads.py.
+    more: list[str] = field(default_factory=list)
 
     def write(self, file: Path) -> None:
         """The writer may be killed, so the file appears whole or not at all."""
@@ -34,6 +36,7 @@ class Results:
             stored = json.loads(file.read_text())
             if stored["format"] != FORMAT:
                 raise SystemExit(f"{file} has format {stored['format']}, and only 1 is known")
-            return Results(stored["run"], stored["held_out"], stored["failures"], stored["rows"])
+            run, held_out, failures = stored["run"], stored["held_out"], stored["failures"]
+            return Results(run, held_out, failures, stored["rows"], stored.get("more", []))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SystemExit(f"{file} holds no results of the duel: {error!r}") from error

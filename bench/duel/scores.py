@@ -11,6 +11,7 @@ from duel_results import Results, Row
 MOST_ERROR, SHORTEST_US, MOST_CREDIT = 0.03, 20, 2
 # torch.compile's scratch memory, whose contents depend on the order of the programs.
 WORKSPACE = "ws_ptr"
+FIRST, MORE, HELD_OUT = "The duel", "More workloads", "Held-out workloads"
 
 
 def differences(row: Row) -> dict[str, float]:
@@ -71,15 +72,25 @@ def section(rows: list[Row], failures: dict[str, str]) -> list[str]:
     return lines + [f"{name} FAILED: {why[-500:]}" for name, why in failures.items()]
 
 
+def title_of(run: Results, workload: str) -> str:
+    return HELD_OUT if run.held_out else MORE if workload in run.more else FIRST
+
+
 def table(runs: Sequence[Results]) -> str:
-    """Held-out workloads never count towards the others' score."""
+    """No set of workloads counts towards another's score."""
     sections = []
-    for held_out, title in (False, "The duel"), (True, "Held-out workloads"):
-        if chosen := [run for run in runs if run.held_out == held_out]:
-            rows = [row for run in chosen for row in run.rows]
-            failures = {name: why for run in chosen for name, why in run.failures.items()}
-            setting = [f"{key} {value}" for key, value in chosen[0].run.items()]
-            sections.append("\n".join([", ".join([title, *setting]), *section(rows, failures)]))
+    for title in FIRST, MORE, HELD_OUT:
+        rows = [row for run in runs for row in run.rows if title_of(run, row["workload"]) == title]
+        failures = {
+            name: why
+            for run in runs
+            for name, why in run.failures.items()
+            if title_of(run, name) == title
+        }
+        if rows or failures:
+            setting = next(run.run for run in runs if run.held_out == (title == HELD_OUT))
+            heading = ", ".join([title, *(f"{key} {value}" for key, value in setting.items())])
+            sections.append("\n".join([heading, *section(rows, failures)]))
     return "\n\n".join(sections)
 
 

@@ -32,3 +32,30 @@ def backward(result: Any) -> None:
         if torch.is_tensor(x) and x.requires_grad
     ]
     torch.autograd.backward(outputs, [torch.randn_like(x) for x in outputs])
+
+
+def compiled(*calls: tuple[Callable[..., Any], tuple[Any, ...]], dynamic: bool = False) -> Step:
+    """Compiles each function apart, and differentiates those with inputs that ask for it."""
+    parts = [(torch.compile(function, dynamic=dynamic), inputs) for function, inputs in calls]
+
+    def step() -> None:
+        for function, inputs in parts:
+            result = function(*inputs)
+            if any(each.requires_grad for each in inputs):
+                backward(result)
+
+    return step
+
+
+def with_templates(function: Callable[..., Any]) -> Any:
+    """torch.compile with its own products and convolutions in place of NVIDIA's libraries."""
+    return torch.compile(
+        function,
+        dynamic=False,
+        options={
+            "max_autotune": True,
+            "max_autotune_gemm_backends": "TRITON",
+            "max_autotune_conv_backends": "TRITON",
+            "test_configs.max_mm_configs": 6,
+        },
+    )

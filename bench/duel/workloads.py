@@ -1,11 +1,10 @@
 """Public Triton programs, at the sizes that people run them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from workload_parts import Step, Workloads, backward, integers, normal
+from workload_parts import Step, Workloads, backward, integers, normal, with_templates
 
 WORKLOADS = Workloads()
 
@@ -176,20 +175,6 @@ def flex_attention() -> Step:
         torch.compile(flex),
     )
     return lambda: backward(run(q, k, v, block_mask=mask))
-
-
-def with_templates(function: Callable[..., Any]) -> Any:
-    """torch.compile with its own products and convolutions in place of NVIDIA's libraries."""
-    return torch.compile(
-        function,
-        dynamic=False,
-        options={
-            "max_autotune": True,
-            "max_autotune_gemm_backends": "TRITON",
-            "max_autotune_conv_backends": "TRITON",
-            "test_configs.max_mm_configs": 6,
-        },
-    )
 
 
 @WORKLOADS.add

@@ -96,8 +96,8 @@ Draft::Tile Draft::rescale(const Tile &tile, float shift, float factor, const st
     Tile zero = real(0);
     Tile isAbove = on("cmpf ogt,", x, zero);
     Tile stays = logic("ori", isAbove, on("cmpf une,", x, x));
-    x = define(format("arith.select {}, {}, {} : {}, {}", stays.name, x.name, zero.name, tileOf(1),
-                      type));
+    x = define(
+        format("arith.select {}, {}, {} : {}, {}", stays.name, x.name, zero.name, tileOf(1), type));
   }
   return define(format("arith.fptosi {} : {} to {}", x.name, type, tileOf(32)));
 }

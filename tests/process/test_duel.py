@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -65,7 +66,7 @@ class DuelTest(unittest.TestCase):
         results.write(self.folder / "all.json")
         self.assertEqual(Results.read(self.folder / "all.json"), results)
 
-    def test_scores_follow_the_manual_and_keep_held_out_workloads_apart(self) -> None:
+    def test_scores_follow_the_manual_and_keep_the_sets_of_workloads_apart(self) -> None:
         rows = [
             row("capped", 1000, 100, errors={"out": 0.02, "ws_ptr": 1}),
             row("slow", 100, 800),
@@ -75,8 +76,10 @@ class DuelTest(unittest.TestCase):
             row("product", 100, 100, dot=True),
         ]
         apart = self.stored("b", [row("new", 90, 100)], held_out=True, failures={"gone": "why"})
-        printed = self.call("scores.py", self.stored("a", rows), apart).stdout
-        usual, held_out = " ".join(printed.split()).split("Held-out workloads")
+        second = self.stored("c", [row("later", 70, 100)], more=["later"])
+        printed = self.call("scores.py", self.stored("a", rows), apart, second).stdout
+        usual, more, held_out = re.split(r"\S+ workloads,", " ".join(printed.split()))
+        self.assertIn("without a dot 1 0 1 0.70 0.70 1", more)
         self.assertIn("without a dot 5 2 2 0.50 0.12 1 0.50 0.50", usual)
         self.assertIn("with a dot 1 0 1 1.00 1.00 0", usual)
         self.assertIn("out DIFFERS by 0.04 refused.0.k REFUSED line 3 product", usual)

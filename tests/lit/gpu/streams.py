@@ -96,7 +96,9 @@ def strided(k: Kernel) -> None:
 def resized(k: Kernel) -> None:
     ints, floats = k.tile("i32"), k.tile("f32")
     place = k.let(f"arith.sitofp {k.flat()} : {ints} to {floats}")
-    place = k.let(f"arith.mulf {place}, {k.let(f'arith.constant dense<1.5> : {floats}')} : {floats}")
+    place = k.let(
+        f"arith.mulf {place}, {k.let(f'arith.constant dense<1.5> : {floats}')} : {floats}"
+    )
     k.store(k.flat(), k.load("%from", k.let(f"arith.fptosi {place} : {floats} to {ints}")))
 
 

@@ -244,9 +244,8 @@ Terms::Id Terms::ofFloat(Value value, function_ref<Id(Value)> same) {
       .Case([&](arith::MulFOp) { return binary(Kind::FloatMultiply); })
       .Case<arith::MinimumFOp, arith::MinNumFOp>([&](auto) { return binary(Kind::FloatMin); })
       .Case<arith::MaximumFOp, arith::MaxNumFOp>([&](auto) { return binary(Kind::FloatMax); })
-      .Case([&](math::FloorOp floor) {
-        return rounded(Kind::FloatFloor, same(floor.getOperand()));
-      })
+      .Case(
+          [&](math::FloorOp floor) { return rounded(Kind::FloatFloor, same(floor.getOperand())); })
       .Case([&](arith::SelectOp select) {
         std::optional<Kind> kind = floatExtremeOf(select);
         return kind ? binary(*kind, 1) : unknown(32);

@@ -1,0 +1,371 @@
+"""More programs without a dot. They are scored apart, so that the first score stays comparable."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from workload_parts import Step, Workloads, backward, compiled, integers, normal
+
+WORKLOADS = Workloads()
+
+
+@WORKLOADS.add
+def more_liger() -> Step:
+    from liger_kernel.transformers import functional as liger
+
+    x, scores = normal(6144, 5120, grad=True), normal(32768, 1000, grad=True)
+    gain, bias = normal(5120, grad=True), normal(5120, grad=True)
+    one, three = normal(1, grad=True), normal(3, grad=True)
+    p, q = (normal(2048, 16000, dtype=torch.float32).softmax(-1) for _ in "pq")
+    p.requires_grad_()
+    queries, keys = normal(2, 3000, 28, 128, grad=True), normal(2, 3000, 4, 128, grad=True)
+    angle = normal(3, 2, 3000, 128)
+
+    def step() -> None:
+        backward(liger.liger_softmax(scores))
+        backward(liger.liger_relu_squared(x * 1))
+        backward(liger.liger_dyt(x, one, gain, bias))
+        liger.liger_tvd(p, q).backward()
+        turned = ((each * 1).transpose(1, 2) for each in (queries, keys))
+        backward(liger.liger_qwen2vl_mrope(*turned, angle.cos(), angle.sin(), [16, 24, 24]))
+        backward(liger.liger_poly_norm(x, three, one[0], in_place=False))
+
+    return step
+
+
+@WORKLOADS.add
+def more_fla() -> Step:
+    from fla.modules.norm.fused_norm_gate import rms_norm_gated
+    from fla.modules.norm.l2norm import l2norm
+    from fla.modules.rotary.ops import rotary_embedding
+    from fla.modules.token_shift import token_shift
+    from fla.ops.utils import chunk_global_cumsum, mean_pooling
+
+    x, gate = normal(4, 4000, 12, 128, grad=True), normal(4, 4000, 12, 128, grad=True)
+    gain, angle = normal(128, grad=True), normal(4000, 64)
+    tokens = normal(8, 2000, 2560, grad=True)
+
+    def step() -> None:
+        backward(l2norm(x))
+        backward(rms_norm_gated(x, gate, gain, None))
+        backward(rotary_embedding(x, angle.cos(), angle.sin()))
+        backward(token_shift(tokens))
+        backward(mean_pooling(x, 64))
+        chunk_global_cumsum(x.detach())
+
+    return step
+
+
+@WORKLOADS.add
+def optimisers() -> Step:
+    shapes = (3072, 3072), (11008, 1024), (50257, 256), (3072,)
+    weights = [normal(*shape, dtype=torch.float32, grad=True) for shape in shapes]
+    for each in weights:
+        each.grad = torch.randn_like(each)
+    optimiser = torch.optim.AdamW(weights, foreach=True)
+
+    @torch.compile
+    def adam() -> None:
+        optimiser.step()
+
+    def adafactor(w: Any, g: Any, rows: Any, columns: Any) -> None:
+        square = g.float().square() + 1e-30
+        rows.lerp_(square.mean(1), 0.1)
+        columns.lerp_(square.mean(0), 0.1)
+        update = g * (rows / rows.mean()).rsqrt()[:, None] * columns.rsqrt()
+        w.sub_(1e-3 * update / update.square().mean().sqrt().clamp_min(1))
+
+    def lion_with_byte_state(w: Any, g: Any, state: Any, scale: Any) -> None:
+        momentum, blocks = state * scale, g.view(-1, 256).float()
+        w.sub_(1e-4 * momentum.lerp(blocks, 0.1).sign().view_as(w))
+        momentum = momentum.lerp(blocks, 0.01)
+        scale.copy_(momentum.abs().amax(1, keepdim=True) / 127 + 1e-12)
+        state.copy_((momentum / scale).round())
+
+    w, g = normal(5120, 5632, dtype=torch.float32), normal(5120, 5632)
+    rows, columns = (torch.ones(size, device="cuda") for size in w.shape)
+    state = integers(127, w.numel() // 256, 256, dtype=torch.int8)
+    scale = torch.ones(len(state), 1, device="cuda")
+    others = compiled(
+        (adafactor, (w, g, rows, columns)), (lion_with_byte_state, (w, g, state, scale))
+    )
+
+    def step() -> None:
+        others()
+        adam()
+
+    return step
+
+
+@WORKLOADS.add
+def dynamic_shapes() -> Step:
+    def residual_norm(x: Any, rest: Any, gain: Any) -> Any:
+        return F.layer_norm(x + F.gelu(rest), x.shape[-1:]) * gain
+
+    def masked_softmax(scores: Any, lengths: Any) -> Any:
+        hidden = torch.arange(scores.shape[-1], device="cuda") >= lengths[:, None, None, None]
+        return scores.masked_fill(hidden, -1e4).softmax(-1)
+
+    def extend_cache(old: Any, new: Any) -> Any:
+        return torch.cat([old, new.transpose(1, 2)], 2).repeat_interleave(4, 1)
+
+    def gate(x: Any) -> Any:
+        a, b = x.chunk(2, -1)
+        return F.silu(a) * b
+
+    x, rest = normal(24, 777, 1280, grad=True), normal(24, 777, 1280, grad=True)
+    return compiled(
+        (residual_norm, (x, rest, normal(1280, grad=True))),
+        (masked_softmax, (normal(14, 12, 501, 501), integers(400, 14) + 100)),
+        (extend_cache, (normal(10, 6, 1500, 96), normal(10, 37, 6, 96))),
+        (gate, (normal(5003, 2 * 5504, grad=True),)),
+        dynamic=True,
+    )
+
+
+@WORKLOADS.add
+def images() -> Step:
+    def decoder_block(x: Any, gain: Any) -> Any:
+        return F.interpolate(F.silu(F.group_norm(x, 32, gain)), scale_factor=2.0)
+
+    def shifted_windows(x: Any) -> Any:
+        windows = x.roll((-3, -3), (1, 2)).view(-1, 8, 7, 8, 7, 96).transpose(2, 3)
+        return F.layer_norm(windows.reshape(-1, 49, 96), (96,))
+
+    def preprocess(photos: Any) -> Any:
+        planes = photos.permute(0, 3, 1, 2).float() / 255
+        resized = F.interpolate(planes, size=(299, 299), mode="bilinear")
+        return ((resized - 0.45) / 0.225).half().contiguous()
+
+    def blur_and_shuffle(x: Any) -> Any:
+        return F.pixel_shuffle(F.avg_pool2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), 3, 1), 2)
+
+    return compiled(
+        (decoder_block, (normal(16, 320, 64, 64, grad=True), normal(320, grad=True))),
+        (shifted_windows, (normal(96, 56, 56, 96),)),
+        (preprocess, (integers(256, 64, 480, 640, 3, dtype=torch.uint8),)),
+        (blur_and_shuffle, (normal(16, 48, 180, 320, dtype=torch.float16),)),
+    )
+
+
+@WORKLOADS.add
+def tables() -> Step:
+    def pooled_embeddings(table: Any, ids: Any) -> Any:
+        return F.embedding(ids, table).sum(1)
+
+    def graph_messages(nodes: Any, sources: Any, targets: Any, weights: Any) -> Any:
+        return torch.zeros_like(nodes).index_add(0, targets, nodes[sources] * weights[:, None])
+
+    def unpack_nibbles(packed: Any, scales: Any) -> Any:
+        values = torch.stack([packed & 15, packed >> 4], -1).view(len(packed), -1, 64)
+        return ((values.half() - 8) * scales[..., None]).flatten(1)
+
+    def sample(logits: Any, noise: Any) -> Any:
+        return (logits.float() / 0.7 + noise).argmax(-1)
+
+    def standardise(columns: Any) -> Any:
+        variance, mean = torch.var_mean(columns, 0)
+        return (columns - mean) * variance.rsqrt()
+
+    f32, edges = torch.float32, 1 << 20
+    ends = integers(200_000, edges), integers(200_000, edges)
+    packed, scales = (
+        integers(256, 8192, 3584, dtype=torch.uint8),
+        normal(8192, 112, dtype=torch.float16),
+    )
+    return compiled(
+        (
+            pooled_embeddings,
+            (normal(500_000, 96, dtype=f32, grad=True), integers(500_000, 16384, 26)),
+        ),
+        (graph_messages, (normal(200_000, 48, dtype=f32), *ends, normal(edges, dtype=f32))),
+        (unpack_nibbles, (packed, scales)),
+        (sample, (normal(256, 151_936), normal(256, 151_936, dtype=f32))),
+        (standardise, (normal(1_000_000, 39, dtype=f32),)),
+    )
+
+
+@WORKLOADS.add
+def odd_rows() -> Step:
+    from fla.modules.fused_cross_entropy import cross_entropy_loss
+    from fla.modules.norm.layernorm import layer_norm
+    from liger_kernel.transformers import functional as liger
+
+    x, gain = normal(6000, 5001, grad=True), normal(5001, grad=True)
+    narrow, scale = normal(100_000, 321, grad=True), normal(321, grad=True)
+    logits, labels = normal(2048, 50257, grad=True), integers(50257, 2048)
+
+    def step() -> None:
+        backward(liger.liger_softmax(x))
+        backward(liger.liger_rms_norm(x, gain, 1e-6))
+        backward(liger.liger_swiglu(x * 1, x * 2))
+        backward(layer_norm(narrow, scale, scale))
+        liger.liger_cross_entropy(logits * 1, labels, label_smoothing=0.1).backward()
+        backward(cross_entropy_loss(logits, labels)[0])
+
+    return step
+
+
+@WORKLOADS.add
+def serving() -> Step:
+    from conch.ops.activation.gelu_tanh_and_mul import gelu_tanh_and_mul
+    from conch.ops.embedding.rotary_embedding import rotary_embedding
+    from conch.ops.normalization.rms_norm import fused_add_rms_norm
+    from conch.ops.quantization.int8 import scaled_int8_quant
+    from conch.ops.vllm.reshape_and_cache import reshape_and_cache
+    from fla.modules.activations import logsigmoid, swiglu
+    from fla.modules.causal_conv1d import causal_conv1d
+
+    x, rest, gain = normal(8192, 4096), normal(8192, 4096), normal(4096)
+    k, v, angles = normal(8192, 8, 128), normal(8192, 8, 128), normal(4096, 128)
+    keys, values = normal(1024, 16, 8, 128), normal(1024, 16, 8, 128)
+    positions, slots = integers(4096, 8192), torch.randperm(16384, device="cuda")[:8192]
+    tokens, taps = normal(4, 2048, 3072, grad=True), normal(3072, 4, grad=True)
+
+    def step() -> None:
+        gelu_tanh_and_mul(x)
+        fused_add_rms_norm(x.clone(), rest.clone(), gain, 1e-6)
+        rotary_embedding(positions, x.clone(), k.flatten(1).clone(), 128, angles)
+        scaled_int8_quant(x, torch.full((1,), 0.03, device="cuda"))
+        reshape_and_cache(k, v, keys, values, slots)
+        backward(causal_conv1d(tokens, taps, activation="silu")[0])
+        backward(swiglu(tokens, tokens * 2))
+        backward(logsigmoid(tokens))
+
+    return step
+
+
+@WORKLOADS.add
+def resampling() -> Step:
+    def warp(image: Any, grid: Any) -> Any:
+        return F.grid_sample(image, grid.tanh(), align_corners=False)
+
+    def enlarge(x: Any) -> Any:
+        return F.interpolate(x, scale_factor=1.5, mode="bicubic")
+
+    def shrink(x: Any) -> Any:
+        return F.adaptive_avg_pool2d(x, (50, 50)), F.avg_pool2d(x, 3, 2, 1)
+
+    def edges(x: Any) -> Any:
+        padded = F.pad(x, (2, 2, 2, 2), mode="replicate")
+        return (padded[..., 4:, 2:-2] - padded[..., 2:-2, :-4]).abs().flip(-1)
+
+    def patches(x: Any) -> Any:
+        return F.unfold(x, 3, padding=1)
+
+    def pool(x: Any) -> Any:
+        return F.max_pool2d(F.hardswish(x), 2)
+
+    f32 = torch.float32
+    last = normal(64, 96, 56, 56).to(memory_format=torch.channels_last).requires_grad_()
+    return compiled(
+        (warp, (normal(16, 16, 256, 256, dtype=f32), normal(16, 256, 256, 2, dtype=f32))),
+        (enlarge, (normal(16, 24, 128, 128, dtype=f32),)),
+        (shrink, (normal(32, 64, 113, 113, grad=True),)),
+        (edges, (normal(24, 3, 720, 1280, dtype=torch.float16),)),
+        (patches, (normal(16, 32, 96, 96),)),
+        (pool, (last,)),
+    )
+
+
+@WORKLOADS.add
+def short_rows() -> Step:
+    def route(logits: Any) -> Any:
+        weights = logits.softmax(-1)
+        return weights, weights.max(-1)
+
+    def head_norm(x: Any, gain: Any) -> Any:
+        return F.layer_norm(x, (80,), gain)
+
+    def relative_scores(scores: Any, table: Any, buckets: Any) -> Any:
+        return (scores + table[buckets].permute(2, 0, 1)).softmax(-1)
+
+    def cosine(a: Any, b: Any) -> Any:
+        return F.cosine_similarity(a, b, -1)
+
+    def normals(a: Any, b: Any) -> Any:
+        return F.normalize(torch.linalg.cross(a, b), dim=-1)
+
+    def channel_norm(x: Any) -> Any:
+        return (x - x.mean(1, keepdim=True)) * x.var(1, keepdim=True).rsqrt()
+
+    def running(x: Any) -> Any:
+        return x.logcumsumexp(-1)
+
+    f32 = torch.float32
+    return compiled(
+        (route, (normal(1 << 19, 60, dtype=f32),)),
+        (head_norm, (normal(400_000, 80, grad=True), normal(80, grad=True))),
+        (relative_scores, (normal(64, 12, 197, 197), normal(732, 12), integers(732, 197, 197))),
+        (cosine, (normal(100_000, 300), normal(100_000, 300))),
+        (normals, (normal(1 << 22, 3, dtype=f32), normal(1 << 22, 3, dtype=f32))),
+        (channel_norm, (normal(64, 192, 57, 57),)),
+        (running, (normal(30_000, 700, dtype=f32),)),
+    )
+
+
+@WORKLOADS.add
+def training_parts() -> Step:
+    def dropped(x: Any, rest: Any) -> Any:
+        return F.rms_norm(F.dropout(x, 0.1) + rest, x.shape[-1:])
+
+    def loss(logits: Any, labels: Any) -> Any:
+        return F.cross_entropy(logits.float(), labels, reduction="none", label_smoothing=0.1)
+
+    def focal(logits: Any, wanted: Any) -> Any:
+        each = F.binary_cross_entropy_with_logits(logits, wanted.float(), reduction="none")
+        return (each * (1 - (-each).exp()) ** 2).mean()
+
+    def permute_tokens(x: Any, order: Any, weights: Any) -> Any:
+        return (x[order].view(-1, 2, x.shape[-1]) * weights[..., None]).sum(1)
+
+    def pick(x: Any, places: Any) -> Any:
+        return x.gather(1, places) * 2
+
+    def to_blocks(x: Any) -> Any:
+        blocks = x.view(len(x), -1, 32).float()
+        scale = blocks.abs().amax(-1, keepdim=True) / 448
+        return (blocks / scale).to(torch.float8_e4m3fn).flatten(1).T.contiguous(), scale
+
+    f32 = torch.float32
+    return compiled(
+        (dropped, (normal(16384, 1536, grad=True), normal(16384, 1536))),
+        (loss, (normal(4096, 30522, grad=True), integers(30522, 4096))),
+        (focal, (normal(200_000, 91, dtype=f32, grad=True), normal(200_000, 91, dtype=f32) > 0)),
+        (permute_tokens, (normal(16384, 2048), integers(16384, 16384), normal(8192, 2))),
+        (pick, (normal(8192, 4096), integers(4096, 8192, 1000))),
+        (to_blocks, (normal(8192, 4096),)),
+    )
+
+
+@WORKLOADS.add
+def dynamic_rows() -> Step:
+    def log_probabilities(x: Any) -> Any:
+        return x.log_softmax(-1)
+
+    def column_means(x: Any, kept: Any) -> Any:
+        return (x * kept[..., None]).sum(1) / kept.sum(1, keepdim=True)
+
+    def rotate(x: Any, angle: Any) -> Any:
+        a, b = x[..., ::2], x[..., 1::2]
+        turned = a * angle.cos() - b * angle.sin(), a * angle.sin() + b * angle.cos()
+        return torch.stack(turned, -1).flatten(-2)
+
+    def instance_norm(x: Any) -> Any:
+        return F.leaky_relu(F.instance_norm(x))
+
+    def enlarge(x: Any) -> Any:
+        return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+
+    def swap(x: Any) -> Any:
+        return x.transpose(1, 2).contiguous()
+
+    return compiled(
+        (log_probabilities, (normal(6000, 5003, grad=True),)),
+        (column_means, (normal(96, 333, 1030), normal(96, 333).abs())),
+        (rotate, (normal(12, 20, 1001, 96), normal(1001, 48))),
+        (instance_norm, (normal(12, 70, 151, 203),)),
+        (enlarge, (normal(6, 40, 151, 203),)),
+        (swap, (normal(50, 777, 641),)),
+        dynamic=True,
+    )
