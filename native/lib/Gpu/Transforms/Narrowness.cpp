@@ -23,9 +23,12 @@ std::string nameOf(Value value) {
   if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
     return "the constant " + std::to_string(constant.getSExtValue());
   Place place = placeOf(op->getLoc());
-  return llvm::formatv("the {0} at {1}:{2}",
-                       isa<tt::GetProgramIdOp>(op) ? "program id" : op->getName().stripDialect(),
-                       place.file, place.line);
+  StringRef what = op->getName().stripDialect();
+  if (isa<tt::GetProgramIdOp>(op))
+    what = "program id";
+  else if (isa<LoopLikeOpInterface>(op))
+    what = scf::getForInductionVarOwner(value) ? "counter of the loop" : "variable of the loop";
+  return llvm::formatv("the {0} at {1}:{2}", what, place.file, place.line);
 }
 
 /// Follows a value back through arithmetic for as long as `blame` picks an operand.
@@ -62,6 +65,22 @@ Value breaksRun(const Coalescing &coalescing, Value offset, uint32_t bit) {
                      for (Value operand : op->getOperands())
                        if ((stepOf(operand) == 0) == isa<arith::MulIOp>(op))
                          return operand;
+                     return nullptr;
+                   })
+      .source;
+}
+
+/// The value whose steps along `bits` are only likely, though those of its operands are proven.
+Value breaksProof(const Coalescing &coalescing, Value offset, uint32_t bits) {
+  return traceBack(offset,
+                   [&](Operation *op, const View &view) -> Value {
+                     for (Value operand : op->getOperands()) {
+                       Steps steps = coalescing.steps(operand);
+                       if (llvm::any_of(bitsOf(view.map(bits)), [&](uint32_t bit) {
+                             return !steps.steps[llvm::countr_zero(bit)];
+                           }))
+                         return operand;
+                     }
                      return nullptr;
                    })
       .source;
@@ -107,8 +126,9 @@ std::string whyNarrow(const Schedule &schedule, mem::AccessOpInterface access) {
       return misaligned + nameOf(function.getArgument(argument)) + " may start anywhere";
   uint32_t bits = LinearMap(ArrayRef(run).take_front(wanted)).reach();
   if (coalescing.likelySteps(offset).zerosWithout(bits) >= wanted)
-    return "its elements are not provably contiguous, because an index may be negative, or wrap "
-           "around within a vector";
+    return "its elements are not provably contiguous, because " +
+           nameOf(breaksProof(coalescing, offset, bits)) +
+           " may be negative, or jump within a vector";
   return llvm::formatv("{0}{1} may be no multiple of {2}", misaligned,
                        nameOf(breaksAlignment(coalescing, offset, bits, wanted)), elements);
 }

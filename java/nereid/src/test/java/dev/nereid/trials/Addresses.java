@@ -31,6 +31,8 @@ final class Addresses {
     WRAPPED,
     CLAMPED,
     DIVIDED,
+    REFLECTED,
+    RESIZED,
     GATHERED
   }
 
@@ -80,6 +82,9 @@ final class Addresses {
             case WRAPPED -> index.invoke("mod", sizeCode);
             case CLAMPED -> index.invoke("minimum", sizeCode.apply('-', 1));
             case DIVIDED -> index.invoke("div", draft.number(choices.of(2, 3, 4, 16)));
+            case REFLECTED -> call("sub", index, sizeCode.apply('-', 1)).invoke("abs");
+            case RESIZED ->
+                index.invoke("to", float.class).invoke("mul", 0.75f).invoke("to", int.class);
             case GATHERED -> {
               Expression picks = source.apply(Type.INT, new int[] {block});
               yield along(call("floorMod", picks, sizeCode), number, shape.length);
@@ -190,6 +195,7 @@ final class Addresses {
     int cut = choices.of(0, 0, 1, 16, 16, 8, 3, axis.block / 2, extent / 2 + 1);
     boolean ragged = axis.edge != Edge.FITS && axis.edge != Edge.REVERSED;
     ragged &= axis.edge != Edge.SWIZZLED && axis.edge != Edge.DIVIDED;
+    ragged &= axis.edge != Edge.REFLECTED && axis.edge != Edge.RESIZED;
     axis.size = ragged && cut < extent ? extent - cut : extent;
     axis.shift = axis.edge == Edge.SHIFTED ? choices.of(1, 3, 8, 16) : 0;
     axis.sizeCode = axis.edge == Edge.FITS ? Expression.of(axis.size) : draft.number(axis.size);
