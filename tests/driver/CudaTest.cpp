@@ -1,11 +1,13 @@
 #include "../kernels/Fixtures.h"
 #include "Artefact/LaunchBlock.h"
+#include "Artefact/Overlap.h"
 #include "Artefact/TileSource.h"
 #include "StandIn/StandIn.h"
 
 #include <cuda.h>
 
 #include <bit>
+#include <iostream>
 #include <numeric>
 
 namespace nereid {
@@ -258,6 +260,30 @@ TEST_F(Cuda, ALaunchBeginsEarlyOnlyWhereItsKernelWaits) {
     card.launch(saxpy, {2}, x, y, 1.0F, 300);
     EXPECT_EQ(counts().earlyLaunches - before, early) << name;
   }
+}
+
+/// The driver's version is read once, so this runs in a process of its own.
+TEST(NewerCuda, AGraphsLaunchesOverlap) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto replay = [] {
+    setenv("STAND_IN_VERSION", "12030", /*replace=*/1);
+    stand_in::whenRun([](const Launch &launch) {
+      auto field = [&](unsigned offset) { return launch.slots[offset / 8] >> 32; };
+      std::cerr << field(prefetchingBlocksOffset) << "," << field(admitsNextOffset) << " ";
+      return 0;
+    });
+    Device device("cuda");
+    Kernel saxpy{textOf("saxpy")};
+    Buffer x = device.allocate<float>(300), y = device.allocate<float>(300);
+    Graph graph = device.newGraph();
+    for (int i = 0; i < 3; ++i)
+      graph.add(saxpy, {2}, x, y, 1.0F, 300);
+    graph.launch();
+    device.synchronize();
+    std::cerr << "early " << counts().earlyLaunches;
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(replay(), testing::ExitedWithCode(0), "0,1 4,1 4,0 early 2");
 }
 
 TEST_F(Cuda, ThePoolGivesWayBeforeAnAllocationFails) {

@@ -12,8 +12,8 @@ constexpr unsigned firstOverlappingCapability = 90;
 
 /// How many blocks, counted along x and then y and z, prefetch their first loads while they wait.
 constexpr unsigned prefetchingBlocksOffset = gridSlot(0) * sizeof(uint64_t) + 4;
-/// Unless it is zero, the next launch may begin once all blocks have begun, and not only once they
-/// have all ended.
+/// Unless it is zero, the next launch may begin once all blocks are past their wait, and not only
+/// once they have all ended.
 constexpr unsigned admitsNextOffset = gridSlot(1) * sizeof(uint64_t) + 4;
 
 } // namespace nereid::launch_block

@@ -18,7 +18,7 @@ constexpr size_t fewestStepsInGraph = 2;
 /// it, 16: prefetch.
 unsigned trial() {
   const char *text = std::getenv("NEREID_OVERLAP");
-  return text ? std::strtoul(text, nullptr, 10) : 23;
+  return text ? std::strtoul(text, nullptr, 10) : 27;
 }
 
 void setField(runtime::Block &block, unsigned offset, uint32_t value) {
@@ -75,7 +75,7 @@ struct CudaReplay final : runtime::Replay {
       bool beginsEarly = overlaps && previous;
       runtime::Block block = step.block;
       setField(block, launch_block::admitsNextOffset,
-               overlaps && &step != &steps.back() ? trial() >> 2 & 3 : 0);
+               overlaps && &step != &steps.back() ? trial() >> 3 & 1 : 0);
       setField(block, launch_block::prefetchingBlocksOffset,
                beginsEarly && (trial() & 16) ? program.residentBlocks : 0);
       void *parameters[] = {block.slots};

@@ -15,21 +15,31 @@ namespace {
 /// More would lengthen the code, and the time to compile it, for little gain.
 constexpr unsigned mostEarlyPrefetches = 24;
 
-/// The values that follow from the arguments and the program's position alone.
-DenseSet<mlir::Value> knownAtEntry(const Schedule &schedule, mlir::Block &body) {
-  DenseSet<mlir::Value> known(from_range, body.getArguments());
-  for (mlir::Operation &op : body.without_terminator())
-    if (isArithmetic(&op) && !isa<tt::InlineAsmOp>(op) &&
-        !isa<sched::SchedDialect>(op.getDialect()) &&
-        all_of(op.getOperands(), [&](mlir::Value value) { return known.contains(value); }) &&
-        none_of(op.getResults(),
-                [&](mlir::Value value) { return isTile(value) && schedule.isHeld(value); }))
-      known.insert_range(op.getResults());
+/// The values that follow from the arguments and the program's position alone, each with whether
+/// that position matters.
+using Known = DenseMap<mlir::Value, bool>;
+
+Known knownAtEntry(const Schedule &schedule, mlir::Block &body) {
+  Known known;
+  for (mlir::Value parameter : body.getArguments())
+    known[parameter] = false;
+  for (mlir::Operation &op : body.without_terminator()) {
+    if (!isArithmetic(&op) || isa<tt::InlineAsmOp>(op) ||
+        isa<sched::SchedDialect>(op.getDialect()) ||
+        !all_of(op.getOperands(), [&](mlir::Value value) { return known.contains(value); }) ||
+        any_of(op.getResults(),
+               [&](mlir::Value value) { return isTile(value) && schedule.isHeld(value); }))
+      continue;
+    bool varies = isa<tt::GetProgramIdOp>(op) ||
+                  any_of(op.getOperands(), [&](mlir::Value value) { return known.at(value); });
+    for (mlir::Value result : op.getResults())
+      known[result] = varies;
+  }
   return known;
 }
 
 SmallVector<mem::LoadOp> earlyLoads(const Schedule &schedule, mlir::Block &body,
-                                    const DenseSet<mlir::Value> &known) {
+                                    const Known &known) {
   SmallVector<mem::LoadOp> loads;
   unsigned prefetches = 0;
   for (mem::LoadOp load : body.getOps<mem::LoadOp>()) {
@@ -44,10 +54,16 @@ SmallVector<mem::LoadOp> earlyLoads(const Schedule &schedule, mlir::Block &body,
   return loads;
 }
 
+/// Whether no other warp of the grid is known to read the same.
+bool isOwnToWarp(const Schedule &schedule, mem::LoadOp load, const Known &known) {
+  return known.at(load.getOffset()) && isTile(load.getOffset()) &&
+         schedule.threadsOf(load).ignored() >> schedule.target.laneBits == 0;
+}
+
 void prefetchFirstLoads(const Context &outer, Team team) {
   const Schedule &schedule = outer.schedule;
   mlir::Block &body = schedule.function->getRegion(0).front();
-  DenseSet<mlir::Value> known = knownAtEntry(schedule, body);
+  Known known = knownAtEntry(schedule, body);
   SmallVector<mem::LoadOp> loads = earlyLoads(schedule, body, known);
   if (loads.empty())
     return;
@@ -63,8 +79,14 @@ void prefetchFirstLoads(const Context &outer, Team team) {
     for (mlir::Operation &op : make_range(body.begin(), loads.back()->getIterator()))
       if (op.getNumResults() > 0 && known.contains(op.getResult(0)))
         emitOperation(context, &op);
-    for (mem::LoadOp load : loads)
-      emitPrefetch(context, load);
+    auto prefetch = [&](bool own) {
+      for (mem::LoadOp load : loads)
+        if (isOwnToWarp(schedule, load, known) == own)
+          emitPrefetch(context, load);
+    };
+    // Prefetches pass the L1 cache by, and those of one line are served one at a time.
+    code.branch(code.CreateIsNull(block), [&] { prefetch(false); });
+    prefetch(true);
   });
 }
 
@@ -75,11 +97,11 @@ void awaitEarlierLaunch(const Context &context, const Team &team) {
   if (schedule.target.capability < launch_block::firstOverlappingCapability)
     return;
   Code &code = context.code;
-  ptx::admitNextLaunch(code, code.CreateICmpEQ(context.launch.admitsNext(), code.getInt32(1)));
   if (!schedule.roles && !schedule.function->hasAttr(attribute::persistent))
     prefetchFirstLoads(context, team);
   ptx::waitForEarlierLaunch(code);
-  ptx::admitNextLaunch(code, code.CreateICmpEQ(context.launch.admitsNext(), code.getInt32(2)));
+  // Any sooner, a whole chain of waiting launches would crowd out the one that has work.
+  ptx::admitNextLaunch(code, code.CreateIsNotNull(context.launch.admitsNext()));
   // LLVM and the assembler would move a read-only load above the wait, but not above a way out.
   // No grid is empty. The test is not that of `Launch::pin`, which must stay unknown to them.
   code.rarely(code.CreateIsNull(context.launch.gridSize(1)),
