@@ -13,6 +13,7 @@ import dev.nereid.kernels.Sampling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -26,6 +27,7 @@ import java.util.stream.IntStream;
  */
 final class Decoding {
   private static final String TRANSCRIPT = "nereid.json";
+  private static final Duration WARM_UP = Duration.ofSeconds(1);
 
   private Decoding() {}
 
@@ -75,6 +77,7 @@ final class Decoding {
             }
           });
       logits = batch.logits(last);
+      warmUp(llama, device, prompts);
       millis = rounds(request, device, () -> batch.generate((_, _) -> {}));
     }
     int[] tokens = sequence.build().toArray();
@@ -85,6 +88,17 @@ final class Decoding {
                 exact, List.of(Arrays.copyOf(tokens, tokens.length - 1)), 1, Sampling.GREEDY)) {
       reference.generate((_, _) -> {});
       return Reply.measured(problem, millis, Check.relativeError(logits, reference.logits(0)));
+    }
+  }
+
+  /** Has the JIT compile the code that launches a prompt's kernels, as it would in a server. */
+  private static void warmUp(Llama llama, Device device, List<int[]> prompts) {
+    if (device.name().startsWith("cuda")) {
+      try (var batch = new Batch(llama, prompts, 1, Sampling.GREEDY)) {
+        for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
+          batch.generate((_, _) -> {});
+        }
+      }
     }
   }
 

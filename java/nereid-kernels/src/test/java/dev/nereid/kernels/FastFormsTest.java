@@ -80,7 +80,8 @@ class FastFormsTest {
     check(convolution(1), dot, fetch, 2, 0);
     check(convolution(2), dot, ASYNC_COPY, 1, 0);
     Launch doubles = Products.matmul(planning, doubles(), doubles(), doubles(), NONE).getFirst();
-    check(doubles, "dot: mma.sync", ASYNC_COPY, 2, 0);
+    // The assembler spills two doubles to fit a fourth program on each processor.
+    check(doubles, "dot: mma.sync", ASYNC_COPY, 2, 16);
   }
 
   @OnDevices("sim:sm_90a")
@@ -102,7 +103,8 @@ class FastFormsTest {
     Launch product =
         Int4Products.linear(planning, matrix(rows, 1024), weights, matrix(rows, 28_672), NONE)
             .getFirst();
-    check(product, dot, fetch, 2, 0);
+    // With few rows, the scales come by the copy engine too.
+    check(product, dot, fetch, rows <= 16 && device.target().equals("sm_90a") ? 3 : 2, 0);
     // No weight goes through a conversion from an integer.
     String code = device.emit(product.kernel(), Kernel.Stage.ASM, product.arguments());
     assertFalse(Pattern.compile("cvt\\.rn\\.b?f(16|32)\\.[su]\\d").matcher(code).find());

@@ -22,9 +22,11 @@ import dev.nereid.Grid;
 import dev.nereid.Tensor;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.kernels.internal.Int4Products;
+import dev.nereid.kernels.internal.Planning;
 import dev.nereid.kernels.internal.Products;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
@@ -64,7 +66,20 @@ class LayersTest {
     checkInt4(device, type, 260, 130, 96, 32);
   }
 
+  /** One processor makes 128 columns enough for the wide tiles, whose loads of scales overlap. */
+  @OnDevices({"cuda", "sim:sm_90a"})
+  void int4TakesWideTiles(Device device) {
+    var small = new Planning(device, 1, UnaryOperator.identity());
+    checkInt4(device, small, BFloat16.class, 3, 144, 400, 128);
+    checkInt4(device, small, Float16.class, 16, 131, 300, 32);
+  }
+
   private void checkInt4(Device device, Class<?> type, int m, int n, int k, int group) {
+    checkInt4(device, asOnALargeCard(device), type, m, n, k, group);
+  }
+
+  private void checkInt4(
+      Device device, Planning planning, Class<?> type, int m, int n, int k, int group) {
     Sample x = Sample.of(random, type, m, k);
     Sample floats = Sample.of(random, float.class, n, k);
     var weights = Int4Weights.allocate(device, type, n, k, group);
@@ -89,9 +104,7 @@ class LayersTest {
     Sample bias = Sample.of(random, float.class, 1, n);
     Sample y = Sample.of(random, float.class, m, n);
     var options = NONE.withBias(bias.matrix());
-    Calls.run(
-        device,
-        Int4Products.linear(asOnALargeCard(device), x.matrix(), weights, y.matrix(), options));
+    Calls.run(device, Int4Products.linear(planning, x.matrix(), weights, y.matrix(), options));
     y.assertHolds(
         y.tabulate((_, i, j) -> dot(x, i, held, 0, j) + bias.get(0, 0, j)), 0x1p-22 * (k + 16), 0);
     if (m > 0) {

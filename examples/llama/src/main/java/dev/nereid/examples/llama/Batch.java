@@ -21,7 +21,7 @@ public final class Batch implements AutoCloseable {
   static final int PAGE = 16;
 
   /** A GPU takes this many steps between two looks at its tokens, since each look idles it. */
-  private static final int GPU_STEPS = 8;
+  private static final int GPU_STEPS = 16;
 
   /** Takes tokens as they are made. */
   public interface Listener {

@@ -20,8 +20,6 @@ import dev.nereid.kernels.PagedCache;
  * is bound by memory, so one kernel streams the weights past it and does the work around them too.
  */
 final class Products {
-  private static final int STREAMED_WEIGHTS = 16_384;
-
   enum Fusion {
     NORM,
     NORM_AND_GATE,
@@ -88,7 +86,8 @@ final class Products {
           () ->
               streamHeads(
                   x.select(0, 0), gain, epsilon, weights, halves, places, slots, rows, columns);
-      device.launch(Grid.of(Math.ceilDiv(half, rows), y.size(1)), call.withWarps(8));
+      device.launch(
+          Grid.of(Math.ceilDiv(half, rows), y.size(1)), call.withWarps(warpsFor(columns)));
     } else {
       ofNorm(x, gain, weights, y.reshape(y.size(0), y.size(1) * y.size(2)));
       llama.modelKernels.rotary(
@@ -140,17 +139,26 @@ final class Products {
         () ->
             streamRows(
                 x.select(0, 0), gain, epsilon, weights, y.select(0, 0), rows, columns, fusion);
-    device.launch(Grid.covering(y.size(1), rows), call.withWarps(8));
+    device.launch(Grid.covering(y.size(1), rows), call.withWarps(warpsFor(columns)));
   }
 
   private static int columnsFor(DeviceArray x) {
     return Math.max(nextPowerOf2(x.size(1)), WeightMatrix.GROUP);
   }
 
-  /** Narrow weights come in more rows, as long as that leaves each processor some programs. */
+  private static int warpsFor(int columns) {
+    return columns <= 2048 ? 4 : 8;
+  }
+
+  /**
+   * As many as a thread can hold its share of, if that leaves each processor some programs. Narrow
+   * weights take more arithmetic, so it matters more that their rows share the work on the vector.
+   */
   private int rowsFor(WeightMatrix weights, int columns, int bands) {
-    int most = (weights.scales().rank() == 0 ? 1 : 2) * STREAMED_WEIGHTS / columns;
-    int even = nextPowerOf2(weights.values().size(0) / (2 * device.processors()) + 1);
+    boolean isNarrow = weights.scales().rank() > 0;
+    int most = (isNarrow ? 256 : 128) * 32 * warpsFor(columns) / columns;
+    int programs = (isNarrow ? 3 : 8) * device.processors();
+    int even = nextPowerOf2(weights.values().size(0) / programs + 1);
     return Math.clamp(Math.min(most, even) / bands, 1, 64);
   }
 
@@ -202,10 +210,10 @@ final class Products {
     int value = head - (heads.size(0) - cache.keys.size(1));
     int key = value + cache.keys.size(1);
     int position = places.positions.pointer().load().intValue();
-    int page = cache.table.select(1, position / Batch.PAGE).pointer().load().intValue();
     Tensor angle = places.frequencies.tiled(ROWS).load(part).mul(value < 0 ? position : 0);
     Tensor[] pair =
         bandsOfNorm(x, gain, epsilon, weights, head * 2 * half + part * ROWS, half, ROWS, COLUMNS);
+    int page = cache.table.select(1, position / Batch.PAGE).pointer().load().intValue();
     Tensor first = pair[0].mul(angle.cos()).sub(pair[1].mul(angle.sin()));
     Tensor second = pair[1].mul(angle.cos()).add(pair[0].mul(angle.sin()));
     int slot = page * Batch.PAGE + position % Batch.PAGE;

@@ -77,10 +77,23 @@ public final class Int4Products {
         tiling
             .launch(PRODUCT, tiling.grid(check, stretches, m, n))
             .pass(Batch.of(x), weights, m, k, steps)
-            .pass(tiling.rows(), tiling.columns(), tiling.depth());
+            .pass(
+                tiling.rows(),
+                tiling.columns(),
+                tiling.depth(),
+                fewestGroups(planning, weights, tiling));
     return stretches == 1
         ? List.of(product.pass(Batch.of(y), epilogue))
         : Stretches.plan(planning, check, product, stretches, float.class, y, epilogue);
+  }
+
+  /**
+   * With fewer than eight groups in a tile, the copy engine leaves the scales to the threads. A
+   * wide tile of few rows is quicker if it loads more than it needs.
+   */
+  private static int fewestGroups(Planning planning, Int4Weights weights, Tiling tiling) {
+    boolean isWide = tiling.rows() <= 16 && tiling.columns() >= 128;
+    return planning.chip == Chip.HOPPER && isWide && weights.scales().stride(0) == 1 ? 8 : 1;
   }
 
   /** Few rows wait for memory, so each processor gets several programs with long steps. */
@@ -93,10 +106,13 @@ public final class Int4Products {
     int most = !narrow ? 32 : planning.chip == Chip.HOPPER ? 256 : 64;
     int rows = Math.min(Tiling.covering(m, 8), most);
     boolean large = rows >= 128;
-    int columns = large ? 128 : 64;
-    int depth = !narrow || large ? 64 : rows <= 16 ? 256 : 128;
+    // Wider tiles read x less often, if there are enough of them.
+    boolean wide =
+        planning.chip == Chip.HOPPER && narrow && rows <= 16 && n >= 128 * planning.processors;
+    int columns = large || wide ? 128 : 64;
+    int depth = !narrow || large ? 64 : rows <= 16 && !wide ? 256 : 128;
     long tiles = (long) Math.ceilDiv(m, rows) * Math.ceilDiv(n, columns);
-    long room = (large ? 1L : 3L) * planning.processors / tiles;
+    long room = (large ? 1L : wide ? 2L : 3L) * planning.processors / tiles;
     int splits = Math.clamp(room, 1, Math.max(x.columns() / SHORTEST_STRETCH, 1));
     return new Tiling(rows, columns, depth, splits, large ? 8 : 4, 0);
   }
@@ -112,6 +128,7 @@ public final class Int4Products {
       @Constant int BM,
       @Constant int BN,
       @Constant int BK,
+      @Constant int FEWEST_GROUPS,
       Batch y,
       Epilogue epilogue) {
     int n = weights.bits().size(0);
@@ -122,7 +139,8 @@ public final class Int4Products {
     Tensor total = zeros(float.class, BN, BM);
     int end = Math.min(cdiv(k, BK), (stretch + 1) * steps);
     for (int step = stretch * steps; step < end; step++) {
-      total = dot(weights.load(j * BN, BN, step, BK), inputs.load(i, step).trans(), total);
+      Tensor tile = Int4Tiles.load(weights, j * BN, BN, step, BK, FEWEST_GROUPS);
+      total = dot(tile, inputs.load(i, step).trans(), total);
     }
     epilogue.store(total.trans(), y, stretch, new Span(0, m), n, i, j);
   }

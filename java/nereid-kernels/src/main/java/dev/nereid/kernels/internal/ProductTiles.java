@@ -110,6 +110,8 @@ final class ProductTiles {
     for (Tiling tile : CANDIDATES) {
       // A CPU keeps the sum in its cache, and packs less often for a larger one.
       boolean fits = chip == Chip.HOST || tile.rows() <= 128 && (hopper || tile.columns() <= 128);
+      // Doubles take so many registers that only small tiles leave room for several programs.
+      fits &= chip == Chip.HOST || shape.a.bytes < Double.BYTES || area(tile) <= 64 * 64;
       if (!fits || tile.rows() < 16 && tensorCores) {
         continue;
       }
