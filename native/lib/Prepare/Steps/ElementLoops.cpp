@@ -1,4 +1,4 @@
-// The counted loops of a map's elements. An assembler unrolls no loop that has a check in it, and
+// The loops of a map's elements. An assembler unrolls no loop that has a check in it, and
 // then each trip waits for its own loads.
 
 #include "Analysis/Loops.h"
@@ -14,6 +14,7 @@ namespace {
 constexpr unsigned mostOperations = 512;
 constexpr unsigned mostInKernel = 4096;
 constexpr unsigned groupBits = 2;
+constexpr unsigned mostInTest = 8;
 constexpr unsigned tripsInGroup = 1U << groupBits;
 
 using Stage = SmallVector<Operation *>;
@@ -119,6 +120,53 @@ void groupTrips(scf::ForOp loop, ArrayRef<Stage> stages) {
   loop.getInitArgsMutable().assign(grouped.getResults());
 }
 
+/// Gives a loop's test `a && b` one branch, if `b` is a little arithmetic that cannot fail:
+///
+///   if a { if b { trip } else { e } } else { e }   ->   if (a and b) { trip } else { e }
+bool joinTests(scf::IfOp outer) {
+  auto onlyYields = [](Block *block) { return block && block->without_terminator().empty(); };
+  auto branches = llvm::to_vector(outer.thenBlock()->getOps<scf::IfOp>());
+  if (!onlyYields(outer.elseBlock()) || branches.size() != 1 ||
+      !onlyYields(branches.front().elseBlock()))
+    return false;
+  scf::IfOp inner = branches.front();
+  Block::OpListType &operations = outer.thenBlock()->getOperations();
+  auto mayRunEarly = [&](Operation &op) {
+    return &op == inner || (isa<arith::ArithDialect>(op.getDialect()) &&
+                            !isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+                                 arith::DivFOp, arith::RemFOp>(op));
+  };
+  auto leavesAlike = [&](OpOperand &use) {
+    return use.getOwner() == outer.thenYield() &&
+           outer.elseYield().getOperand(use.getOperandNumber()) ==
+               inner.elseYield().getOperand(cast<OpResult>(use.get()).getResultNumber());
+  };
+  if (operations.size() > mostInTest + 2 ||
+      !llvm::all_of(outer.thenBlock()->without_terminator(), mayRunEarly) ||
+      !llvm::all_of(inner->getUses(), leavesAlike))
+    return false;
+
+  TileBuilder b(outer);
+  for (Operation &op : llvm::make_early_inc_range(outer.thenBlock()->without_terminator()))
+    if (&op != inner)
+      op.moveBefore(outer);
+  Value first = outer.getCondition();
+  Value second = inner.getCondition();
+  Value both = b.create<arith::AndIOp>(first, second);
+  inner.getConditionMutable().assign(both);
+  SmallVector<Value> results;
+  for (auto [taken, other] :
+       llvm::zip_equal(outer.thenYield().getOperands(), outer.elseYield().getOperands())) {
+    if (taken == second && matchPattern(other, m_Zero()))
+      results.push_back(both);
+    else
+      results.push_back(taken.getDefiningOp() == inner ? taken : b.select(first, taken, other));
+  }
+  inner->moveBefore(outer);
+  replaceOperation(outer, results);
+  return true;
+}
+
 } // namespace
 
 LogicalResult unrollElementLoops(tt::FuncOp kernel) {
@@ -139,6 +187,11 @@ LogicalResult unrollElementLoops(tt::FuncOp kernel) {
       groupTrips(loop, stages);
       added += tripsInGroup * *size;
     }
+  });
+  kernel.walk([&](scf::IfOp branch) {
+    if (isa<scf::WhileOp>(branch->getParentOp()) &&
+        branch->getParentOfType<tt::MapElementwiseOp>() && joinTests(branch))
+      ++added;
   });
   return success(added == 0 || succeeded(simplifyKernel(kernel)));
 }
