@@ -7,6 +7,7 @@ import static dev.nereid.Triton.atomicAdd;
 import static dev.nereid.Triton.atomicMax;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
+import static dev.nereid.Triton.staticRange;
 import static dev.nereid.Triton.store;
 import static dev.nereid.Triton.where;
 import static dev.nereid.Triton.zeros;
@@ -30,6 +31,8 @@ import dev.nereid.internal.algorithms.GroupTable.Shape;
 final class GroupOrder {
   private static final int BLOCK = 1024;
   private static final int RANKED_AT_ONCE = 64;
+  private static final int LOADED_AT_ONCE = 8;
+  private static final int SUMMED_AT_ONCE = 512;
 
   /** A bucket has room for this many groups, and there is one for this many slots. */
   private static final int BUCKET = 256;
@@ -136,9 +139,9 @@ final class GroupOrder {
   @CodeReflection
   static void rankBucket(Ptr sizes, Ptr members, Ptr memberSlots, Ptr keys, Ptr slots) {
     int bucket = programId(0);
-    Tensor earlier = zeros(int.class, BLOCK);
-    for (int first = 0; first < bucket; first += BLOCK) {
-      Tensor other = arange(0, BLOCK).add(first);
+    Tensor earlier = zeros(int.class, SUMMED_AT_ONCE);
+    for (int first = 0; first < bucket; first += SUMMED_AT_ONCE) {
+      Tensor other = arange(0, SUMMED_AT_ONCE).add(first);
       earlier = earlier.add(load(sizes.add(other), other.lt(bucket)).to(int.class));
     }
     int size = Math.min((int) load(sizes.offset(bucket)).longValue(), BUCKET);
@@ -147,8 +150,11 @@ final class GroupOrder {
       Tensor key = load(members.offset(bucket * BUCKET).add(i), i.lt(size));
       Tensor slot = load(memberSlots.offset(bucket * BUCKET).add(i), i.lt(size));
       Tensor rank = zeros(int.class, RANKED_AT_ONCE).add(earlier.sum());
-      for (int other = 0; other < size; other++) {
-        rank = rank.add(load(members.offset(bucket * BUCKET + other)).lt(key));
+      for (int other = 0; other < size; other += LOADED_AT_ONCE) {
+        for (int k : staticRange(0, LOADED_AT_ONCE)) {
+          Tensor member = load(members.offset(bucket * BUCKET + other + k));
+          rank = rank.add(member.lt(key).and(other + k < size));
+        }
       }
       store(keys.add(rank), key, i.lt(size));
       store(slots.add(rank), slot, i.lt(size));

@@ -250,8 +250,10 @@ final class GroupTable {
   private static Shape shapeFor(GroupSample sample, long n, long leastSlots, int threads) {
     long wanted = Math.max(SLOTS_PER_GROUP * sample.expectedGroups(n), FEWEST_SLOTS);
     long slots = Math.min(powerOfTwoFrom(Math.max(wanted, leastSlots)), mostSlots(n));
-    long useful =
-        threads > 0 ? threads : sample.largest() * MOST_COPIES / Math.max(sample.rows(), 1);
+    // The copies of a small table cost little, so it gets more of them.
+    long ofWhole = Math.max(MOST_COPIES, MOST_COPIED_SLOTS / slots);
+    long needed = Math.min(sample.largest() * ofWhole / Math.max(sample.rows(), 1), MOST_COPIES);
+    long useful = threads > 0 ? threads : needed;
     long most = Math.max(Math.min(MOST_COPIED_SLOTS, mostSlots(n)) / slots, 1);
     return new Shape(slots, (int) Math.min(powerOfTwoFrom(useful), most));
   }
@@ -321,12 +323,13 @@ final class GroupTable {
     Tensor extra = conv(index, slots);
     Tensor slot = where(keys.eq(0), extra, hash(keys, seed).to(index).and(extra.sub(1)));
     Tensor wanted = where(keys.eq(0), 1, keys);
-    // Nearly every row's key is there already, and loads find it far more cheaply than swaps.
+    // Nearly every row's key is there already, and loads find it far more cheaply than swaps. A
+    // slot changes only once, so a stale cache can only show it as free, which the swap corrects.
     Tensor seen = wanted;
     Tensor isOpen = inside;
     long probe = 0;
     do {
-      seen = load(table.add(slot.maximum(0).minimum(extra)), isOpen, seen, Hint.VOLATILE);
+      seen = load(table.add(slot.maximum(0).minimum(extra)), isOpen, seen);
       isOpen = seen.ne(0).and(seen.ne(wanted));
       slot = where(isOpen, slot.add(1).and(extra.sub(1)), slot);
     } while (++probe < probes && isOpen.any().booleanValue());
