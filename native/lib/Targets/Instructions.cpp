@@ -133,6 +133,8 @@ void admitNextLaunch(Builder &builder, Value *condition) {
 
 void waitForEarlierLaunch(Builder &builder) { Ptx(builder, "griddepcontrol.wait").emit(); }
 
+void keepOrder(Builder &builder) { Ptx(builder, "pmevent").literal("0").emit(); }
+
 void prefetch(Builder &builder, Value *address, Value *condition) {
   Ptx(builder, "prefetch.global.L2").address(address).when(condition).emit();
 }

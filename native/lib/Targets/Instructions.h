@@ -46,6 +46,8 @@ void exitIf(Builder &builder, llvm::Value *condition);
 /// `griddepcontrol`. The wait ends once all that the earlier launch wrote can be read.
 void admitNextLaunch(Builder &builder, llvm::Value *condition);
 void waitForEarlierLaunch(Builder &builder);
+/// The assembler moves nothing past this. It is `pmevent`, which only a profiler can see.
+void keepOrder(Builder &builder);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
 void loadBox(Builder &builder, const Target &target, llvm::Value *shared, llvm::Value *map,

@@ -13,6 +13,8 @@ namespace nereid::gpu {
 namespace {
 
 constexpr unsigned warpGroupBits = 7;
+/// Fewer in a step could not hide the reads for the next.
+constexpr unsigned fewestOrderedFmas = 64;
 
 class DotWriter {
 public:
@@ -62,36 +64,53 @@ private:
       sums.registers[sums.layout.registerOf(block | within(place))] = value;
   }
 
-  /// Down one column and up the next. Each FMA then shares an operand with the one before, and
-  /// reads two registers, which is all that the register file gives in a cycle.
+  /// Along one row and back along the next. Each FMA then shares an operand with the one before,
+  /// and reads two registers, which is all that the register file gives in a cycle.
   SmallVector<uint32_t> inWindingOrder(ArrayRef<uint32_t> offsets) const {
-    std::map<uint32_t, SmallVector<uint32_t>> columns;
+    std::map<uint32_t, SmallVector<uint32_t>> rows;
     for (uint32_t offset : offsets)
-      columns[right.fromResult(offset)].push_back(offset);
+      rows[left.fromResult(offset)].push_back(offset);
     SmallVector<uint32_t> ordered;
-    for (auto [number, column] : enumerate(make_second_range(columns)))
-      number % 2 == 0 ? append_range(ordered, column) : append_range(ordered, reverse(column));
+    for (auto [number, row] : enumerate(make_second_range(rows)))
+      number % 2 == 0 ? append_range(ordered, row) : append_range(ordered, reverse(row));
     return ordered;
+  }
+
+  /// How many steps along the depth one read of an operand serves.
+  static unsigned stepsInRead(const Operand &operand, unsigned step) {
+    bool runsAlongDepth =
+        step > 1 && operand.shared &&
+        operand.shared->address(operand.matrix.second(1)) == elementBytes(operand.matrix.tile);
+    return runsAlongDepth || !operand.shared ? std::min(fmaDepth, step) : 1;
   }
 
   void withFmas() {
     unsigned whole = product.left.secondSize();
     unsigned step = left.shared && right.shared ? product.fmaStep() : whole;
     SmallVector<uint32_t> offsets = inWindingOrder(liveBlocks(LinearMap()));
+    // The assembler would mix the steps, and lose that order.
+    bool keepsOrder = left.shared && right.shared && offsets.size() >= fewestOrderedFmas &&
+                      sums.registers.front()->getType()->isFloatTy() && !team.target.isAmd();
     Variables running(code, sums.registers);
     auto advance = [&](Value *trip, unsigned length) {
       sums.registers = running.get();
       Team larger = team.overTrips(trip, Log2_32(whole / step));
-      for (unsigned first = 0; first < length; first += fmaDepth) {
-        unsigned count = std::min(fmaDepth, step);
-        auto rows = fmaOperands(left, larger, step, first, count);
-        auto columns = fmaOperands(right, larger, step, first, count);
-        for (unsigned k = first; k < std::min(first + count, length); ++k) {
-          for (uint32_t offset : offsets) {
-            Value *&sum = sums.registers[sums.layout.registerOf(offset)];
-            sum = multiplyAdd(rows.at(left.fromResult(offset) | left.matrix.second(k)),
-                              columns.at(right.fromResult(offset) | right.matrix.second(k)), sum);
-          }
+      DenseMap<uint32_t, Value *> rows;
+      DenseMap<uint32_t, Value *> columns;
+      auto read = [&](unsigned k) {
+        for (auto [operand, elements] : {std::pair(&left, &rows), std::pair(&right, &columns)})
+          if (unsigned count = stepsInRead(*operand, step); k < length && k % count == 0)
+            elements->insert_range(fmaOperands(*operand, larger, step, k, count));
+      };
+      read(0);
+      for (unsigned k = 0; k < length; ++k) {
+        if (keepsOrder)
+          ptx::keepOrder(code);
+        read(k + 1);
+        for (uint32_t offset : offsets) {
+          Value *&sum = sums.registers[sums.layout.registerOf(offset)];
+          sum = multiplyAdd(rows.at(left.fromResult(offset) | left.matrix.second(k)),
+                            columns.at(right.fromResult(offset) | right.matrix.second(k)), sum);
         }
       }
       running.set(sums.registers);

@@ -178,6 +178,7 @@ ArrayRef<Operation> memoryOperations() {
       // Simulated launches never overlap.
       {"griddepcontrol.launch_dependents", None, 0, [](Thread &) {}},
       {"griddepcontrol.wait", None, 0, [](Thread &) {}},
+      {"pmevent", None, 1, [](Thread &) {}},
       {"prefetch", None, 1, [](Thread &) {}},
       {"prefetch.tensormap", None, 1, [](Thread &) {}},
       {"prefetch.param.tensormap", None, 1, [](Thread &) {}},

@@ -209,6 +209,9 @@ final class ProductTiles {
     if (chip == Chip.HOST) {
       return 128;
     }
+    if (chip == Chip.HOPPER && !tensorCores && bytes == Float.BYTES) {
+      return 32;
+    }
     int sides = tile.rows() + tile.columns();
     int factor = sides >= 256 ? 1 : sides >= 128 ? 2 : 4;
     return Math.max(hopper ? 128 * factor / bytes : 64 * Math.min(factor, 2) / bytes, 16);
