@@ -51,6 +51,8 @@ struct Artefact {
   /// Its blocks share out the grid's programs among themselves. It is launched as P x 1 x 1 blocks,
   /// as many as the card runs at once, with P in the high half of the tag slot.
   bool persistent = false;
+  /// Those blocks do not take turns, but draw each further program from a counter.
+  bool drawsPrograms = false;
   /// A program reads its part of these more than once, so fewer blocks run if that keeps it cached.
   std::vector<unsigned> rereadArguments;
   std::vector<Note> notes;

@@ -13,10 +13,12 @@ constexpr unsigned faultSlot = 0;
 /// A 32-bit number, never zero, that tells the launch from the others in its queue.
 constexpr unsigned tagSlot = 1;
 constexpr unsigned gridSlot(unsigned axis) { return 2 + axis; }
+/// For blocks that draw their programs: the address of 8 bytes that are zero between launches.
+constexpr unsigned counterSlot = 5;
 /// A scalar's bits, in the low bytes, or a pointer's address.
-constexpr unsigned valueSlot(unsigned argument) { return 5 + 2 * argument; }
+constexpr unsigned valueSlot(unsigned argument) { return 6 + 2 * argument; }
 /// The bytes that a pointer argument may reach.
-constexpr unsigned lengthSlot(unsigned argument) { return 6 + 2 * argument; }
+constexpr unsigned lengthSlot(unsigned argument) { return 7 + 2 * argument; }
 constexpr unsigned slotCount(unsigned arguments) { return valueSlot(arguments); }
 
 /// A failing thread overwrites this whole with one 16-byte store, so that it always describes one

@@ -141,6 +141,22 @@ def Sched_SlabStoreOp : Sched_AccessOp<"slab_store",
   }];
 }
 
+def Sched_DeferOp : Sched_Op<"defer", [Sched_Writes]> {
+  let summary = "Leaves a program's last store for the `sched.resume` of the block's next program";
+  let description = [{
+    The region ends with a `sched.slab_store` of `tile`, and works out all else that the store needs.
+    What is left of an earlier store is done here, and so is the store of the block's last program.
+  }];
+  let arguments = (ins Tt_NumberTile:$tile);
+  let regions = (region SizedRegion<1>:$store);
+  let assemblyFormat = "$tile `:` type($tile) $store attr-dict";
+}
+
+def Sched_ResumeOp : Sched_Op<"resume", [Sched_Writes]> {
+  let summary = "Every few times that it runs, writes some slabs of the deferred store";
+  let assemblyFormat = "attr-dict";
+}
+
 def Sched_WaitStoresOp : Sched_Op<"wait_stores", [Sched_Writes]> {
   let summary = "Orders the thread's own writes and the copy engine's for it before all later ones";
   let assemblyFormat = "attr-dict";

@@ -50,6 +50,15 @@ std::shared_ptr<Buffer> Device::tryAllocate(uint64_t size) {
   return piece.address ? std::make_shared<Buffer>(*this, piece, size) : nullptr;
 }
 
+std::shared_ptr<Buffer> Device::allocateCounter() {
+  std::shared_ptr<Buffer> counter = tryAllocate(sizeof(uint64_t));
+  if (!counter)
+    fail(Failure::OutOfMemory, backend->name,
+         " has no memory left for a launch; close buffers that are no longer needed");
+  backend->zero(counter->piece.address, counter->size, /*isFresh=*/false);
+  return counter;
+}
+
 std::shared_ptr<Buffer> Device::wrap(uint64_t address, uint64_t size) {
   if (size > UINT64_MAX - address || (size > 0 && !backend->reaches(address, size)))
     fail(Failure::Argument, "the ", size, " bytes at address ", address, " are not memory that ",

@@ -33,6 +33,8 @@ public:
   std::shared_ptr<Buffer> allocate(uint64_t size, bool zeroed);
   /// Waits for nothing, and gives null where that finds too little memory.
   std::shared_ptr<Buffer> tryAllocate(uint64_t size);
+  /// Eight bytes of zeros. It waits for no queue.
+  std::shared_ptr<Buffer> allocateCounter();
   /// The memory stays the caller's.
   std::shared_ptr<Buffer> wrap(uint64_t address, uint64_t size);
   uint64_t freeBytes();

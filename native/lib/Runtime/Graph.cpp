@@ -22,6 +22,12 @@ uint64_t Recording::scratch(uint64_t size) {
   return scratchMemory->piece.address;
 }
 
+uint64_t Recording::counter() {
+  if (!counterMemory)
+    counterMemory = device.allocateCounter();
+  return counterMemory->piece.address;
+}
+
 const Module *Recording::moduleTagged(uint32_t tag) const {
   auto found = modules.find(tag);
   return found == modules.end() ? nullptr : found->second;

@@ -15,6 +15,7 @@ struct Recording final : Held, StepSink {
 
   void add(const Step &step) override { steps.push_back(step); }
   uint64_t scratch(uint64_t size) override;
+  uint64_t counter() override;
   const Module *moduleTagged(uint32_t tag) const override;
   /// Holds the buffer, and merges the access with those before.
   void note(const Access &access);
@@ -24,6 +25,7 @@ struct Recording final : Held, StepSink {
   Device &device;
   std::vector<std::shared_ptr<const Held>> held;
   std::shared_ptr<Buffer> scratchMemory;
+  std::shared_ptr<Buffer> counterMemory;
   std::vector<Step> steps;
   std::vector<Access> accesses;
   /// By the tag of their launch.

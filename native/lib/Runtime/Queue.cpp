@@ -248,6 +248,7 @@ void Queue::releaseAll() {
   std::lock_guard lock(mutex);
   drain();
   scratchMemory.reset();
+  counterMemory.reset();
 }
 
 uint64_t Queue::scratch(uint64_t size) {
@@ -259,6 +260,12 @@ uint64_t Queue::scratch(uint64_t size) {
   }
   hold(*scratchMemory);
   return scratchMemory->piece.address;
+}
+
+uint64_t Queue::counter() {
+  if (!counterMemory)
+    counterMemory = device.allocateCounter();
+  return counterMemory->piece.address;
 }
 
 /// Returns the uses of other queues that the launch reads from.

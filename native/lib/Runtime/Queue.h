@@ -60,6 +60,7 @@ private:
 
   void add(const Step &step) override { stream->launch(step); }
   uint64_t scratch(uint64_t size) override;
+  uint64_t counter() override;
 
   static void throwFaultOf(const Use &use);
 
@@ -81,8 +82,9 @@ private:
   /// Of the launch being submitted. It is kept for its capacity.
   std::vector<Access> accesses;
   bool mayHavePrinted = false;
-  /// Launches in one stream can take turns with it.
+  /// Launches in one stream can take turns with these.
   std::shared_ptr<Buffer> scratchMemory;
+  std::shared_ptr<Buffer> counterMemory;
 };
 
 } // namespace nereid::runtime

@@ -220,6 +220,8 @@ void addSteps(Call &call, const Module &module, const Grid &grid, uint64_t fault
               uint32_t tag, StepSink &sink) {
   if (!module.artefact->tileSources.empty())
     prepareTileSources(call, module, faultAddress, tag, sink);
+  if (module.artefact->drawsPrograms)
+    call.step.block.slots[launch_block::counterSlot] = sink.counter();
   aim(call.step, *module.program, *module.artefact, grid, faultAddress, tag);
   sink.add(call.step);
 }

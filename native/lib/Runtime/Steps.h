@@ -9,6 +9,8 @@ struct StepSink {
   virtual void add(const Step &step) = 0;
   /// The address of memory for this launch alone to use while it runs, or zero.
   virtual uint64_t scratch(uint64_t size) = 0;
+  /// For `launch_block::counterSlot`. Launches that cannot run at once may share it.
+  virtual uint64_t counter() = 0;
 
 protected:
   ~StepSink() = default;

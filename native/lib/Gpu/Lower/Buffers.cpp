@@ -38,11 +38,16 @@ void Buffers::setUpRings(const Context &context) {
   for (sched::RingOp ring : rings)
     cursors[ring] = Variables(code, {code.getInt32(0), code.getInt32(0)});
   code.branch(code.CreateIsNull(context.team->id), [&] {
-    for (sched::RingOp ring : rings)
+    const Schedule &schedule = context.schedule;
+    for (sched::RingOp ring : rings) {
+      unsigned readers = ring == schedule.drawnPrograms
+                             ? schedule.threads() / schedule.target.warpSize()
+                             : schedule.warps;
       for (unsigned slot = 0; slot < ring.getSlots(); ++slot)
         for (Barrier which : {Barrier::Full, Barrier::Empty})
           ptx::initBarrier(code, barrier(context, ring, code.getInt32(slot), which),
-                           which == Barrier::Full ? 1 : context.schedule.warps);
+                           which == Barrier::Full ? 1 : readers);
+    }
     ptx::fenceAsyncProxy(code);
   });
   context.team->machine.barrier();
@@ -79,6 +84,28 @@ Value *Buffers::receive(const Context &context, mlir::Value ring) {
   Registers cursor = advance(context.code, ring);
   ptx::waitForPhase(context.code, barrier(context, ring, cursor[0], Barrier::Full), cursor[1]);
   return cursor[0];
+}
+
+Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned bytes,
+                           function_ref<Registers()> words) {
+  Code &code = context.code;
+  Team &team = *context.team;
+  Value *parity = advance(code, ring)[1];
+  Value *full = barrier(context, ring, code.getInt32(0), Barrier::Full);
+  Value *empty = barrier(context, ring, code.getInt32(0), Barrier::Empty);
+  if (context.isProducer)
+    code.branch(code.CreateIsNull(team.id), [&] {
+      ptx::waitForPhase(code, empty, code.CreateXor(parity, 1));
+      storeShared(code, start(context, ring), words());
+      ptx::arrive(code, full, code.getTrue());
+    });
+  ptx::waitForPhase(code, full, parity);
+  Registers told = loadShared(team, start(context, ring), bytes);
+  team.machine.warpBarrier();
+  ptx::arrive(code, empty, team.lacks(team.target.warpSize() - 1));
+  for (Value *&word : told)
+    word = team.machine.uniform(word);
+  return told;
 }
 
 void Buffers::publish(const Context &context, sched::PublishOp publish) {

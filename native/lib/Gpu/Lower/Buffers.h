@@ -16,6 +16,9 @@ public:
   /// Each gives the slot.
   llvm::Value *acquire(const Context &context, mlir::Value ring);
   llvm::Value *receive(const Context &context, mlir::Value ring);
+  /// Passes words from the producer's first thread to all threads, through a ring of one slot.
+  Registers tellAll(const Context &context, mlir::Value ring, unsigned bytes,
+                    llvm::function_ref<Registers()> words);
   static void publish(const Context &context, sched::PublishOp publish);
   static void release(const Context &context, sched::ReleaseOp release);
 

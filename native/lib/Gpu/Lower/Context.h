@@ -8,6 +8,7 @@
 namespace nereid::gpu {
 
 class Buffers;
+class DeferredStore;
 struct Element;
 class Polls;
 
@@ -32,6 +33,10 @@ struct Context {
   Team *team = nullptr;
   Values *values = nullptr;
   std::array<llvm::Value *, 3> programIds{};
+
+  /// Known only where blocks take their programs in turn.
+  llvm::Value *isLastProgram = nullptr;
+  DeferredStore *deferred = nullptr;
 
   bool isProducer = false;
   Polls *polls = nullptr;

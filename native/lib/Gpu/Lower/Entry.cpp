@@ -94,6 +94,7 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
 
   artefact.sites = launch.takeSites();
   artefact.persistent = function->hasAttr(attribute::persistent);
+  artefact.drawsPrograms = schedule.drawnPrograms != nullptr;
   if (auto rereads = function->getAttrOfType<mlir::DenseI32ArrayAttr>(attribute::rereads))
     append_range(artefact.rereadArguments, rereads.asArrayRef());
   append_range(artefact.notes, make_second_range(notes));

@@ -70,6 +70,11 @@ Value *Launch::prefetchingBlocks() {
 
 Value *Launch::admitsNext() { return read(launch_block::admitsNextOffset, code.getInt32Ty()); }
 
+Value *Launch::counter() {
+  return code.CreateIntToPtr(read(launch_block::counterSlot * slotBytes, code.getInt64Ty()),
+                             code.getPtrTy(globalAddressSpace));
+}
+
 TileSourceValues Launch::tileSource(unsigned number) {
   unsigned start = blockBytes(arguments, number + 1) - sizeof(TileSourceSlots);
   return {code.advance(code.GetInsertBlock()->getParent()->getArg(0), start),

@@ -36,6 +36,8 @@ public:
   /// The fields of `Artefact/Overlap.h`.
   llvm::Value *prefetchingBlocks();
   llvm::Value *admitsNext();
+  /// See `launch_block::counterSlot`.
+  llvm::Value *counter();
   TileSourceValues tileSource(unsigned number);
 
   /// Tells the host of a fault at `op`, in the threads where `condition` holds.

@@ -2,6 +2,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Buffers.h"
+#include "Gpu/Lower/DeferredStore.h"
 #include "Targets/Instructions.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -53,6 +54,8 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::SkewedStoreOp store) { emitSkewedStore(context, store); })
       .Case([&](sched::LocateSegmentsOp locate) { emitLocateSegments(context, locate); })
       .Case([&](sched::SlabStoreOp store) { emitSlabStore(context, store); })
+      .Case([&](sched::DeferOp) { context.deferred->defer(context); })
+      .Case([&](sched::ResumeOp) { context.deferred->resume(context); })
       .Case([&](sched::WaitStoresOp) { ptx::finishStoredBoxes(code); })
       .Case([&](sched::WriteOp write) {
         Held tile = context.values->in(write.getTile(), context.schedule.threadsOf(write));

@@ -36,6 +36,8 @@ void emitFinishSkewedLoad(const Context &context, sched::FinishLoadOp load);
 void emitSkewedStore(const Context &context, sched::SkewedStoreOp store);
 void emitLocateSegments(const Context &context, sched::LocateSegmentsOp locate);
 void emitSlabStore(const Context &context, sched::SlabStoreOp store);
+/// How often a warp fills its part of the buffer.
+unsigned roundsOf(const Context &context, sched::SlabStoreOp store);
 void emitAtomic(const Context &context, mem::AccessOpInterface atomic);
 
 void emitStartCopy(const Context &context, sched::StartCopyOp copy);

@@ -1,43 +1,16 @@
-// How a block's warps share out its programs, and the roles within one.
+// A block's programs from start to end, and the roles within one.
 
 #include "Gpu/Lower/Buffers.h"
+#include "Gpu/Lower/DeferredStore.h"
 #include "Gpu/Lower/EngineCopy.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Lower/Persistence.h"
 #include "Gpu/Lower/Polls.h"
 #include "Targets/Instructions.h"
 
 using namespace llvm;
 
 namespace nereid::gpu {
-namespace {
-
-/// Runs `program` for every `blockCount`th program of the grid.
-void forEachProgram(Context context, function_ref<void(const Context &)> program) {
-  Code &code = context.code;
-  Launch &launch = context.launch;
-  // The position along x, and along the other two axes together. Neither can overflow.
-  auto carry = [&](Value *x, Value *rest) {
-    return Registers{code.CreateURem(x, launch.gridSize(0)),
-                     code.CreateAdd(rest, code.CreateUDiv(x, launch.gridSize(0)))};
-  };
-  Variables position(code, carry(context.programIds[0], code.getInt32(0)));
-  auto isInGrid = [&] {
-    return code.CreateICmpULT(position.get()[1],
-                              code.CreateMul(launch.gridSize(1), launch.gridSize(2)));
-  };
-  code.branch(isInGrid(), [&] {
-    code.loop([&] {
-      Registers now = position.get();
-      context.programIds = {now[0], code.CreateURem(now[1], launch.gridSize(1)),
-                            code.CreateUDiv(now[1], launch.gridSize(1))};
-      program(context);
-      position.set(carry(code.CreateAdd(now[0], launch.blockCount()), now[1]));
-      return isInGrid();
-    });
-  });
-}
-
-} // namespace
 
 void defineParameters(const Context &context) {
   for (mlir::BlockArgument parameter : context.schedule.function->getRegion(0).getArguments())
@@ -61,6 +34,9 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
   // The assembler of driver 535 serialises every `wgmma` if the ways out do not all meet here.
   Code &code = context.code;
   context.end = BasicBlock::Create(code.getContext(), "end", code.GetInsertBlock()->getParent());
+  std::optional<DeferredStore> deferred;
+  for (sched::DeferOp defer : body.getOps<sched::DeferOp>())
+    context.deferred = &deferred.emplace(context, defer);
   if (schedule.function->hasAttr(attribute::persistent))
     forEachProgram(context, program);
   else
@@ -73,6 +49,8 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
     finishThreadCopies(context);
   if (!context.isProducer && schedule.storesByEngine)
     ptx::waitForStoredBoxes(code, 0);
+  if (context.isProducer && schedule.drawnPrograms)
+    stopDrawing(context);
 }
 
 // The producer's warps come after the consumers'.

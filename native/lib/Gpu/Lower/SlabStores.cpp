@@ -2,6 +2,7 @@
 #include "Dialect/Padding.h"
 #include "Gpu/Lower/BoxValues.h"
 #include "Gpu/Lower/Buffers.h"
+#include "Gpu/Lower/DeferredStore.h"
 #include "Gpu/Lower/EngineCopy.h"
 #include "Gpu/Lower/Lanes.h"
 #include "Gpu/Lower/Operations.h"
@@ -46,34 +47,44 @@ public:
     context.note(store, engine ? "TMA"
                                : "st.global through shared memory, " +
                                      std::to_string(store.getBytes()) + " bytes");
-    uint32_t inRound = data.layout.registerBits() & LinearMap(order).reach();
-    for (uint32_t round : subsetsOf(data.layout.registerBits() & ~inRound)) {
-      if (isPadding(round, 0) || isPadding(round, 1))
-        continue;
-      if (engine)
-        ptx::waitForStoredBoxes(code, 0);
-      team.machine.warpBarrier();
-      SmallVector<uint32_t> offsets = subsetsOf(inRound);
-      shared.write(team, data.layout.threads, offsets,
-                   map_to_vector(offsets, [&](uint32_t offset) { return data.at(offset | round); }),
-                   code.getTrue());
-      if (engine)
-        ptx::fenceAsyncProxy(code);
-      team.machine.warpBarrier();
-      auto byThreads = [&] {
-        Value *isFast = BoxValues(context, store.getBox()).movesInChunks(store.getBytes(), false);
-        code.branch(
-            code.CreateNot(isFast), [&] { storeSingly(round); }, [&] { storeBox(round); },
-            Code::Odds::Rare);
-      };
-      code.branch(
-          engine ? code.CreateIsNeg(engine->column) : code.getTrue(), byThreads,
-          [&] { storeByEngine(*engine, round); }, Code::Odds::Rare);
-    }
+    SmallVector<uint32_t> rounds = subsetsOf(data.layout.registerBits() & ~LinearMap(order).reach());
+    for (unsigned number = 0; number < rounds.size(); ++number)
+      if (!isPadding(rounds[number], 0) && !isPadding(rounds[number], 1))
+        code.branch(isDue(number), [&] { writeRound(rounds[number], engine); });
   }
 
 private:
   using Trip = function_ref<void(Team &, const LinearMap &threads, ArrayRef<uint32_t> firsts)>;
+
+  Value *isDue(unsigned number) const {
+    if (!isa<sched::DeferOp>(store->getParentOp()))
+      return code.getTrue();
+    auto [first, end] = context.deferred->due;
+    return code.both(code.CreateICmpULE(first, code.getInt32(number)),
+                     code.CreateICmpUGT(end, code.getInt32(number)));
+  }
+
+  void writeRound(uint32_t round, const std::optional<MapPosition> &engine) {
+    if (engine)
+      ptx::waitForStoredBoxes(code, 0);
+    team.machine.warpBarrier();
+    SmallVector<uint32_t> offsets = subsetsOf(data.layout.registerBits() & LinearMap(order).reach());
+    shared.write(team, data.layout.threads, offsets,
+                 map_to_vector(offsets, [&](uint32_t offset) { return data.at(offset | round); }),
+                 code.getTrue());
+    if (engine)
+      ptx::fenceAsyncProxy(code);
+    team.machine.warpBarrier();
+    auto byThreads = [&] {
+      Value *isFast = BoxValues(context, store.getBox()).movesInChunks(store.getBytes(), false);
+      code.branch(
+          code.CreateNot(isFast), [&] { storeSingly(round); }, [&] { storeBox(round); },
+          Code::Odds::Rare);
+    };
+    code.branch(
+        engine ? code.CreateIsNeg(engine->column) : code.getTrue(), byThreads,
+        [&] { storeByEngine(*engine, round); }, Code::Odds::Rare);
+  }
 
   bool isPadding(uint32_t index, unsigned side) const {
     return axisMap(sched::SlabStoreOp(store).getValue(), side).inverse()(index) >=
@@ -172,6 +183,12 @@ private:
 };
 
 } // namespace
+
+unsigned roundsOf(const Context &context, sched::SlabStoreOp store) {
+  Slab slab(store, store.getValue(), store.getBox().getDefiningOp<sched::BoxOp>().getAxis());
+  Layout layout{context.schedule.threadsOf(store), indexBits(store.getValue())};
+  return layout.without(slab.indexBits()).registerCount() / store.getSlabs();
+}
 
 void emitSlabStore(const Context &context, sched::SlabStoreOp store) {
   SlabWriter(context, store).write();

@@ -24,8 +24,6 @@ using namespace mlir;
 namespace nereid::gpu {
 namespace {
 
-constexpr unsigned twoGroupsWarps = 8;
-
 sched::PlaceOp placeOf(Value source) {
   auto read = source.getDefiningOp<sched::ReadOp>();
   return read ? read.getPlace().getDefiningOp<sched::PlaceOp>() : nullptr;
@@ -93,12 +91,6 @@ bool dependsOn(Operation *later, Operation *earlier) {
   llvm::SetVector<Operation *> slice;
   getForwardSlice(earlier, &slice);
   return slice.contains(later);
-}
-
-/// Otherwise another program on the processor fills the gaps anyway.
-bool fillsProcessor(const Schedule &schedule) {
-  return schedule.warps >= twoGroupsWarps ||
-         2 * SharedBudget(schedule).peak() > schedule.target.sharedBytes;
 }
 
 std::optional<Deferred> findDeferred(const Schedule &schedule, scf::ForOp loop) {
@@ -266,7 +258,7 @@ private:
 } // namespace
 
 void overlapProducts(const Schedule &schedule) {
-  if (!schedule.roles || !schedule.usesWarpGroups || !fillsProcessor(schedule))
+  if (!schedule.roles || !schedule.usesWarpGroups || !fillsProcessor(schedule, SharedBudget(schedule)))
     return;
   std::vector<Deferred> found;
   sched::RolesOp(schedule.roles).getConsumer().walk([&](scf::ForOp loop) {

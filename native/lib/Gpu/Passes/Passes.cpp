@@ -42,6 +42,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"place-waits", placeWaits, isAwaited},
     {"insert-conversions", insertConversions, needsNoConversion},
     {"allocate-shared", allocateShared, hasItsMemory},
+    {"overlap-stores", overlapStores},
 });
 
 class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {

@@ -45,5 +45,6 @@ void stageOperands(const Schedule &schedule);
 void placeWaits(const Schedule &schedule);
 void insertConversions(const Schedule &schedule);
 void allocateShared(const Schedule &schedule);
+void overlapStores(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -117,12 +117,17 @@ public:
         rings(assignRings(batches)) {}
 
   void run() {
-    auto [slots, leavesScratch] = chooseSlots();
+    unsigned slots = chooseSlots();
+    bool takesTurns = programsAreEquallyLong(function);
     // A program that ends can use its rings as scratch memory, but one that goes on cannot.
-    bool isPersistent = leavesScratch && programsAreEquallyLong(function);
+    bool isPersistent =
+        fits(slots, true) && (takesTurns || fillsProcessor(schedule, budgetFor(slots)));
+    createRoles(slots);
     if (isPersistent)
       attribute::mark(function, attribute::persistent);
-    createRoles(slots);
+    if (isPersistent && !takesTurns)
+      attribute::mark(TileBuilder(roles).create<sched::RingOp>(1, sizeof(uint64_t)),
+                      attribute::drawnPrograms);
 
     Slice slice = producerSlice(schedule, roles).value();
     for (const Batch &batch : batches)
@@ -151,27 +156,32 @@ public:
   }
 
 private:
-  /// Also tells whether that leaves comfortable room for scratch memory.
-  std::pair<unsigned, bool> chooseSlots() const {
+  SharedBudget budgetFor(unsigned slots) const {
+    SharedBudget budget(schedule);
+    for (const Ring &ring : rings)
+      budget.add(function, function, uint64_t{ring.slotBytes} * (ring.servesLoop ? slots : 1));
+    budget.addFetches(slots);
+    return budget;
+  }
+
+  /// With `comfortably`, there is room for scratch memory too.
+  bool fits(unsigned slots, bool comfortably) const {
     constexpr unsigned barrierBytes = 1024;
-    SharedBudget empty(schedule);
-    auto fits = [&](unsigned slots, bool comfortably) {
-      SharedBudget budget = empty;
-      for (const Ring &ring : rings)
-        budget.add(function, function, uint64_t{ring.slotBytes} * (ring.servesLoop ? slots : 1));
-      budget.addFetches(slots);
-      uint64_t withScratch = budget.peak() + (comfortably ? comfortableScratchBytes : 0);
-      budget.addOperands();
-      return std::max(budget.peak(), withScratch) + barrierBytes <= schedule.target.sharedBytes;
-    };
+    SharedBudget budget = budgetFor(slots);
+    uint64_t withScratch = budget.peak() + (comfortably ? comfortableScratchBytes : 0);
+    budget.addOperands();
+    return std::max(budget.peak(), withScratch) + barrierBytes <= schedule.target.sharedBytes;
+  }
+
+  unsigned chooseSlots() const {
     unsigned slots = attribute::number(function, attribute::stages);
-    if (slots == 0) {
-      // With one warp group, several programs share a processor and its shared memory.
-      slots = schedule.warps >= 8 ? 6 : 4;
-      while (slots > 1 && !fits(slots, slots > 2))
-        --slots;
-    }
-    return {slots, fits(slots, true)};
+    if (slots != 0)
+      return slots;
+    // With one warp group, several programs share a processor and its shared memory.
+    slots = schedule.warps >= twoGroupsWarps ? 6 : 4;
+    while (slots > 1 && !fits(slots, slots > 2))
+      --slots;
+    return slots;
   }
 
   void createRoles(unsigned slots) {
@@ -182,7 +192,7 @@ private:
     for (Ring &ring : rings)
       ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : 1, ring.slotBytes);
     // A warp group can hand its registers to the consumers; a single warp needs none of theirs.
-    roles = b.create<sched::RolesOp>(schedule.target.hasWarpGroups && schedule.warps >= 8 ? 4 : 1);
+    roles = b.create<sched::RolesOp>(schedule.target.hasWarpGroups && schedule.warps >= twoGroupsWarps ? 4 : 1);
     for (Region &role : roles->getRegions()) {
       b.createBlock(&role);
       b.create<sched::YieldOp>(ValueRange());

@@ -33,6 +33,9 @@ constexpr llvm::StringLiteral sharedUsed = "sched.shared_used";
 /// The arguments that a program reads in one loop and again in a later one.
 constexpr llvm::StringLiteral rereads = "sched.rereads";
 
+/// On a ring: it tells every warp of a persistent block which program the producer has drawn.
+constexpr llvm::StringLiteral drawnPrograms = "sched.drawn_programs";
+
 // On loops and branches.
 /// The estimated cycles of a trip, if the loop has to poll.
 constexpr llvm::StringLiteral tripCycles = "sched.trip_cycles";

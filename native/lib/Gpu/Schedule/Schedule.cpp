@@ -33,6 +33,9 @@ Schedule::Schedule(tt::FuncOp function)
   });
   for (sched::RolesOp only : function.getOps<sched::RolesOp>())
     roles = only;
+  for (sched::RingOp ring : function.getOps<sched::RingOp>())
+    if (ring->hasAttr(attribute::drawnPrograms))
+      drawnPrograms = ring;
 }
 
 unsigned Schedule::threads() const {

@@ -8,6 +8,7 @@ namespace nereid::gpu {
 
 /// That a thread can have.
 constexpr unsigned mostRegisters = 255;
+constexpr unsigned twoGroupsWarps = 8;
 /// That a producer of four warps keeps for each thread. With fewer, its own copies spill.
 constexpr unsigned producerRegisters = 56;
 
@@ -57,6 +58,8 @@ public:
   bool storesByEngine = false;
   /// Null unless the kernel has producer warps.
   sched::RolesOp roles;
+  /// Null unless its blocks draw their programs.
+  sched::RingOp drawnPrograms;
 
 private:
   bool isChecked;

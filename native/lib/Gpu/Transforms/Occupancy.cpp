@@ -49,13 +49,15 @@ unsigned estimateRegisters(const Schedule &schedule) {
   return *llvm::max_element(changes) + registersBesideTiles;
 }
 
-bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate) {
-  Value tile = product.left.tile;
-  Layout layout{product.operandThreads(product.left), indexBits(tile)};
+bool hasRoomFor(const Schedule &schedule, Value tile, const LinearMap &threads, unsigned estimate) {
+  unsigned registers = Layout{threads, indexBits(tile)}.registerCount() * elementBytes(tile) / 4;
   // The estimate has allowed for some fragments already.
+  return estimate - registersBesideTiles / 2 + registers <= schedule.registerLimit();
+}
+
+bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate) {
   return product.readsInPlace(product.left) ||
-         estimate - registersBesideTiles / 2 + layout.registerCount() * elementBytes(tile) / 4 <=
-             schedule.registerLimit();
+         hasRoomFor(schedule, product.left.tile, product.operandThreads(product.left), estimate);
 }
 
 unsigned residentPrograms(const Schedule &schedule) {

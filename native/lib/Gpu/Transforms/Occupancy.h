@@ -13,6 +13,9 @@ Spans spansOf(tt::FuncOp function);
 
 /// What a thread needs at most. It may be more than a thread can have.
 unsigned estimateRegisters(const Schedule &schedule);
+/// Whether a thread that needs `estimate` registers can keep a tile in this layout as well.
+bool hasRoomFor(const Schedule &schedule, mlir::Value tile, const LinearMap &threads,
+                unsigned estimate);
 /// Whether a thread also has registers for the left operand of a product that runs on.
 bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate);
 /// The programs that a processor has registers for, and use for. At least one.

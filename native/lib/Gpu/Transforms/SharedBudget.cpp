@@ -61,6 +61,10 @@ uint64_t fairShare(const Schedule &schedule) {
   return schedule.target.sharedBytes / residentPrograms(schedule);
 }
 
+bool fillsProcessor(const Schedule &schedule, const SharedBudget &budget) {
+  return schedule.warps >= twoGroupsWarps || 2 * budget.peak() > schedule.target.sharedBytes;
+}
+
 uint64_t spareSharedBytes(const Schedule &schedule) {
   constexpr unsigned leastScratchBytes = 2048;
   SharedBudget budget(schedule);

@@ -31,6 +31,8 @@ private:
 
 /// What a program can take without keeping off a processor others that its registers would admit.
 uint64_t fairShare(const Schedule &schedule);
+/// If so, no other program fills the gaps between its products.
+bool fillsProcessor(const Schedule &schedule, const SharedBudget &budget);
 /// What neither buffers, the operands of products nor changes of layout need.
 uint64_t spareSharedBytes(const Schedule &schedule);
 

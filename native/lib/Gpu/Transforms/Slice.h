@@ -47,7 +47,7 @@ private:
   llvm::SmallVector<mlir::Value> pending;
 };
 
-/// A persistent kernel deals its programs out in turn, which is fair only if this holds.
+/// If so, persistent blocks can take the programs in turn.
 bool programsAreEquallyLong(tt::FuncOp function);
 
 /// Erases what a transformation has left unused.

@@ -36,6 +36,8 @@ void Program::findRegions(const Artefact &artefact) {
     if (parameter.isPointer)
       regions.push_back({launchBlock[valueSlot(index)], launchBlock[lengthSlot(index)]});
   regions.push_back({launchBlock[faultSlot], sizeof(Signals)});
+  if (artefact.drawsPrograms)
+    regions.push_back({launchBlock[counterSlot], sizeof(uint64_t)});
 
   scratch.clear();
   const auto *sources =
