@@ -2,6 +2,7 @@ package dev.nereid.kernels.internal;
 
 import static dev.nereid.Triton.cdiv;
 import static dev.nereid.Triton.deviceAssert;
+import static dev.nereid.Triton.numPrograms;
 import static dev.nereid.Triton.programId;
 
 import dev.nereid.CodeReflection;
@@ -11,11 +12,14 @@ import dev.nereid.Tensor;
 /**
  * Which keys each query sees, and which tile of which head each program takes. Unless the rows are
  * {@code ragged}, they are one sequence and no start is read.
+ *
+ * @param band how many heads go through their tiles together
  */
 record AttentionMask(
     Segments queries,
     Segments keys,
     int window,
+    int band,
     @Constant boolean causal,
     @Constant boolean windowed,
     @Constant boolean ragged) {
@@ -54,14 +58,28 @@ record AttentionMask(
   /** The last queries see the most keys, so they start first. */
   @CodeReflection
   Place queryTile(int rows) {
-    int slots = slots(queries, rows);
-    return place(queries, programId(0) / slots, slots - 1 - programId(0) % slots, rows);
+    return ownTile(queries, rows, true);
   }
 
   @CodeReflection
   Place keyTile(int rows) {
-    int slots = slots(keys, rows);
-    return place(keys, programId(0) / slots, programId(0) % slots, rows);
+    return ownTile(keys, rows, false);
+  }
+
+  /** A band's long tiles all come before its short ones, so that processors finish together. */
+  @CodeReflection
+  private Place ownTile(Segments side, int rows, boolean descends) {
+    int slots = slots(side, rows);
+    int head = programId(0) / slots;
+    int slot = programId(0) % slots;
+    if (causal) {
+      int top = head / band * band;
+      int height = Math.min(numPrograms(0) / slots - top, band);
+      int inBand = programId(0) - top * slots;
+      head = top + inBand % height;
+      slot = inBand / height;
+    }
+    return place(side, head, descends ? slots - 1 - slot : slot, rows);
   }
 
   @CodeReflection

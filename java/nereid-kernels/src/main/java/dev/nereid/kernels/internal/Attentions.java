@@ -25,6 +25,9 @@ public final class Attentions {
   private static final List<Class<?>> FLOAT = List.of(float.class);
   private static final int WIDEST_HEAD = 256;
 
+  /** The keys and values that a card's cache is trusted to keep. */
+  private static final long CACHED_ELEMENTS = 8 << 20;
+
   private final Planning planning;
   private final Operands check;
   private final Matrix q;
@@ -86,7 +89,9 @@ public final class Attentions {
     boolean windowed = window < k.rows();
     // A lone query stands at the last key.
     boolean causal = windowed || options.isCausal() && q.rows() > 1;
-    return new AttentionMask(queries, keys, window, causal, windowed, ragged);
+    long perHead = Math.max(2L * k.rows() * k.columns(), 1);
+    int band = Math.clamp(CACHED_ELEMENTS / perHead, 1, Math.max(q.batches(), 1));
+    return new AttentionMask(queries, keys, window, band, causal, windowed, ragged);
   }
 
   public List<Launch> forward(Matrix out) {
