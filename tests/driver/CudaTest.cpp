@@ -9,6 +9,7 @@
 #include <bit>
 #include <iostream>
 #include <numeric>
+#include <thread>
 
 namespace nereid {
 namespace {
@@ -284,6 +285,30 @@ TEST(NewerCuda, AGraphsLaunchesOverlap) {
     std::_Exit(0);
   };
   EXPECT_EXIT(replay(), testing::ExitedWithCode(0), "0,1 4,1 4,0 early 2");
+}
+
+TEST(SlowCuda, AProcessCanEndWhileTheDriverCompiles) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::atomic<bool> isCompiling;
+  auto exitWhileCompiling = [] {
+    stand_in::whenLoading([] {
+      // Like the real compiler's, this handler comes later than any that the library had by now.
+      std::atexit([] { std::_Exit(isCompiling ? 1 : 0); });
+      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+      isCompiling = true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+      isCompiling = false;
+    });
+    std::thread([] {
+      std::vector<float> x(1), y(1);
+      Device("cuda").compile(Kernel(textOf("saxpy")), x, y, 1.0F, 1);
+      pause();
+    }).detach();
+    while (!isCompiling)
+      std::this_thread::yield();
+    std::exit(2);
+  };
+  EXPECT_EXIT(exitWhileCompiling(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Cuda, ThePoolGivesWayBeforeAnAllocationFails) {

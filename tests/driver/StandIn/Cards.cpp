@@ -46,6 +46,11 @@ CUcontext current() {
   return contextStack.back();
 }
 
+void whenLoading(std::function<void()> compiler) {
+  std::lock_guard lock(machine().mutex);
+  machine().compiler = std::move(compiler);
+}
+
 void whenRun(std::function<int(const Launch &)> kernel) {
   std::lock_guard lock(machine().mutex);
   machine().kernel = std::move(kernel);

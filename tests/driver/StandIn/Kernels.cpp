@@ -76,6 +76,8 @@ std::function<void()> prepare(CUfunction function, std::array<unsigned, 3> block
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values) {
   return inContext([&] {
+    if (machine().compiler)
+      machine().compiler();
     for (unsigned i = 0; i < count; ++i)
       if (options[i] == CU_JIT_INFO_LOG_BUFFER)
         std::strcpy(static_cast<char *>(values[i]),

@@ -39,6 +39,7 @@ struct Machine {
   /// From each allocation's address to its size.
   std::map<uint64_t, uint64_t> deviceMemory, pageLocked;
   std::function<int(const Launch &)> kernel;
+  std::function<void()> compiler;
   Counts counts{};
 };
 

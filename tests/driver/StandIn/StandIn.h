@@ -45,6 +45,8 @@ constexpr unsigned registers = 40;
 
 /// Stands in for each kernel. A result other than zero is a CUresult that ends the card's context.
 void whenRun(std::function<int(const Launch &)> kernel);
+/// Stands in for the driver's compiler.
+void whenLoading(std::function<void()> compiler);
 /// Makes `cuTensorMapEncodeTiled` fail, as it may for strides that overlap.
 void refuseTensorMaps(bool refuses);
 Counts counts();

@@ -2,9 +2,9 @@
 
 #include "Artefact/Overlap.h"
 #include "Devices/Cuda/Context.h"
+#include "Devices/Cuda/DriverCompiler.h"
 #include "Devices/TargetChoice.h"
 #include "Service/Failure.h"
-#include "Service/Posix.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -12,17 +12,6 @@
 
 namespace nereid::devices {
 namespace {
-
-/// The driver's compiler recurses, and a JVM's threads have a stack of one MiB or less.
-constexpr size_t driverCompilerStackBytes = 64 << 20;
-
-template <typename Body>
-void runOnLargeStack(Body body) {
-  pthread_t thread;
-  if (int error = startThread(thread, driverCompilerStackBytes, body))
-    fail(Failure::OutOfMemory, "cannot start a thread: ", std::strerror(error));
-  pthread_join(thread, nullptr);
-}
 
 class CudaBackend final : public runtime::Backend {
 public:
@@ -188,7 +177,7 @@ private:
                       reinterpret_cast<void *>(log.size() - 1), reinterpret_cast<void *>(1)};
     CUmodule module = nullptr;
     CUresult result = CUDA_SUCCESS;
-    runOnLargeStack([&] {
+    runDriverCompiler([&] {
       result =
           context->cuModuleLoadDataEx(&module, ptx.c_str(), std::size(options), options, values);
     });
