@@ -69,6 +69,8 @@ struct alignas(64) TileSourceSlots {
   /// The pitch that the maps were made for, or -1 if there are none: the pitch is not positive, the
   /// data is not aligned, or no scratch memory was to be had. The program then moves the tiles.
   int64_t pitch;
+  /// (2^64 - 1) / pitch, with which a program finds a tile's row.
+  uint64_t inversePitch;
   /// The argument's whole rows, and the elements that follow them.
   uint32_t rows;
   uint32_t rest;

@@ -148,6 +148,7 @@ bool encodeMaps(Backend &backend, const TileSource &source, const Route &route, 
   if (slots.rows == 0)
     std::memcpy(slots.wideMap, slots.narrowMap, sizeof slots.wideMap);
   slots.pitch = static_cast<int64_t>(route.pitch);
+  slots.inversePitch = UINT64_MAX / route.pitch;
   slots.packedPitch = static_cast<int64_t>(route.packedPitch);
   return true;
 }

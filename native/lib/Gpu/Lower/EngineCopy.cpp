@@ -13,13 +13,12 @@ using namespace llvm;
 namespace nereid::gpu {
 namespace {
 
-/// Far cheaper than a division. The caller tests the remainder, so it need not always be right.
-Value *likelyQuotient(Code &code, Value *dividend, Value *divisor) {
-  Type *real = code.getDoubleTy();
-  Value *reciprocal = code.CreateFDiv(ConstantFP::get(real, 1), code.CreateSIToFP(divisor, real));
-  Value *middle = code.CreateFAdd(code.CreateSIToFP(dividend, real), ConstantFP::get(real, 0.5));
-  return code.CreateFreeze(
-      code.CreateFPToSI(code.CreateFMul(middle, reciprocal), code.getInt32Ty()));
+/// The caller tests the remainder, so this need not be right for huge dividends. It has no floats,
+/// as those of 64 bits wait for the tensor cores.
+Value *likelyQuotient(Code &code, Value *dividend, Value *inverse) {
+  auto wide = [&](Value *number) { return code.CreateZExt(number, code.getInt128Ty()); };
+  Value *product = code.CreateMul(wide(code.plus(dividend, 1)), wide(inverse));
+  return code.CreateTrunc(code.CreateLShr(product, 64), code.getInt32Ty());
 }
 
 MapPosition locate(const Context &context, const BoxValues &box, mlir::Value maps, bool loads) {
@@ -30,7 +29,7 @@ MapPosition locate(const Context &context, const BoxValues &box, mlir::Value map
   auto narrow = [&](Value *number) { return code.CreateTrunc(number, code.getInt32Ty()); };
   unsigned chunk = chunkBytes / map.getElementBytes();
 
-  Value *row = likelyQuotient(code, box.base, host.pitch);
+  Value *row = likelyQuotient(code, box.base, host.inversePitch);
   Value *inRow = code.CreateSub(box.base, code.CreateMul(wide(row), host.pitch));
   Value *column = narrow(inRow);
   Value *fits = code.both(code.CreateICmpULT(inRow, host.pitch),

@@ -79,6 +79,7 @@ TileSourceValues Launch::tileSource(unsigned number) {
   unsigned start = blockBytes(arguments, number + 1) - sizeof(TileSourceSlots);
   return {code.advance(code.GetInsertBlock()->getParent()->getArg(0), start),
           read(start + offsetof(TileSourceSlots, pitch), code.getInt64Ty()),
+          read(start + offsetof(TileSourceSlots, inversePitch), code.getInt64Ty()),
           read(start + offsetof(TileSourceSlots, rows), code.getInt32Ty()),
           read(start + offsetof(TileSourceSlots, rest), code.getInt32Ty())};
 }

@@ -10,6 +10,7 @@ namespace nereid::gpu {
 struct TileSourceValues {
   llvm::Value *wideMap;
   llvm::Value *pitch;
+  llvm::Value *inversePitch;
   llvm::Value *rows;
   llvm::Value *rest;
 };
