@@ -71,6 +71,8 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
       *module, artefact.entry,
       Launch::blockBytes(function.getNumArguments(), artefact.tileSources.size()),
       artefact.threads);
+  if (unsigned blocks = attribute::number(function, attribute::residentBlocks))
+    entry->addFnAttr("nvvm.minctasm", std::to_string(blocks));
   code.SetInsertPoint(BasicBlock::Create(llvmContext, "entry", entry));
   LineInfo lines(*entry, function.getLoc());
   code.SetCurrentDebugLocation(lines.at(function.getLoc()));

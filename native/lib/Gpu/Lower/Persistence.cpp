@@ -41,8 +41,7 @@ Registers drawPosition(const Context &context) {
   Code &code = context.code;
   return context.buffers.tellAll(
       context, sched::RingOp(context.schedule.drawnPrograms), sizeof(uint64_t), [&] {
-        Value *drawn =
-            code.CreateAnd(updateCounter(context, tt::RMWOp::Add, 1), oneEndedBlock - 1);
+        Value *drawn = code.CreateAnd(updateCounter(context, tt::RMWOp::Add, 1), oneEndedBlock - 1);
         Value *blocks = code.CreateZExt(context.launch.blockCount(), drawn->getType());
         return positionOf(context, code.CreateAdd(drawn, blocks));
       });
@@ -77,10 +76,10 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
 void stopDrawing(const Context &context) {
   Code &code = context.code;
   code.branch(code.CreateIsNull(context.team->id), [&] {
-    Value *ended = code.CreateTrunc(
-        code.CreateLShr(updateCounter(context, tt::RMWOp::Add, oneEndedBlock),
-                        Log2_64(oneEndedBlock)),
-        code.getInt32Ty());
+    Value *ended =
+        code.CreateTrunc(code.CreateLShr(updateCounter(context, tt::RMWOp::Add, oneEndedBlock),
+                                         Log2_64(oneEndedBlock)),
+                         code.getInt32Ty());
     code.branch(code.CreateICmpEQ(code.plus(ended, 1), context.launch.blockCount()),
                 [&] { updateCounter(context, tt::RMWOp::Exchange, 0); });
   });

@@ -47,7 +47,8 @@ public:
     context.note(store, engine ? "TMA"
                                : "st.global through shared memory, " +
                                      std::to_string(store.getBytes()) + " bytes");
-    SmallVector<uint32_t> rounds = subsetsOf(data.layout.registerBits() & ~LinearMap(order).reach());
+    SmallVector<uint32_t> rounds =
+        subsetsOf(data.layout.registerBits() & ~LinearMap(order).reach());
     for (unsigned number = 0; number < rounds.size(); ++number)
       if (!isPadding(rounds[number], 0) && !isPadding(rounds[number], 1))
         code.branch(isDue(number), [&] { writeRound(rounds[number], engine); });
@@ -68,7 +69,8 @@ private:
     if (engine)
       ptx::waitForStoredBoxes(code, 0);
     team.machine.warpBarrier();
-    SmallVector<uint32_t> offsets = subsetsOf(data.layout.registerBits() & LinearMap(order).reach());
+    SmallVector<uint32_t> offsets =
+        subsetsOf(data.layout.registerBits() & LinearMap(order).reach());
     shared.write(team, data.layout.threads, offsets,
                  map_to_vector(offsets, [&](uint32_t offset) { return data.at(offset | round); }),
                  code.getTrue());

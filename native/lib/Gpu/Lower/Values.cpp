@@ -3,8 +3,10 @@
 #include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Division.h"
-#include "Gpu/Lower/Exponentials.h"
 #include "Gpu/Schedule/SharedTiles.h"
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+#include <numbers>
 
 using namespace llvm;
 
@@ -31,6 +33,12 @@ static uint32_t depthBit(mlir::Value tile) {
     tile = user->getResult(0);
   }
   return 0;
+}
+
+static Value *flushedExponential(Code &code, mlir::Operation *op, Value *exponent) {
+  if (isa<mlir::math::ExpOp>(op))
+    exponent = code.CreateFMul(exponent, ConstantFP::get(code.getFloatTy(), std::numbers::log2e));
+  return code.CreateIntrinsic(Intrinsic::nvvm_ex2_approx_ftz_f, {exponent});
 }
 
 void Values::define(mlir::Value value, ArrayRef<Value *> registers) {
@@ -160,8 +168,8 @@ Registers Values::elementwise(mlir::Operation *op, ArrayRef<Registers> operands,
       results[place] = divideNaturals(code, launch, op, operands[0][place], operands[1][place]);
     return results;
   }
-  if (op->hasAttr(attribute::screened))
-    return screenedExponentials(code, op, operands[0]);
+  if (op->hasAttr(attribute::flushes))
+    return map_to_vector(operands[0], [&](Value *x) { return flushedExponential(code, op, x); });
   if (count % 2 != 0 || !worksOnPairs(op) || team.target.capability < 80) {
     for (size_t place = 0; place < count; ++place)
       results[place] = elements.emit(

@@ -258,7 +258,8 @@ private:
 } // namespace
 
 void overlapProducts(const Schedule &schedule) {
-  if (!schedule.roles || !schedule.usesWarpGroups || !fillsProcessor(schedule, SharedBudget(schedule)))
+  if (!schedule.roles || !schedule.usesWarpGroups ||
+      !fillsProcessor(schedule, SharedBudget(schedule)))
     return;
   std::vector<Deferred> found;
   sched::RolesOp(schedule.roles).getConsumer().walk([&](scf::ForOp loop) {

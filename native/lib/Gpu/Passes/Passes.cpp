@@ -18,6 +18,7 @@ struct Stage {
 
 constexpr auto stages = std::to_array<Stage>({
     {"legalise-tiles", legaliseTiles},
+    {"flush-exponentials", flushExponentials},
     {"choose-warps", chooseWarps},
     {"select-mma", selectMma, hasUnit},
     {"place-polls", placePolls},
@@ -33,7 +34,6 @@ constexpr auto stages = std::to_array<Stage>({
     {"select-accesses", selectAccesses, hasWidth},
     {"hoist-conversions", hoistConversions},
     {"order-stores", orderStores},
-    {"screen-exponentials", screenExponentials},
     {"sink-multiplications", sinkMultiplications},
     {"pin-loads", pinLoads},
     {"pipeline-loads", pipelineLoads},
@@ -42,6 +42,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"place-waits", placeWaits, isAwaited},
     {"insert-conversions", insertConversions, needsNoConversion},
     {"allocate-shared", allocateShared, hasItsMemory},
+    {"limit-registers", limitRegisters},
     {"overlap-stores", overlapStores},
 });
 

@@ -21,6 +21,7 @@ mlir::LogicalResult runPasses(mlir::ModuleOp module, llvm::ArrayRef<llvm::String
 
 // Each file of this folder says what its pass does.
 void legaliseTiles(const Schedule &schedule);
+void flushExponentials(const Schedule &schedule);
 void chooseWarps(const Schedule &schedule);
 void selectMma(const Schedule &schedule);
 void placePolls(const Schedule &schedule);
@@ -36,7 +37,6 @@ void insertBarriers(const Schedule &schedule);
 void selectAccesses(const Schedule &schedule);
 void hoistConversions(const Schedule &schedule);
 void orderStores(const Schedule &schedule);
-void screenExponentials(const Schedule &schedule);
 void sinkMultiplications(const Schedule &schedule);
 void pinLoads(const Schedule &schedule);
 void pipelineLoads(const Schedule &schedule);
@@ -45,6 +45,7 @@ void stageOperands(const Schedule &schedule);
 void placeWaits(const Schedule &schedule);
 void insertConversions(const Schedule &schedule);
 void allocateShared(const Schedule &schedule);
+void limitRegisters(const Schedule &schedule);
 void overlapStores(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -24,6 +24,10 @@ namespace {
 
 /// With its producer, a larger program would pass the limit on threads.
 constexpr unsigned maxConsumerWarps = 16;
+/// A processor's multiplications in a cycle of `wgmma`, times the bytes of an element.
+constexpr unsigned bytesMultipliedInCycle = 4096;
+/// About what a load from the cache takes.
+constexpr unsigned memoryCycles = 512;
 constexpr unsigned feedsNoProduct = UINT_MAX;
 
 struct Candidate {
@@ -222,6 +226,34 @@ private:
     return slice ? "" : "a scalar assertion depends on the values of a tile";
   }
 
+  /// A producer's warp group takes the registers of a second program. That program is worth more
+  /// where the threads still wait for memory themselves, between short products.
+  bool gainsFromSecondProgram() const {
+    if (!schedule.usesWarpGroups || schedule.warps < twoGroupsWarps)
+      return false;
+    uint64_t fetchedBytes = 0;
+    for (const Candidate &candidate : candidates)
+      if (candidate.isInLoop())
+        fetchedBytes += bytesOf(candidate.transfer.place());
+    if (residentPrograms(schedule, fetchedBytes / 4 >> schedule.threadBits()) < 2)
+      return false;
+    llvm::DenseMap<Operation *, uint64_t> cycles;
+    for (tt::DotOp dot : schedule.products)
+      cycles[scopeOf(dot)] += (uint64_t{elementBytes(dot.getA())} << indexWidth(dot.getA())) *
+                              shapeOf(dot).back() / bytesMultipliedInCycle;
+    llvm::DenseSet<Operation *> byEngine;
+    for (const Candidate &candidate : candidates)
+      if (candidate.reason.empty())
+        byEngine.insert(candidate.load());
+    WalkResult walk = schedule.function->walk([&](mem::LoadOp load) {
+      Operation *loop = scopeOf(load);
+      bool waits = loop != nullptr && isTile(load) && !byEngine.contains(load);
+      return waits && cycles.contains(loop) && cycles[loop] < memoryCycles ? WalkResult::interrupt()
+                                                                           : WalkResult::advance();
+    });
+    return walk.wasInterrupted();
+  }
+
   void offerToEngine() {
     std::optional<Slice> slice = producerSlice(schedule, schedule.function);
     for (Candidate &candidate : candidates) {
@@ -237,7 +269,12 @@ private:
     if (llvm::none_of(llvm::make_filter_range(candidates, isEligible),
                       [](const Candidate &candidate) { return candidate.isInLoop(); }))
       return;
+    bool prefersCompany = gainsFromSecondProgram();
     for (Candidate &candidate : llvm::make_filter_range(candidates, isEligible)) {
+      if (prefersCompany) {
+        candidate.reason = "TMA's warps would keep a second program off the processor";
+        continue;
+      }
       // Its ring would last as long as the kernel.
       if (candidate.distance != 0 && !candidate.isInLoop())
         continue;

@@ -120,8 +120,7 @@ public:
     unsigned slots = chooseSlots();
     bool takesTurns = programsAreEquallyLong(function);
     // A program that ends can use its rings as scratch memory, but one that goes on cannot.
-    bool isPersistent =
-        fits(slots, true) && (takesTurns || fillsProcessor(schedule, budgetFor(slots)));
+    bool isPersistent = fits(slots, true) && (takesTurns || gainsFromDrawing(slots));
     createRoles(slots);
     if (isPersistent)
       attribute::mark(function, attribute::persistent);
@@ -173,6 +172,12 @@ private:
     return std::max(budget.peak(), withScratch) + barrierBytes <= schedule.target.sharedBytes;
   }
 
+  /// It hides a program's start, but the loop over programs takes registers.
+  bool gainsFromDrawing(unsigned slots) const {
+    return fillsProcessor(schedule, budgetFor(slots)) &&
+           estimateRegisters(schedule) <= mostRegisters;
+  }
+
   unsigned chooseSlots() const {
     unsigned slots = attribute::number(function, attribute::stages);
     if (slots != 0)
@@ -192,7 +197,8 @@ private:
     for (Ring &ring : rings)
       ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : 1, ring.slotBytes);
     // A warp group can hand its registers to the consumers; a single warp needs none of theirs.
-    roles = b.create<sched::RolesOp>(schedule.target.hasWarpGroups && schedule.warps >= twoGroupsWarps ? 4 : 1);
+    roles = b.create<sched::RolesOp>(
+        schedule.target.hasWarpGroups && schedule.warps >= twoGroupsWarps ? 4 : 1);
     for (Region &role : roles->getRegions()) {
       b.createBlock(&role);
       b.create<sched::YieldOp>(ValueRange());

@@ -28,6 +28,8 @@ constexpr llvm::StringLiteral overlaps = "sched.overlaps";
 constexpr llvm::StringLiteral laidOut = "sched.laid_out";
 /// Its blocks loop over programs.
 constexpr llvm::StringLiteral persistent = "sched.persistent";
+/// The assembler has to leave a processor registers for so many blocks.
+constexpr llvm::StringLiteral residentBlocks = "sched.resident_blocks";
 /// The bytes of shared memory that it needs.
 constexpr llvm::StringLiteral sharedUsed = "sched.shared_used";
 /// The arguments that a program reads in one loop and again in a later one.
@@ -83,8 +85,8 @@ constexpr llvm::StringLiteral async = "sched.async";
 /// It adds to the result of a product that may still be running.
 constexpr llvm::StringLiteral chained = "sched.chained";
 
-/// On an exponential: one test finds whether any of a thread's results may be denormal.
-constexpr llvm::StringLiteral screened = "sched.screened";
+/// On an exponential: it gives zero for a denormal.
+constexpr llvm::StringLiteral flushes = "sched.flushes";
 
 // Ranges of shared memory.
 /// Where a buffer lies, and a ring's `mbarrier`s.

@@ -60,8 +60,12 @@ bool canLendOperand(const Schedule &schedule, const Product &product, unsigned e
          hasRoomFor(schedule, product.left.tile, product.operandThreads(product.left), estimate);
 }
 
-unsigned residentPrograms(const Schedule &schedule) {
-  unsigned registers = std::min(estimateRegisters(schedule), mostRegisters);
+unsigned residentPrograms(const Schedule &schedule, unsigned spared) {
+  // For these, `limit-registers` has the assembler make do with a little less.
+  if (!schedule.products.empty() && schedule.warps >= twoGroupsWarps)
+    spared += registersBesideTiles / 4;
+  unsigned estimate = estimateRegisters(schedule);
+  unsigned registers = std::min(estimate - std::min(spared, estimate / 2), mostRegisters);
   return std::max(std::min(Target::registersInProcessor / (registers << schedule.threadBits()),
                            enoughWarps / schedule.warps),
                   1U);

@@ -18,7 +18,8 @@ bool hasRoomFor(const Schedule &schedule, mlir::Value tile, const LinearMap &thr
                 unsigned estimate);
 /// Whether a thread also has registers for the left operand of a product that runs on.
 bool canLendOperand(const Schedule &schedule, const Product &product, unsigned estimate);
-/// The programs that a processor has registers for, and use for. At least one.
-unsigned residentPrograms(const Schedule &schedule);
+/// The programs that a processor has registers for, and use for. At least one. A later pass may be
+/// about to free `spared` of each thread's.
+unsigned residentPrograms(const Schedule &schedule, unsigned spared = 0);
 
 } // namespace nereid::gpu

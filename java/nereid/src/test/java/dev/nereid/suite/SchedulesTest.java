@@ -269,36 +269,6 @@ class SchedulesTest {
     compare(device, 192, 150, 256);
   }
 
-  @CodeReflection
-  static void weighs(Ptr a, Ptr exponents, Ptr powers, Ptr c) {
-    Tensor all = Sink.offsets(TILE, TILE);
-    Tensor x = load(a.add(all));
-    Tensor scores = dot(x, x);
-    store(powers.add(all), scores.add(load(exponents.add(all))).exp2());
-    store(c.add(all), scores);
-  }
-
-  /** Only some threads have such an argument, so a warp takes both ways. */
-  @OnDevices({"cuda", "sim:sm_90a", "sim:sm_80"})
-  void aScreenedExponentialKeepsDenormalResults(TestDevice device) {
-    float[] exponents = new float[TILE * TILE];
-    for (int i = 0; i < exponents.length; i++) {
-      exponents[i] = i % 97 == 0 ? -120 - i / 97 : i % 40 - 20;
-    }
-    float[] powers = new float[exponents.length];
-    Object[] arguments = {
-      Numbers.of(Type.FLOAT16, TILE * TILE, _ -> 0).view(), exponents, powers, powers.clone()
-    };
-    Kernel kernel = Kernel.of(SchedulesTest.class, "weighs");
-    String schedule = device.device().emit(kernel, Kernel.Stage.TTGIR, arguments);
-    assertTrue(schedule.contains("sched.screened"), schedule);
-    device.launch(kernel, Grid.of(1), arguments);
-    for (int i = 0; i < powers.length; i++) {
-      float expected = (float) Math.pow(2, exponents[i]);
-      assertEquals(expected, powers[i], expected == 0 ? 0 : Math.ulp(expected) / 2, "at " + i);
-    }
-  }
-
   /** The report and the scheduled IR. */
   private static String scheduleOf(String target, Form form) {
     try (Device device = Device.open("sim:" + target)) {

@@ -137,7 +137,7 @@ final class AttentionGradientKernels {
 
   @CodeReflection
   private static Tensor weights(Heads heads, Tensor scores, Tensor shift) {
-    return scores.mul(heads.scale() * Heads.LOG2_E).sub(shift).exp2();
+    return AttentionKernels.weight(scores.mul(heads.scale() * Heads.LOG2_E).sub(shift));
   }
 
   @CodeReflection

@@ -47,8 +47,14 @@ final class AttentionKernels {
 
     @CodeReflection
     Tensor exp2(Tensor scaled) {
-      return (doubles ? scaled.mul(2f) : scaled).exp2();
+      return weight(doubles ? scaled.mul(2f) : scaled);
     }
+  }
+
+  /** Beside a weight near 1, a denormal one is nothing, and a card is faster without it. */
+  @CodeReflection
+  static Tensor weight(Tensor exponent) {
+    return where(exponent.lt(-126f), 0f, exponent.exp2());
   }
 
   /**
