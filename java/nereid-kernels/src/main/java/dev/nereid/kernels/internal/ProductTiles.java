@@ -118,7 +118,12 @@ final class ProductTiles {
       if (chip == Chip.HOST || !takesOneStep(depth(tile), shape)) {
         consider(tile, depth(tile), processors, this::pipelinedCycles);
       } else if (suitsOneStep(tile)) {
-        consider(tile, covering(depth(tile)), 1, this::selfLoadingCycles);
+        int warps = shape.k <= 16 && tile.columns() == 128 ? 8 : tile.warps();
+        consider(
+            Tiling.of(tile.rows(), tile.columns(), warps),
+            covering(depth(tile)),
+            1,
+            this::selfLoadingCycles);
       }
     }
     if (hopper && shape.a.bytes == 2 && !(shape.a.isAligned() && shape.b.isAligned())) {
@@ -133,12 +138,16 @@ final class ProductTiles {
     return best;
   }
 
-  /** Storing single elements is most of a shallow product's work, and needs many warps at once. */
+  /**
+   * Storing unaligned rows is most of a shallow product's work, and needs many warps at once. The
+   * tiles stay wide, since memory has to merge the two ends of each of their rows.
+   */
   private boolean suitsOneStep(Tiling tile) {
-    if (shape.c.perLoad > 1 || shape.k > 32) {
-      return tile.columns() <= 128;
-    }
-    return tile.rows() <= 64 && tile.columns() <= (shape.k <= 16 ? 64 : 128);
+    return tile.columns() <= 128 && (tile.rows() <= 64 || !isBoundByStores());
+  }
+
+  private boolean isBoundByStores() {
+    return shape.k <= (shape.c.perLoad == 1 ? 32 : 16) && !shape.c.isAligned();
   }
 
   /** The depth, or less if that covers K and still suits the tensor cores. */
