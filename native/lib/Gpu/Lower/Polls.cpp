@@ -58,8 +58,10 @@ Value *ask(const Context &context, mlir::Operation *loop, Runners runners) {
   Code &code = context.code;
   const Schedule &schedule = context.schedule;
   Team &team = *context.team;
-  if (runners == EachThread)
-    return context.element != nullptr ? context.launch.pollOrReuse() : context.launch.poll();
+  if (runners == EachThread) {
+    bool isOneInProgram = team.isOneThread() && context.element == nullptr;
+    return isOneInProgram ? context.launch.poll() : context.launch.pollOrReuse();
+  }
   if (schedule.target.isAmd())
     return askThroughSharedMemory(context, loop);
   Variables stops(code, code.getFalse());
