@@ -115,6 +115,37 @@ class ModelKernelsTest {
     }
   }
 
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void aTokenWithNoSlotOverwritesNoOther(Device device) {
+    var numbers = new Numbers(device);
+    record Case(int sequence, int position, String fault) {}
+    for (Case each :
+        List.of(
+            new Case(2, 0, "a sequence"),
+            new Case(-1, 0, "a sequence"),
+            new Case(0, 4, "a position"),
+            new Case(1, -1, "a position"),
+            new Case(1, 2, "names a page"))) {
+      DeviceArray both = numbers.floats(new double[12], 2, 3, 2, 1, 1);
+      var cache =
+          new PagedCache(
+              both.select(0, 0), both.select(0, 1), numbers.ints(0, 1, 2, -1).reshape(2, 2));
+      DeviceArray token = numbers.floats(new double[] {7}, 1, 1, 1);
+      assertFails(
+          device,
+          each.fault,
+          () ->
+              ModelKernels.on(device)
+                  .appendToCache(
+                      token,
+                      token,
+                      numbers.ints(each.sequence),
+                      numbers.ints(each.position),
+                      cache));
+      assertArrayEquals(new float[12], read(both), each.toString());
+    }
+  }
+
   private static int[] draw(
       Numbers numbers, double[] row, Sampling sampling, int rows, int counter) {
     double[] logits = new double[rows * row.length];

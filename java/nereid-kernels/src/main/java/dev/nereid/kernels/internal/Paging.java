@@ -5,6 +5,7 @@ import static dev.nereid.Triton.deviceAssert;
 import static dev.nereid.Triton.load;
 import static dev.nereid.Triton.programId;
 import static dev.nereid.Triton.store;
+import static dev.nereid.Triton.where;
 import static dev.nereid.kernels.internal.ArrayOperands.ANY;
 import static dev.nereid.kernels.internal.Operands.FLOATS;
 
@@ -47,52 +48,59 @@ public final class Paging {
 
     @CodeReflection
     int position(int token) {
-      return checkPositions(positions.select(0, token).pointer().load()).intValue();
+      Tensor at = positions.select(0, token).pointer().load();
+      checkPositions(at);
+      return at.intValue();
     }
 
     @CodeReflection
     DeviceArray pagesOf(int token) {
-      Tensor sequence = checkSequences(sequences.select(0, token).pointer().load());
-      return table.select(0, sequence.intValue());
-    }
-
-    /** Finds the slots of one tile of the tokens. */
-    @CodeReflection
-    Tensor slotsOfTokens(int tile, Tensor exists) {
-      Tensor at = positions.tiled(exists.size(0)).load(tile);
-      Tensor row = sequences.tiled(exists.size(0)).load(tile);
-      return slotsIn(
-          table.pointer().add(checkSequences(row).mul(table.stride(0))),
-          checkPositions(at),
-          exists);
-    }
-
-    @CodeReflection
-    private Tensor checkPositions(Tensor at) {
-      deviceAssert(
-          at.ge(0).and(at.div(pageSize).lt(table.size(1))),
-          "a position is outside the cache's table");
-      return at;
-    }
-
-    @CodeReflection
-    private Tensor checkSequences(Tensor row) {
-      deviceAssert(
-          row.ge(0).and(row.lt(table.size(0))), "a sequence is not a row of the cache's table");
-      return row;
+      Tensor row = sequences.select(0, token).pointer().load();
+      checkSequences(row);
+      return table.select(0, row.intValue());
     }
 
     /** Finds positions among the slots of all the pages. */
     @CodeReflection
     Tensor slots(DeviceArray own, Tensor at, Tensor wanted) {
-      return slotsIn(own.pointer(), at, wanted);
+      Tensor page = load(own.pointer().add(at.div(pageSize).mul(own.stride(0))), wanted);
+      checkPages(page);
+      return page.mul(pageSize).add(at.mod(pageSize));
+    }
+
+    /**
+     * Finds the slots of a tile of the tokens. A GPU runs on after a fault, so -1 stands for none.
+     */
+    @CodeReflection
+    Tensor slotsOfTokens(int tile, int size) {
+      Tensor at = positions.tiled(size).load(tile);
+      Tensor row = sequences.tiled(size).load(tile);
+      Tensor exists = arange(0, size).lt(positions.size(0) - tile * size);
+      Tensor isListed = exists.and(checkSequences(row)).and(checkPositions(at));
+      Tensor entry = row.mul(table.stride(0)).add(at.div(pageSize).mul(table.stride(1)));
+      Tensor page = load(table.pointer().add(entry), isListed);
+      return where(isListed.and(checkPages(page)), page.mul(pageSize).add(at.mod(pageSize)), -1);
     }
 
     @CodeReflection
-    private Tensor slotsIn(Tensor rows, Tensor at, Tensor wanted) {
-      Tensor page = load(rows.add(at.div(pageSize).mul(table.stride(1))), wanted);
-      deviceAssert(page.ge(0).and(page.lt(pages)), "the cache's table names a page that it lacks");
-      return page.mul(pageSize).add(at.mod(pageSize));
+    private Tensor checkPositions(Tensor at) {
+      Tensor isInside = at.ge(0).and(at.div(pageSize).lt(table.size(1)));
+      deviceAssert(isInside, "a position is outside the cache's table");
+      return isInside;
+    }
+
+    @CodeReflection
+    private Tensor checkSequences(Tensor row) {
+      Tensor isInside = row.ge(0).and(row.lt(table.size(0)));
+      deviceAssert(isInside, "a sequence is not a row of the cache's table");
+      return isInside;
+    }
+
+    @CodeReflection
+    private Tensor checkPages(Tensor page) {
+      Tensor isInside = page.ge(0).and(page.lt(pages));
+      deviceAssert(isInside, "the cache's table names a page that it lacks");
+      return isInside;
     }
   }
 
@@ -140,16 +148,15 @@ public final class Paging {
       @Constant int BT,
       @Constant int BH,
       @Constant int BD) {
-    Tensor exists = arange(0, BT).lt(k.size(0) - programId(0) * BT);
-    Tensor slots = places.slotsOfTokens(programId(0), exists);
+    Tensor slots = places.slotsOfTokens(programId(0), BT);
     Tensor key = k.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
     Tensor value = v.tiled(BT, BH, BD).load(programId(0), programId(1), 0).to(float.class);
-    scatter(key, keys, slots, exists);
-    scatter(value, values, slots, exists);
+    scatter(key, keys, slots);
+    scatter(value, values, slots);
   }
 
   @CodeReflection
-  private static void scatter(Tensor tile, DeviceArray cache, Tensor slots, Tensor exists) {
+  private static void scatter(Tensor tile, DeviceArray cache, Tensor slots) {
     int count = tile.size(0);
     Tensor head = arange(0, tile.size(1)).add(programId(1) * tile.size(1)).expand(1);
     Tensor column = arange(0, tile.size(2));
@@ -157,6 +164,6 @@ public final class Paging {
     store(
         cache.pointer().add(slots.mul(cache.stride(0)).reshape(count, 1, 1).add(within)),
         tile,
-        exists.reshape(count, 1, 1).and(head.lt(cache.size(1))).and(column.lt(cache.size(2))));
+        slots.ge(0).reshape(count, 1, 1).and(head.lt(cache.size(1))).and(column.lt(cache.size(2))));
   }
 }
