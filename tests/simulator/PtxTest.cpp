@@ -9,7 +9,7 @@ namespace {
 Trial listing(const std::string &body) {
   return {.listing = R"(
 .visible .entry kernel(
-	.param .align 64 .b8 kernel_param_0[72]
+	.param .align 64 .b8 kernel_param_0[80]
 )
 {
 	.reg .pred 	%p<3>;
@@ -19,7 +19,7 @@ Trial listing(const std::string &body) {
 	.loc	1 7 0
 	mov.u32 	%r0, %tid.x;
 )" + body + R"(
-	ld.param.b64 	%rd0, [kernel_param_0+56];
+	ld.param.b64 	%rd0, [kernel_param_0+64];
 	mad.wide.u32 	%rd1, %r0, 4, %rd0;
 	// begin inline asm
 	st.global.b32 [%rd1], {%r1};
