@@ -192,7 +192,7 @@ def odd_rows() -> Step:
     from liger_kernel.transformers import functional as liger
 
     x, gain = normal(6000, 5001, grad=True), normal(5001, grad=True)
-    narrow, scale = normal(100_000, 321, grad=True), normal(321, grad=True)
+    narrow, scale = normal(30_000, 1001, grad=True), normal(1001, grad=True)
     logits, labels = normal(2048, 50257, grad=True), integers(50257, 2048)
 
     def step() -> None:
@@ -223,7 +223,7 @@ def serving() -> Step:
     tokens, taps = normal(4, 2048, 3072, grad=True), normal(3072, 4, grad=True)
 
     def step() -> None:
-        gelu_tanh_and_mul(x)
+        gelu_tanh_and_mul(x.float())
         fused_add_rms_norm(x.clone(), rest.clone(), gain, 1e-6)
         rotary_embedding(positions, x.clone(), k.flatten(1).clone(), 128, angles)
         scaled_int8_quant(x, torch.full((1,), 0.03, device="cuda"))

@@ -92,6 +92,17 @@ TEST_F(Address, AnIndexWorkedOutInFloatsIsBounded) {
   expectTight({4, 38, {}});
 }
 
+TEST_F(Address, MasksOnARowAndAColumnBoundTheirFlatIndex) {
+  Tile i = flat();
+  Tile down = apply("andi", load(column), constant(1));
+  Tile right = apply("andi", load(row), constant(1));
+  Tile y = add(apply("divsi", i, constant(12)), down);
+  Tile x = add(apply("remsi", i, constant(12)), right);
+  store(add(add(add(i, constant(-13)), right), times(down, 12)),
+        logic("andi", compare("sge", y, constant(1)), compare("sge", x, constant(1))));
+  expectTight({3, 96, {}});
+}
+
 TEST_F(Address, AnIndexThatWrapsIsNotProven) {
   Tile i = add(flat(), a);
   store(i, compare("slt", i, b));

@@ -49,9 +49,21 @@ std::optional<uint64_t> constantTrips(Operation *op) {
   return lower.slt(upper) ? (upper - lower - 1).udiv(step).getZExtValue() + 1 : 0;
 }
 
+uint64_t mostShortTrips(Operation *loop) {
+  constexpr uint64_t fewTrips = 4;
+  constexpr uint64_t shortRow = 8192;
+  uint64_t row = 1;
+  loop->walk([&](mem::AccessOpInterface access) {
+    if (auto tile = dyn_cast<RankedTensorType>(access.getOffset().getType()))
+      row = std::max<uint64_t>(row, tile.getShape().back());
+  });
+  // A narrow tile walks down columns, and each trip takes whole lines of the cache.
+  return std::clamp(shortRow / row, fewTrips, 8 * fewTrips);
+}
+
 bool isShortLoop(Operation *op) {
   return op->hasAttr(proven::isShort) ||
-         constantTrips(op).value_or(UINT64_MAX) <= proven::mostShortTrips;
+         constantTrips(op).value_or(UINT64_MAX) <= mostShortTrips(op);
 }
 
 Value constantIncrement(scf::ForOp loop, BlockArgument carried) {

@@ -7,7 +7,8 @@ namespace nereid {
 /// Empty unless the loop is counted, with constant bounds and a positive step.
 std::optional<uint64_t> constantTrips(mlir::Operation *op);
 
-/// Whether it makes too few trips to repay any work that is done to prepare for them.
+/// The most trips that are too few to repay any work that is done to prepare for them.
+uint64_t mostShortTrips(mlir::Operation *loop);
 bool isShortLoop(mlir::Operation *op);
 
 /// What every trip adds to a carried integer; null unless that is all that happens to it.

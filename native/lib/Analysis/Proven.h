@@ -23,9 +23,8 @@ constexpr int64_t multipleOf = 16;
 /// On a counted loop: it makes at most `mostTrips` trips.
 constexpr llvm::StringLiteral fewTrips = "proven.few_trips";
 constexpr int64_t mostTrips = 1024;
-/// On a counted loop: it makes at most `mostShortTrips` trips.
+/// On a counted loop: `isShortLoop` holds.
 constexpr llvm::StringLiteral isShort = "proven.short";
-constexpr int64_t mostShortTrips = 4;
 /// On a counted loop: it makes exactly one trip.
 constexpr llvm::StringLiteral oneTrip = "proven.one_trip";
 

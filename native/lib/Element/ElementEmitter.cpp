@@ -114,6 +114,19 @@ llvm::Value *laneByLane(llvm::IRBuilderBase &builder, Operands in,
   return result;
 }
 
+/// The correctly rounded quotient of two floats, by way of doubles. The assembler's own is a call
+/// in its rare cases, which can cost a whole kernel a third more registers.
+llvm::Value *quotientInDoubles(llvm::IRBuilderBase &builder, Operands in) {
+  Term a = Term(builder, in[0]).to(builder.getDoubleTy());
+  Term b = Term(builder, in[1]).to(builder.getDoubleTy());
+  Term rough = a.with(builder.CreateIntrinsic(llvm::Intrinsic::nvvm_rcp_approx_ftz_d, {b.value()}));
+  Term inverse = fma(fma(-b, rough, 1), rough, rough);
+  Term first = a * inverse;
+  Term quotient = fma(fma(-b, first, a), inverse, first);
+  // The steps turn an infinity into NaN, and lose the sign of a zero.
+  return select(abs(quotient) > 0, quotient, a * rough).to(builder.getFloatTy()).value();
+}
+
 /// The hardware's quotient, which is Triton's for float32 tiles, is off by up to 2 ulp. One step on
 /// the remainder lets it round correctly to a small float, without the branch of an IEEE division.
 llvm::Value *quickQuotient(llvm::IRBuilderBase &builder, Operands in) {
@@ -202,6 +215,11 @@ llvm::Value *ElementEmitter::emitFloat(mlir::Operation *op, Operands in) {
                    ? builder.CreateIntrinsic(llvm::Intrinsic::nvvm_div_full, lane)
                    : quickQuotient(builder, lane);
       });
+    // Only these cards are quick with doubles, and even they only for a program's few scalars.
+    if (mlir::isa<arith::DivFOp, tt::PreciseDivFOp>(op) && !dividesTiles(op) &&
+        !op->getParentOfType<tt::MapElementwiseOp>() && !type->isVectorTy() &&
+        llvm::is_contained({70U, 80U, 90U, 100U}, capability))
+      return quotientInDoubles(builder, in);
   }
 
   if (std::optional<Instruction::BinaryOps> instruction = instructionFor(op)) {

@@ -93,6 +93,27 @@ Wide Inequalities::greatest(LinearForm form, Wide enough) {
   return bound;
 }
 
+bool Inequalities::isAtMost(const LinearForm &form, Wide limit) {
+  if (greatest(form, limit) <= limit)
+    return true;
+  // A mask may bound a quotient of the index, so the first step can look like a loss.
+  for (LinearForm::Part part : form.parts()) {
+    for (const LinearForm &fact : assumed) {
+      int64_t opposed = fact.factorOf(part.variable);
+      int64_t times = opposed == 0 || effort < reserve ? 0 : -part.factor / opposed;
+      std::optional<LinearForm> sum = times > 0 && spend() ? form.plus(fact, times) : std::nullopt;
+      if (sum && greatest(*sum, limit) <= limit)
+        return true;
+    }
+  }
+  return false;
+}
+
+bool Inequalities::isAtLeast(const LinearForm &form, Wide limit) {
+  std::optional<LinearForm> negated = LinearForm().plus(form, -1);
+  return negated ? isAtMost(*negated, -limit) : plainRangeOf(form).least >= limit;
+}
+
 Wide Inequalities::least(const LinearForm &form, Wide enough) {
   std::optional<LinearForm> negated = LinearForm().plus(form, -1);
   return negated ? -greatest(*negated, -enough) : plainRangeOf(form).least;

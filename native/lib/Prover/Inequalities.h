@@ -38,7 +38,7 @@ public:
   };
 
   explicit Inequalities(size_t count)
-      : effort(leastEffort + effortForVariable * static_cast<int64_t>(count)) {
+      : effort(leastEffort + effortForVariable * static_cast<int64_t>(count)), reserve(effort / 2) {
     variables.reserve(count);
   }
 
@@ -53,8 +53,8 @@ public:
   Range rangeOf(uint32_t variable) const { return variables[variable].range; }
   Range rangeOf(const LinearForm &form);
   /// Each stops at the first bound that is good enough.
-  bool isAtMost(const LinearForm &form, Wide limit) { return greatest(form, limit) <= limit; }
-  bool isAtLeast(const LinearForm &form, Wide limit) { return least(form, limit) >= limit; }
+  bool isAtMost(const LinearForm &form, Wide limit);
+  bool isAtLeast(const LinearForm &form, Wide limit);
   /// Uses no facts.
   Range plainRangeOf(const LinearForm &form) const;
 
@@ -81,6 +81,8 @@ private:
   /// What each narrowed variable's range was.
   std::vector<std::pair<uint32_t, Range>> narrowed;
   int64_t effort;
+  /// Of the effort, what a wider search must leave to the later claims.
+  int64_t reserve;
 };
 
 } // namespace nereid::prover

@@ -116,6 +116,34 @@ def blocks(k: Kernel) -> None:
     k.end_loop()
 
 
+def stencil(k: Kernel) -> None:
+    """Three taps that share their row and their plane."""
+    row, plane = (k.apply("muli", k.apply("divsi", k.flat(), size), 999) for size in (40, 1600))
+    for tap in range(3):
+        column = k.apply("remsi", k.apply("addi", k.flat(), tap + 1), 40)
+        offset = k.apply("addi", k.apply("addi", column, row), plane)
+        k.store(k.flat(), k.load("%from", offset))
+
+
+def running_sums(k: Kernel) -> None:
+    body = "^bb0(%a: f32, %b: f32): %c = arith.addf %a, %b : f32 tt.scan.return %c : f32"
+    values, tile = k.load("%from", k.flat()), k.tile("f32")
+    scan = f'"tt.scan"({values}) <{{axis = 0 : i32, reverse = false}}> ({{ {body} }})'
+    k.store(k.flat(), k.let(f"{scan} : ({tile}) -> {tile}"))
+
+
+def centred(k: Kernel) -> None:
+    """Keeps four tiles while it takes the mean of one."""
+    floats = k.tile("f32")
+    tiles = [k.load("%from", k.apply("addi", k.flat(), 1 << 20 + i)) for i in range(4)]
+    count = k.let("arith.sitofp %n : i32 to f32")
+    mean = k.let(f"arith.divf {k.total(tiles[0], 0, 'f32')}, {count} : f32")
+    value = k.let(f"tt.splat {mean} : f32 -> {floats}")
+    for tile in tiles:
+        value = k.let(f"arith.subf {tile}, {value} : {floats}")
+    k.store(k.flat(), value)
+
+
 def search(k: Kernel) -> None:
     """Doubles a loaded index three times, in a loop that only constants control."""
     tile = k.tile("i32")

@@ -7,13 +7,11 @@
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/IR/Matchers.h>
 #include <mlir/IR/TypeUtilities.h>
 
 #include <bit>
-#include <cmath>
 
 using namespace mlir;
 
@@ -166,17 +164,6 @@ Steps likelyDivided(Steps x, std::optional<int64_t> divisor, bool isRemainder) {
       step = 0;
   }
   x.zeros = isRemainder ? x.zeros : 0;
-  return x;
-}
-
-/// Indices are also worked out in floats, as where an image is resized.
-Steps likelyScaled(Steps x, double factor) {
-  constexpr double farthest = 0x1p40;
-  for (std::optional<int64_t> &step : x.steps) {
-    double scaled = factor * static_cast<double>(step.value_or(0));
-    step = step && std::abs(scaled) < farthest ? std::optional(std::llround(scaled)) : std::nullopt;
-  }
-  x.zeros = 0;
   return x;
 }
 
@@ -377,15 +364,6 @@ Steps StepAnalysis::deriveInteger(Operation *op) const {
         return in[0];
       })
       .Case([&](arith::TruncIOp) { return in[0]; })
-      .Case<math::AbsIOp, math::FloorOp, arith::SIToFPOp, arith::FPToSIOp>(
-          [&](auto) { return isLikely ? likelyScaled(in[0], 1) : opaque(width, constant, 0); })
-      .Case<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::MaximumFOp, arith::MinimumFOp>(
-          [&](auto) {
-            APFloat other(0.0);
-            if (!isLikely || !matchPattern(op->getOperand(1), m_ConstantFloat(&other)))
-              return opaque(width, constant, 0);
-            return likelyScaled(in[0], isa<arith::MulFOp>(op) ? other.convertToDouble() : 1);
-          })
       .Case<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>([&](auto) {
         bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
         std::optional<int64_t> divisor = constantOf(op->getOperand(1));

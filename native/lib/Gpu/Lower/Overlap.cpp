@@ -46,7 +46,10 @@ SmallVector<mem::LoadOp> earlyLoads(const Schedule &schedule, mlir::Block &body,
     if (load.getIsVolatile() || !known.contains(load.getArgument()) ||
         !known.contains(load.getOffset()) || !known.contains(load.getMask()))
       continue;
-    if (unsigned more = vectorsOf(schedule, load); prefetches + more <= mostEarlyPrefetches) {
+    // The addresses of a gather would stay in registers from here on.
+    unsigned more = vectorsOf(schedule, load);
+    bool gathers = more > 2 && schedule.coalescing().run(load).empty();
+    if (!gathers && prefetches + more <= mostEarlyPrefetches) {
       prefetches += more;
       loads.push_back(load);
     }

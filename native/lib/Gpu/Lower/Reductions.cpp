@@ -9,14 +9,27 @@ using namespace llvm;
 namespace nereid::gpu {
 namespace {
 
-constexpr unsigned maxBitsInTurn = 5;
-
 uint32_t lowestBits(uint32_t mask, unsigned count) {
   return LinearMap::spread(mask)((1U << count) - 1);
 }
 
 /// One tile for each operand, all in one layout.
 using Tiles = SmallVector<Held, 2>;
+
+/// The elements that have `offset` in these bits of registers.
+Tiles partOf(const Tiles &tiles, uint32_t bits, uint32_t offset) {
+  return map_to_vector<2>(tiles, [&](const Held &tile) {
+    Layout rest = tile.layout.without(bits);
+    return Held{rest,
+                map_to_vector(rest.offsets(), [&](uint32_t own) { return tile.at(own | offset); })};
+  });
+}
+
+struct Prefixes {
+  Tiles tiles;
+  /// For each register, whether any element has gone into it.
+  Registers exist;
+};
 
 class Combiner {
 public:
@@ -97,17 +110,10 @@ public:
 
   /// Folds register bits one element after another, which keeps few partial results alive.
   Tiles foldInTurn(const Tiles &tiles, uint32_t bits) const {
-    auto part = [&](uint32_t offset) {
-      return map_to_vector<2>(tiles, [&](const Held &tile) {
-        Layout rest = tile.layout.without(bits);
-        return Held{rest, map_to_vector(rest.offsets(),
-                                        [&](uint32_t own) { return tile.at(own | offset); })};
-      });
-    };
-    Tiles total = part(0);
+    Tiles total = partOf(tiles, bits, 0);
     SmallVector<uint32_t> offsets = subsetsOf(bits);
     for (uint32_t offset : drop_begin(offsets))
-      total = combine(total, part(offset));
+      total = combine(total, partOf(tiles, bits, offset));
     return total;
   }
 
@@ -124,6 +130,49 @@ public:
           cast<Instruction>(element)->setHasAllowContract(false);
     }
     return tiles;
+  }
+
+  /// Combines what comes before each element along `axis`, and the element too if `isInclusive`.
+  Prefixes scan(Tiles totals, uint32_t axis, bool isReverse, bool isInclusive) const {
+    // After each bit, `found` is the scan within blocks of that size, and `totals` their sums.
+    Code &code = team.code;
+    const Layout layout = totals.front().layout;
+    Prefixes found{totals, Registers(layout.registerCount(), code.getInt1(isInclusive))};
+    uint32_t done = 0;
+    for (uint32_t bit : bitsOf(axis)) {
+      // One exchange serves several bits that number warps.
+      const Layout &now = totals.front().layout;
+      uint32_t inWarps =
+          LinearMap(now.threads.columns().drop_front(team.target.laneBits)).reach() & axis;
+      if ((inWarps & bit) != 0) {
+        LinearMap fewer = now.without(lowestBits(inWarps, maxWarpBitsInRegisters)).threads;
+        for (Held &tile : totals)
+          tile = exchange(team, tile, fewer);
+      }
+      auto [earlier, later] = halves(totals, bit, true);
+      if (isReverse)
+        std::swap(earlier, later);
+      totals = combine(earlier, later);
+      done |= bit;
+      for (Held &tile : earlier)
+        tile = exchange(team, tile, layout.without(done).threads);
+      Value *threadIsLow = team.lacks(layout.threads.inverse()(bit));
+      for (auto [place, offset] : enumerate(layout.offsets())) {
+        Value *isLow = (offset & bit) != 0 ? code.getFalse() : threadIsLow;
+        Value *isLater = isReverse ? isLow : code.CreateNot(isLow);
+        if (isLater == code.getFalse())
+          continue;
+        Value *&exists = found.exist[place];
+        for (auto [tile, both, block] :
+             zip_equal(found.tiles, combine(earlier, found.tiles, offset), earlier)) {
+          Value *&own = tile.registers[place];
+          own = code.choose(exists, code.choose(isLater, both, own),
+                            block.at(offset & block.layout.registerBits()));
+        }
+        exists = code.either(exists, isLater);
+      }
+    }
+    return found;
   }
 
   /// Whether it is `any` or `all`.
@@ -167,12 +216,8 @@ void emitReduce(const Context &context, tt::ReduceOp reduce) {
   const Reduction plan(context.schedule, reduce);
   const uint32_t axis = plan.axis;
   Tiles tiles = combiner.sources();
-  // A small float would lose too much in a chain, and products leave too few warps to hide one.
-  auto isSmallFloat = [](mlir::Type type) {
-    mlir::Type element = mlir::getElementTypeOrSelf(type);
-    return !element.isInteger() && element.getIntOrFloatBitWidth() < 32;
-  };
-  if (context.schedule.products.empty() && none_of(reduce->getOperandTypes(), isSmallFloat))
+  // Products leave too few warps to hide a chain.
+  if (context.schedule.products.empty() && bearsChains(reduce))
     tiles =
         combiner.foldInTurn(tiles, lowestBits(axis & plan.source.registerBits(), maxBitsInTurn));
   tiles = combiner.fold(tiles, axis & tiles.front().layout.registerBits());
@@ -198,43 +243,30 @@ void emitReduce(const Context &context, tt::ReduceOp reduce) {
 }
 
 void emitScan(const Context &context, tt::ScanOp scan) {
-  // After each bit, `prefixes` is the scan within blocks of that size, and `totals` their sums.
   Combiner combiner(context, scan);
   Code &code = context.code;
-  Tiles prefixes = combiner.sources();
-  Tiles totals = prefixes;
-  const Layout layout = prefixes.front().layout;
-  Team &team = *context.team;
+  Tiles tiles = combiner.sources();
+  const Layout layout = tiles.front().layout;
   uint32_t axis = axisMap(scan.getSrcs().front(), scan.getAxis()).reach();
-  uint32_t done = 0;
-  for (uint32_t bit : bitsOf(axis)) {
-    // One exchange serves several bits that number warps.
-    const Layout &now = totals.front().layout;
-    uint32_t inWarps =
-        LinearMap(now.threads.columns().drop_front(team.target.laneBits)).reach() & axis;
-    if ((inWarps & bit) != 0) {
-      LinearMap fewer = now.without(lowestBits(inWarps, maxWarpBitsInRegisters)).threads;
-      for (Held &tile : totals)
-        tile = exchange(team, tile, fewer);
-    }
-    auto [earlier, later] = combiner.halves(totals, bit, true);
-    if (scan.getReverse())
-      std::swap(earlier, later);
-    totals = combiner.combine(earlier, later);
-    done |= bit;
-    for (Held &tile : earlier)
-      tile = exchange(team, tile, layout.without(done).threads);
-    Value *threadIsLow = context.team->lacks(layout.threads.inverse()(bit));
-    for (auto [place, offset] : enumerate(layout.offsets())) {
-      Value *isLow = (offset & bit) != 0 ? code.getFalse() : threadIsLow;
-      Value *isLater = scan.getReverse() ? isLow : code.CreateNot(isLow);
-      if (isLater == code.getFalse())
-        continue;
-      for (auto [tile, element] : zip_equal(prefixes, combiner.combine(earlier, prefixes, offset)))
-        tile.registers[place] = code.choose(isLater, element, tile.registers[place]);
-    }
+  uint32_t inTurn = scannedInTurn(scan, layout);
+  SmallVector<uint32_t> offsets = subsetsOf(inTurn);
+  if (scan.getReverse())
+    std::ranges::reverse(offsets);
+  // A thread scans each of its runs of neighbours, and only their totals go between threads.
+  SmallVector<Tiles, 0> parts;
+  for (uint32_t offset : offsets) {
+    Tiles part = partOf(tiles, inTurn, offset);
+    parts.push_back(parts.empty() ? part : combiner.combine(parts.back(), part));
   }
-  for (auto [result, tile] : zip_equal(scan.getResults(), prefixes))
+  Prefixes before = combiner.scan(parts.back(), axis & ~inTurn, scan.getReverse(), inTurn == 0);
+  for (auto [within, part] : zip_equal(offsets, parts)) {
+    Tiles whole = inTurn == 0 ? before.tiles : combiner.combine(before.tiles, part);
+    for (auto [place, offset] : enumerate(part.front().layout.offsets()))
+      for (auto [tile, all, own] : zip_equal(tiles, whole, part))
+        tile.registers[layout.registerOf(offset | within)] =
+            code.choose(before.exist[place], all.registers[place], own.registers[place]);
+  }
+  for (auto [result, tile] : zip_equal(scan.getResults(), tiles))
     context.values->define(result, tile);
 }
 

@@ -7,6 +7,7 @@
 #include "Dialect/Extensions.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Schedule/Product.h"
+#include "Gpu/Schedule/Reduction.h"
 #include "Gpu/Schedule/SharedTiles.h"
 #include "Gpu/Transforms/LayoutCosts.h"
 #include "Gpu/Transforms/SharedBudget.h"
@@ -175,9 +176,9 @@ private:
       if (accessOf(node) && priority(node).first == priority(first.first).first)
         add(node, preferred(node));
     }
-    // Neighbours within a thread are the cheapest to combine.
-    if (mem::AccessOpInterface access = accessOf(first.first); access && combines)
-      for (unsigned bits : {1, 2, 3, 4, 5})
+    // Neighbours within a thread are the cheapest to combine, and often share their indices.
+    if (mem::AccessOpInterface access = accessOf(first.first))
+      for (unsigned bits : llvm::seq_inclusive(1U, combines ? maxBitsInTurn : 2U))
         add(first.first,
             Layout::blocked(schedule.coalescing().order(access), bits, schedule.threadBits())
                 .threads);
@@ -186,7 +187,8 @@ private:
 
   uint64_t costOfGrown() {
     uint64_t total = 0;
-    std::set<std::pair<void *, LinearMap>> converted;
+    LayoutCosts::Counted converted;
+    LayoutCosts::Counted formulas;
     auto convert = [&](Node user, Value source, const LinearMap &wanted) {
       if (converted.emplace(source.getAsOpaquePointer(), wanted).second)
         total += timesRun(user) * costs.ofConversion(source, layouts.at(source), wanted);
@@ -195,6 +197,10 @@ private:
       const LinearMap &threads = layouts.at(node);
       total += timesRun(node) * (isa<Value>(node) ? costs.of(cast<Value>(node), threads)
                                                   : costs.of(cast<Operation *>(node), threads));
+      Operation *op =
+          isa<Value>(node) ? cast<Value>(node).getDefiningOp() : cast<Operation *>(node);
+      if (accessOf(node) || (op != nullptr && isPointwise(op) && !isa<tt::JoinOp>(op)))
+        total += costs.ofFormulas(op->getOperands(), threads, formulas);
       for (const Edge &edge : edges[node]) {
         auto other = layouts.find(edge.to);
         if (other != layouts.end() && edge.isToSource)

@@ -1,6 +1,7 @@
 // Each warp repeats a program's scalar work and adds a step to its reductions, and takes a place
 // that another program could have. So a warp should have enough elements to be worth that.
 
+#include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 
@@ -11,17 +12,34 @@ namespace nereid::gpu {
 /// In a thread; and the same where the kernel has a reduction or a scan.
 constexpr uint64_t fewestElements = 2;
 constexpr uint64_t fewestCombined = 8;
+/// The same where programs also wait for one another, and keep their places meanwhile.
+constexpr uint64_t fewestWhileWaiting = 16;
+/// Threads that each move less cannot keep memory busy.
+constexpr uint64_t fewestBytes = 8;
 /// A program with fewer warps cannot keep a processor busy by itself.
 constexpr uint64_t schedulers = 4;
 
+/// It then takes a small part of the program's time, however many warps there are.
+static bool followsLongLoop(Operation *op) {
+  for (Operation *earlier = op->getPrevNode(); earlier != nullptr; earlier = earlier->getPrevNode())
+    if (isa<scf::ForOp, tt::ReduceOp, tt::ScanOp>(earlier))
+      return isa<scf::ForOp>(earlier) && !isShortLoop(earlier);
+  return false;
+}
+
 void chooseWarps(const Schedule &schedule) {
   uint64_t elements = 1;
+  uint64_t bytes = 1;
   bool combines = false;
+  bool waits = false;
   bool takesAll = false;
   schedule.function->walk([&](Operation *op) {
     for (Value operand : op->getOperands())
       elements = std::max<uint64_t>(elements, indexBits(operand) + 1);
-    combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
+    if (auto access = dyn_cast<mem::AccessOpInterface>(op))
+      bytes = std::max(bytes, uint64_t{accessBytes(access)} << indexWidth(access.getOffset()));
+    combines |= isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLongLoop(op);
+    waits |= isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && op->getParentOfType<scf::WhileOp>();
     // A product has its own rules, and assembly may count on the threads that it has asked for.
     takesAll |= isa<tt::DotOp, tt::InlineAsmOp>(op);
     // An element with control flow of its own is work enough for a thread.
@@ -30,8 +48,10 @@ void chooseWarps(const Schedule &schedule) {
   });
   uint64_t inLane = elements / schedule.target.warpSize();
   uint64_t warps = inLane / fewestElements;
+  uint64_t worthwhile = bytes / schedule.target.warpSize() / fewestBytes;
   if (combines)
-    warps = std::min(warps, std::max(inLane / fewestCombined, schedulers));
+    worthwhile = inLane / (waits ? fewestWhileWaiting : fewestCombined);
+  warps = std::min(warps, std::max(worthwhile, schedulers));
   if (!takesAll)
     attribute::setNumber(schedule.function, attribute::warps,
                          std::clamp<uint64_t>(warps, 1, schedule.warps));

@@ -4,6 +4,7 @@
 #include "Analysis/Views.h"
 #include "Dialect/TileBuilder.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Transforms/Slice.h"
 
 using namespace mlir;
 
@@ -87,6 +88,28 @@ void mergeLoads(scf::IfOp branch) {
   replaceOperation(branch, load->getResults());
 }
 
+/// (x + a) + b -> x + (a + b), where several sums share a and b, as the taps of a stencil share
+/// their row and their plane.
+void shareSums(Block &block) {
+  llvm::MapVector<std::pair<Value, Value>, SmallVector<arith::AddIOp, 1>> sharers;
+  for (arith::AddIOp sum : block.getOps<arith::AddIOp>())
+    if (auto inner = sum.getLhs().getDefiningOp<arith::AddIOp>();
+        inner && inner->hasOneUse() && isTile(sum))
+      sharers[{inner.getRhs(), sum.getRhs()}].push_back(sum);
+  llvm::DenseSet<Operation *> changed;
+  for (auto &[terms, sums] : sharers) {
+    Value shared;
+    for (arith::AddIOp sum : sums) {
+      auto inner = sum.getLhs().getDefiningOp<arith::AddIOp>();
+      if (sums.size() < 2 || changed.contains(sum) || changed.contains(inner))
+        continue;
+      shared = shared ? shared : TileBuilder(sum).create<arith::AddIOp>(terms.first, terms.second);
+      sum->setOperands({inner.getLhs(), shared});
+      changed.insert_range(std::array<Operation *, 2>{sum, inner});
+    }
+  }
+}
+
 /// A small tile that nothing can change is kept in registers, and not loaded again.
 void dropRepeatedLoads(const Schedule &schedule, Block &block) {
   constexpr unsigned mostKeptBits = 4;
@@ -112,6 +135,8 @@ void legaliseTiles(const Schedule &schedule) {
   schedule.function->walk(expandCat);
   if (schedule.products.empty()) {
     schedule.function->walk([&](Block *block) { dropRepeatedLoads(schedule, *block); });
+    schedule.function->walk([](Block *block) { shareSums(*block); });
+    eraseDeadOperations(schedule.function);
     return;
   }
   schedule.function->walk(mergeLoads);

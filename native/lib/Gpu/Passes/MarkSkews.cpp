@@ -19,28 +19,51 @@ constexpr unsigned wideEnoughBytes = 4;
 /// Finding the ends of a row pays only in a long loop, or for 2^this elements in a thread.
 constexpr unsigned fewestSkewedBits = 5;
 
-static bool isWorthSkewing(const Schedule &schedule, mem::AccessOpInterface access) {
+/// The segment that holds a row's end goes the slow way, so a row must have many others.
+constexpr int64_t shortestRow = 4096;
+
+static bool canSkew(const Schedule &schedule, mem::AccessOpInterface access) {
   auto load = dyn_cast<mem::LoadOp>(*access);
   Value tile = access.getOffset();
   if ((load ? load.getIsVolatile() : !isa<mem::StoreOp>(access)) || !access.getKnownArgument() ||
       !isTile(tile) || accessBytes(access) >= wideEnoughBytes)
     return false;
   unsigned vectorBits = Skew(accessBytes(access), schedule.target).vector.size();
-  auto loop = access->getParentOfType<LoopLikeOpInterface>();
-  unsigned fewestBits = loop && !isShortLoop(loop) ? vectorBits : fewestSkewedBits;
   return shapeOf(tile).back() >> (vectorBits + schedule.target.laneBits) != 0 &&
-         indexWidth(tile) >= fewestBits + schedule.threadBits() &&
+         indexWidth(tile) >= vectorBits + schedule.threadBits() &&
          accessBytes(access) << schedule.coalescing().vector(access).size() < wideEnoughBytes;
+}
+
+/// Whether a long loop runs along the rows, so that the mask cuts few of its tiles.
+static bool hasLongRows(mem::AccessOpInterface access, Value extent) {
+  auto loop = access->getParentOfType<LoopLikeOpInterface>();
+  if (!loop || isShortLoop(loop))
+    return false;
+  llvm::SetVector<Value> sources;
+  sources.insert(extent);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = ownerOf(sources[next]);
+    if (!loop->isAncestor(op))
+      continue;
+    if (op->getNumRegions() != 0)
+      return true;
+    sources.insert_range(op->getOperands());
+  }
+  return matchPattern(extent, m_Constant());
 }
 
 void markSkews(const Schedule &schedule) {
   if (!schedule.products.empty() || schedule.target.isAmd())
     return;
   schedule.function->walk([&](mem::AccessOpInterface access) {
-    if (!isWorthSkewing(schedule, access))
+    if (!canSkew(schedule, access))
       return;
     std::optional<Box> box = Transfer(schedule, access).box;
-    if (box && isOneInteger(box->strides.back()))
+    Value tile = access.getOffset();
+    bool isLarge = indexWidth(tile) >= fewestSkewedBits + schedule.threadBits() &&
+                   shapeOf(tile).back() >= shortestRow;
+    if (box && isOneInteger(box->strides.back()) &&
+        (isLarge || hasLongRows(access, box->extents.back())))
       attribute::mark(access, attribute::skewed);
   });
   eraseDeadOperations(schedule.function);

@@ -4,27 +4,53 @@
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Transforms/SplitLoad.h"
+#include "Layout/SharedLayout.h"
 
 using namespace mlir;
 
 namespace nereid::gpu {
 
-/// Loads that take many registers together tempt the assembler to use the first before it starts
-/// the last.
-static void markBursts(const Schedule &schedule, Block &block) {
-  constexpr unsigned manyRegisters = 32;
-  unsigned registers = 0;
-  Operation *last = nullptr;
+constexpr unsigned manyRegisters = 32;
+
+/// Calls `visit` for each run of loads that has only arithmetic in between.
+static void forEachBurst(Block &block, function_ref<void(ArrayRef<mem::AccessOpInterface>)> visit) {
+  SmallVector<mem::AccessOpInterface> burst;
   for (Operation &op : block) {
-    if (op.hasAttr(attribute::pinned)) {
-      registers += registersLoaded(schedule, cast<mem::AccessOpInterface>(op));
-      last = &op;
-    } else if (!sched::isLoad(&op) &&
-               (!isArithmetic(&op) || op.hasTrait<OpTrait::IsTerminator>())) {
-      if (std::exchange(registers, 0) >= manyRegisters)
-        attribute::mark(last, attribute::endsBurst);
+    auto access = dyn_cast<mem::AccessOpInterface>(op);
+    auto load = dyn_cast<mem::LoadOp>(op);
+    if (sched::isLoad(&op)) {
+      if (!(load && load.getIsVolatile()) && isTile(access.getOffset()))
+        burst.push_back(access);
+    } else if (!burst.empty() && (!isArithmetic(&op) || op.hasTrait<OpTrait::IsTerminator>())) {
+      visit(std::exchange(burst, {}));
     }
   }
+}
+
+static bool isWide(mem::AccessOpInterface load) {
+  return accessBytes(load) << attribute::map(load, attribute::vector)->size() == chunkBytes;
+}
+
+/// Loads that take many registers together tempt the assembler to use the first before it starts
+/// the last, so they end in a fence. So do those of a trip with a reduction, after which any load
+/// would wait by itself. Outside loops, only a large tile leaves too few programs to hide the
+/// waits.
+static void pinBursts(const Schedule &schedule, Block &block) {
+  Operation *owner = block.getParentOp();
+  bool isInLoop = isa<LoopLikeOpInterface>(owner) || owner->getParentOfType<LoopLikeOpInterface>();
+  bool combines = llvm::any_of(block, llvm::IsaPred<tt::ReduceOp, tt::ScanOp>);
+  forEachBurst(block, [&](ArrayRef<mem::AccessOpInterface> burst) {
+    unsigned registers = 0;
+    for (mem::AccessOpInterface load : burst)
+      registers += isInLoop || isWide(load) ? registersLoaded(schedule, load) : 0;
+    bool areMany = registers >= manyRegisters;
+    if (!isInLoop && (!areMany || registers > schedule.registerLimit() / 2))
+      return;
+    for (Operation *load : burst)
+      attribute::mark(load, attribute::pinned);
+    if (areMany || (combines && burst.size() > 1))
+      attribute::mark(burst.back(), attribute::endsBurst);
+  });
 }
 
 /// In an element's loop, each check of a loaded index is a branch, which the assembler would move
@@ -54,13 +80,7 @@ static void pinIndices(Block &trip) {
 void pinLoads(const Schedule &schedule) {
   if (!schedule.products.empty() || schedule.target.isAmd())
     return;
-  schedule.function->walk([&](mem::AccessOpInterface access) {
-    auto load = dyn_cast<mem::LoadOp>(*access);
-    if (sched::isLoad(access) && !(load && load.getIsVolatile()) && isTile(access.getOffset()) &&
-        access->getParentOfType<LoopLikeOpInterface>())
-      attribute::mark(access, attribute::pinned);
-  });
-  schedule.function->walk([&](Block *block) { markBursts(schedule, *block); });
+  schedule.function->walk([&](Block *block) { pinBursts(schedule, *block); });
   schedule.function->walk([&](scf::ForOp loop) {
     if (loop->getParentOfType<tt::MapElementwiseOp>())
       pinIndices(*loop.getBody());

@@ -117,9 +117,24 @@ std::pair<SmallVector<Operation *>, unsigned> chooseGroup(const Schedule &schedu
                                              mostGroupedTrips)};
 }
 
+bool combinesAcrossWarps(const Schedule &schedule, Operation &op) {
+  auto crosses = [&](auto it) {
+    LinearMap threads = schedule.threadsOf(it);
+    return (LinearMap(threads.columns().drop_front(schedule.target.laneBits)).reach() &
+            axisMap(it.getSrcs().front(), it.getAxis()).reach()) != 0;
+  };
+  return llvm::TypeSwitch<Operation *, bool>(&op).Case<tt::ReduceOp, tt::ScanOp>(crosses).Default(
+      [](Operation *) { return false; });
+}
+
 void prefetch(const Schedule &schedule, scf::ForOp loop, unsigned distance) {
-  if (schedule.target.isAmd() ||
-      (loop.getOps<tt::ReduceOp>().empty() && loop.getOps<tt::ScanOp>().empty()))
+  // Warps that do not wait for one another fill each other's gaps, unless a program has few.
+  constexpr unsigned enoughWarps = 8;
+  auto endsOverlap = [&](Operation &op) {
+    return schedule.warps < enoughWarps ? isa<tt::ReduceOp, tt::ScanOp>(op)
+                                        : combinesAcrossWarps(schedule, op);
+  };
+  if (schedule.target.isAmd() || llvm::none_of(*loop.getBody(), endsOverlap))
     return;
   Slice slice(loop, [&](Operation *op) {
     return isArithmetic(op) &&

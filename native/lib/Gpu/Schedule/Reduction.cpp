@@ -31,4 +31,21 @@ Reduction::Reduction(const Schedule &schedule, tt::ReduceOp reduce)
   }
 }
 
+bool bearsChains(mlir::Operation *op) {
+  return llvm::all_of(op->getOperandTypes(), [](mlir::Type type) {
+    mlir::Type element = mlir::getElementTypeOrSelf(type);
+    return element.isInteger() || element.getIntOrFloatBitWidth() >= 32;
+  });
+}
+
+uint32_t scannedInTurn(tt::ScanOp scan, const Layout &layout) {
+  uint32_t bits = 0;
+  for (uint32_t bit : bitsOf(axisMap(scan.getSrcs().front(), scan.getAxis()).reach())) {
+    if ((bit & layout.registerBits()) == 0 || llvm::popcount(bits) == maxBitsInTurn)
+      break;
+    bits |= bit;
+  }
+  return bearsChains(scan) ? bits : 0;
+}
+
 } // namespace nereid::gpu

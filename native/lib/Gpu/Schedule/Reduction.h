@@ -20,4 +20,13 @@ struct Reduction {
   LinearMap gathered;
 };
 
+/// A thread combines up to 2^this neighbours one after another.
+constexpr unsigned maxBitsInTurn = 5;
+
+/// Of a reduction or a scan. A small float would lose too much in a chain.
+bool bearsChains(mlir::Operation *op);
+
+/// The lowest bits of the axis, as far as they lie in registers and a chain may go.
+uint32_t scannedInTurn(tt::ScanOp scan, const Layout &layout);
+
 } // namespace nereid::gpu

@@ -2,6 +2,7 @@
 
 #include "Analysis/Loops.h"
 #include "Analysis/Views.h"
+#include "Gpu/Schedule/Reduction.h"
 #include "Layout/SharedLayout.h"
 
 using namespace mlir;
@@ -84,6 +85,27 @@ uint64_t LayoutCosts::withSources(Value tile, const LinearMap &threads) const {
   return uint64_t{chainCosts.lookup(tile)} * distinct(tile, threads).registerCount();
 }
 
+uint64_t LayoutCosts::ofFormulas(ValueRange tiles, const LinearMap &threads,
+                                 Counted &counted) const {
+  uint64_t total = 0;
+  for (Value tile : tiles) {
+    View view = resolveViews(tile);
+    Operation *op = view.source.getDefiningOp();
+    LinearMap own = view.map.after(threads);
+    if (!isTile(view.source) || schedule.isHeld(view.source) || op == nullptr || !isPointwise(op) ||
+        isa<tt::JoinOp>(op) || !counted.emplace(view.source.getAsOpaquePointer(), own).second)
+      continue;
+    // Elements at a known distance from another come all but free.
+    uint32_t known = 0;
+    for (auto [bit, step] : llvm::enumerate(schedule.coalescing().steps(view.source).steps))
+      known |= step ? 1U << bit : 0;
+    total += timesRun(op->getBlock()) * instructionsFor(op) *
+             Layout{own, indexBits(view.source)}.without(known).registerCount();
+    total += ofFormulas(op->getOperands(), own, counted);
+  }
+  return total;
+}
+
 uint64_t LayoutCosts::ofConversion(Value tile, const LinearMap &from, const LinearMap &to) const {
   Layout before = distinct(tile, from);
   Layout after = distinct(tile, to);
@@ -133,11 +155,19 @@ uint64_t LayoutCosts::ofCombining(Operation *op, unsigned axis, const LinearMap 
   Value source = op->getOperand(0);
   uint32_t along = axisMap(source, axis).reach();
   Layout layout{threads, indexBits(source)};
-  uint64_t body = op->getRegion(0).front().getOperations().size() - 1;
+  uint64_t body = 0;
+  for (Operation &inner : op->getRegion(0).front().without_terminator())
+    body += inner.getNumResults() == 1 ? instructionsFor(&inner) : 1;
   uint64_t step = body + memoryCycle * op->getNumOperands();
   auto reduce = dyn_cast<tt::ReduceOp>(op);
   uint64_t left = layout.without(along).registerCount();
-  uint64_t cost = body * layout.registerCount() * (reduce ? 1 : llvm::popcount(along));
+  uint64_t cost = body * layout.registerCount();
+  if (!reduce) {
+    // Each run's total goes up and down the other bits, and then into all its elements.
+    uint32_t inTurn = scannedInTurn(cast<tt::ScanOp>(op), layout);
+    left = layout.without(inTurn).registerCount();
+    cost += (inTurn == 0 ? 0 : cost) + left * (body + 2) * llvm::popcount(along & ~inTurn);
+  }
   uint32_t inWarps =
       LinearMap(threads.columns().drop_front(schedule.target.laneBits)).reach() & along;
   bool scatters = reduce && (inWarps != 0 || !feedingBroadcasts.contains(op->getResult(0)));

@@ -2,6 +2,8 @@
 
 #include "Gpu/Schedule/Schedule.h"
 
+#include <set>
+
 namespace nereid::gpu {
 
 constexpr unsigned cacheLineBytes = 128;
@@ -21,6 +23,11 @@ public:
   uint64_t withSources(mlir::Value tile, const LinearMap &threads) const;
   /// Of an access, a reduction or a scan.
   uint64_t of(mlir::Operation *op, const LinearMap &threads) const;
+  /// Tiles, each with a layout.
+  using Counted = std::set<std::pair<void *, LinearMap>>;
+  /// Of those of the tiles that are formulas, in all the trips of their loops. What they share with
+  /// the formulas that are `counted` already is free.
+  uint64_t ofFormulas(mlir::ValueRange tiles, const LinearMap &threads, Counted &counted) const;
   uint64_t ofConversion(mlir::Value tile, const LinearMap &from, const LinearMap &to) const;
 
   /// The layout in which a reduction leaves its results.

@@ -49,6 +49,10 @@ unsigned estimateRegisters(const Schedule &schedule) {
   return *llvm::max_element(changes) + registersBesideTiles;
 }
 
+unsigned registersInTiles(const Schedule &schedule) {
+  return estimateRegisters(schedule) - registersBesideTiles;
+}
+
 bool hasRoomFor(const Schedule &schedule, Value tile, const LinearMap &threads, unsigned estimate) {
   unsigned registers = Layout{threads, indexBits(tile)}.registerCount() * elementBytes(tile) / 4;
   // The estimate has allowed for some fragments already.

@@ -13,6 +13,8 @@ Spans spansOf(tt::FuncOp function);
 
 /// What a thread needs at most. It may be more than a thread can have.
 unsigned estimateRegisters(const Schedule &schedule);
+/// The part of that which tiles take.
+unsigned registersInTiles(const Schedule &schedule);
 /// Whether a thread that needs `estimate` registers can keep a tile in this layout as well.
 bool hasRoomFor(const Schedule &schedule, mlir::Value tile, const LinearMap &threads,
                 unsigned estimate);

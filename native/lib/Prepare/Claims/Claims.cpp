@@ -124,7 +124,8 @@ private:
       passes.push_back(loop);
       for (mem::AccessOpInterface access : accesses)
         isNarrow |= access.getElementType().getIntOrFloatBitWidth() < 32;
-      areShort = terms.both(areShort, isWithin(trip, 0, terms.constant(proven::mostShortTrips)));
+      Id most = terms.constant(static_cast<int64_t>(mostShortTrips(loop)));
+      areShort = terms.both(areShort, isWithin(trip, 0, most));
       areSingle = terms.both(
           areSingle, terms.both(terms.less(first, end), isWithin(trip, 0, terms.constant(1))));
     }
@@ -138,8 +139,7 @@ private:
         claims.claims.back().isExpected = false;
     };
     if (passes.size() > 1 || isNarrow)
-      claimOfAll(llvm::formatv("the loops make at most {0} trips", proven::mostShortTrips).str(),
-                 areShort, proven::isShort);
+      claimOfAll("the loops make few trips", areShort, proven::isShort);
     if (passes.size() > 1)
       claimOfAll("the loops make one trip", areSingle, proven::oneTrip);
   }

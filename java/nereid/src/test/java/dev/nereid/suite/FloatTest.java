@@ -2,6 +2,7 @@ package dev.nereid.suite;
 
 import static dev.nereid.Triton.*;
 import static dev.nereid.Triton.CompareKind.*;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
@@ -125,6 +126,35 @@ class FloatTest {
             "nextAfter", (a, b) -> isDouble ? Math.nextAfter(a, b) : Math.nextAfter((float) a, b));
       }
     }
+  }
+
+  @CodeReflection
+  static void scalarQuotients(Ptr a, Ptr b, Ptr out) {
+    int i = programId(0);
+    store(out.offset(i), div(load(a.offset(i)), load(b.offset(i))));
+  }
+
+  @Everywhere
+  void quotientsOfScalarsAreCorrectlyRounded(TestDevice device) {
+    Numbers x = Numbers.edges(Type.FLOAT, PAIRS, 32);
+    Numbers y = Numbers.edges(Type.FLOAT, PAIRS, 1);
+    var random = new Random(1);
+    float[] a = new float[3 * PAIRS];
+    float[] b = new float[a.length];
+    float[] expected = new float[a.length];
+    for (int i = 0; i < a.length; i++) {
+      a[i] = i < PAIRS ? (float) x.real(i) : Float.intBitsToFloat(random.nextInt());
+      b[i] = i < PAIRS ? (float) y.real(i) : Float.intBitsToFloat(random.nextInt());
+      // These often fall halfway between two denormals.
+      if (i >= 2 * PAIRS) {
+        a[i] = random.nextInt(1000) * Float.MIN_VALUE;
+        b[i] = random.nextInt(1, 16);
+      }
+      expected[i] = a[i] / b[i];
+    }
+    float[] out = new float[a.length];
+    device.launch(Kernel.of(FloatTest.class, "scalarQuotients"), Grid.of(a.length), a, b, out);
+    assertArrayEquals(expected, out);
   }
 
   private record Pairs(Results results, Numbers x, Numbers y) {

@@ -55,7 +55,7 @@ class RowTest {
       types = {BFloat16.class, float.class})
   void threePassesOverRowsOfAnyWidth(TestDevice device, Class<?> element) {
     Type type = Type.of(element);
-    for (int width : new int[] {3, BLOCK + 1, 2 * BLOCK, 4 * BLOCK + 1, 7 * BLOCK - 3}) {
+    for (int width : new int[] {3, BLOCK + 1, 2 * BLOCK, 8 * BLOCK + 1, 11 * BLOCK - 3}) {
       var random = new Random(width);
       Numbers x = Numbers.of(type, ROWS * width, i -> random.nextGaussian() + i / width);
       double[] expected = x.reals();
@@ -86,10 +86,10 @@ class RowTest {
 
   @OnDevices("sim:sm_90a")
   void onlyLongRowsPayForShiftsAndPersistentBlocks(Device device) {
-    String longRows = emit(device, Kernel.Stage.REPORT, 4 * BLOCK + 1);
+    String longRows = emit(device, Kernel.Stage.REPORT, 8 * BLOCK + 1);
     assertTrue(longRows.contains("shifted") && longRows.contains("persistent"), longRows);
     assertFalse(longRows.contains("cannot prove"), longRows);
-    String shortRows = emit(device, Kernel.Stage.REPORT, 4 * BLOCK - 1);
+    String shortRows = emit(device, Kernel.Stage.REPORT, 8 * BLOCK - 1);
     assertFalse(shortRows.contains("shifted") || shortRows.contains("persistent"), shortRows);
   }
 
