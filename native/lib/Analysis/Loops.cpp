@@ -57,7 +57,7 @@ uint64_t mostShortTrips(Operation *loop) {
     if (auto tile = dyn_cast<RankedTensorType>(access.getOffset().getType()))
       row = std::max<uint64_t>(row, tile.getShape().back());
   });
-  // A narrow tile walks down columns, and each trip takes whole lines of the cache.
+  // Many trips repay it even if each is small.
   return std::clamp(shortRow / row, fewTrips, 8 * fewTrips);
 }
 

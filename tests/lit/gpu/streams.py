@@ -48,9 +48,9 @@ class Kernel:
         start = self.let(f"tt.splat {argument} : {pointer} -> {tile}")
         return self.let(f"tt.addptr {start}, {offset} : {tile}, {self.tile('i32')}"), tile
 
-    def load(self, argument: str, offset: str) -> str:
+    def load(self, argument: str, offset: str, *mask: str) -> str:
         place, tile = self.place(argument, offset)
-        return self.let(f"tt.load {place} : {tile}")
+        return self.let(f"tt.load {', '.join([place, *mask])} : {tile}")
 
     def store(self, offset: str, value: str) -> None:
         place, tile = self.place("%to", offset)
@@ -188,6 +188,47 @@ def rows(k: Kernel) -> None:
     offset = k.linear("%i", k.shape[0], k.index())
     total = k.total(k.load("%from", offset), 0, "f32")
     k.store(offset, k.let(f"tt.splat {total} : f32 -> {k.tile('f32')}"))
+    k.end_loop()
+
+
+def cut_rows(k: Kernel) -> None:
+    """Each trip takes one row, which is shorter than the tile."""
+    inside = k.apply("cmpi slt,", k.index(), 1001)
+    k.begin_loop()
+    offset = k.linear("%i", 1001, k.index())
+    k.store(offset, k.load("%from", offset, inside))
+    k.end_loop()
+
+
+def total_after_loop(k: Kernel) -> None:
+    k.begin_loop()
+    k.store(k.index(), k.load("%from", k.linear("%i", k.shape[0], k.index())))
+    k.end_loop()
+    total = k.total(k.load("%to", k.index()), 0, "f32")
+    k.store(k.index(), k.let(f"tt.splat {total} : f32 -> {k.tile('f32')}"))
+
+
+def waiting(k: Kernel) -> None:
+    """Takes a lock, and then a sum."""
+    zero, one = (k.let(f"arith.constant {value} : i32") for value in (0, 1))
+    k.lines.append(f"""scf.while : () -> () {{
+        %old = tt.atomic_cas acq_rel, gpu, %keys, {zero}, {one} : (!tt.ptr<i32>, i32, i32) -> i32
+        %taken = arith.cmpi ne, %old, {zero} : i32
+        scf.condition(%taken)
+      }} do {{ scf.yield }}""")
+    running_sums(k)
+
+
+def short_rows(k: Kernel) -> None:
+    """Each trip sums rows that fit into a warp."""
+    shape = k.shape
+    k.begin_loop(shape[0])
+    offset = k.linear(k.apply("addi", "%i", k.index(0)), shape[1], k.index(1))
+    parts = k.load("%from", offset), k.load("%from", k.apply("addi", offset, 1 << 20))
+    products = k.let(f"arith.mulf {parts[0]}, {parts[1]} : {k.tile('f32')}")
+    sums = k.total(products, 1, k.tile("f32", [shape[0]]))
+    k.shape = shape[:1]
+    k.store(k.apply("addi", "%i", k.index()), sums)
     k.end_loop()
 
 

@@ -49,7 +49,7 @@ static bool hasLongRows(mem::AccessOpInterface access, Value extent) {
       return true;
     sources.insert_range(op->getOperands());
   }
-  return matchPattern(extent, m_Constant());
+  return getConstantIntValue(extent) == shapeOf(access.getOffset()).back();
 }
 
 void markSkews(const Schedule &schedule) {
