@@ -27,8 +27,10 @@ static void forEachBurst(Block &block, function_ref<void(ArrayRef<mem::AccessOpI
   }
 }
 
-static bool isWide(mem::AccessOpInterface load) {
-  return accessBytes(load) << attribute::map(load, attribute::vector)->size() == chunkBytes;
+/// A plain copy has no arithmetic that its loads could be put behind.
+static bool feedsWideArithmetic(mem::AccessOpInterface load) {
+  return accessBytes(load) << attribute::map(load, attribute::vector)->size() == chunkBytes &&
+         !llvm::all_of(usersThroughViews(load->getResult(0)), sched::isStore);
 }
 
 /// Loads that take many registers together tempt the assembler to use the first before it starts
@@ -42,7 +44,7 @@ static void pinBursts(const Schedule &schedule, Block &block) {
   forEachBurst(block, [&](ArrayRef<mem::AccessOpInterface> burst) {
     unsigned registers = 0;
     for (mem::AccessOpInterface load : burst)
-      registers += isInLoop || isWide(load) ? registersLoaded(schedule, load) : 0;
+      registers += isInLoop || feedsWideArithmetic(load) ? registersLoaded(schedule, load) : 0;
     bool areMany = registers >= manyRegisters;
     if (!isInLoop && (!areMany || registers > schedule.registerLimit() / 2))
       return;
