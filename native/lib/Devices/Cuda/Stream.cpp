@@ -2,7 +2,6 @@
 #include "Devices/Cuda/Context.h"
 #include "Service/Failure.h"
 
-#include <cstdlib>
 #include <cstring>
 
 namespace nereid::devices {
@@ -13,13 +12,6 @@ using launch_block::Signals;
 constexpr size_t signalsInPage = 4096 / sizeof(Signals);
 /// Launching a graph costs the host about as much as launching one kernel.
 constexpr size_t fewestStepsInGraph = 2;
-
-/// Temporary, to compare on a card. 1: in streams, 2: in graphs, 4: admit before the wait, 8: after
-/// it, 16: prefetch.
-unsigned trial() {
-  const char *text = std::getenv("NEREID_OVERLAP");
-  return text ? std::strtoul(text, nullptr, 10) : 27;
-}
 
 void setField(runtime::Block &block, unsigned offset, uint32_t value) {
   std::memcpy(reinterpret_cast<char *>(block.slots) + offset, &value, sizeof value);
@@ -71,13 +63,12 @@ struct CudaReplay final : runtime::Replay {
     CUgraphNode previous = nullptr;
     for (const runtime::Step &step : steps) {
       const auto &program = static_cast<const CudaProgram &>(*step.program);
-      bool overlaps = program.mayBeginEarly && context.driver.addGraphEdges && (trial() & 2);
+      bool overlaps = program.mayBeginEarly && context.driver.addGraphEdges;
       bool beginsEarly = overlaps && previous;
       runtime::Block block = step.block;
-      setField(block, launch_block::admitsNextOffset,
-               overlaps && &step != &steps.back() ? trial() >> 3 & 1 : 0);
+      setField(block, launch_block::admitsNextOffset, overlaps && &step != &steps.back() ? 1 : 0);
       setField(block, launch_block::prefetchingBlocksOffset,
-               beginsEarly && (trial() & 16) ? program.residentBlocks : 0);
+               beginsEarly ? program.residentBlocks : 0);
       void *parameters[] = {block.slots};
       CUDA_KERNEL_NODE_PARAMS launch{.func = program.function,
                                      .gridDimX = step.blocks[0],
@@ -163,7 +154,8 @@ struct CudaStream final : runtime::Stream {
     const auto &program = static_cast<const CudaProgram &>(*step.program);
     void *parameters[] = {const_cast<uint64_t *>(step.block.slots)};
     // It begins once the earlier launch's blocks have ended. Any sooner, its own would keep those
-    // of other queues off the card.
+    // of other queues off the card. A caller's stream may be under capture, which older drivers
+    // do not allow with this attribute.
     CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                             .value = {.programmaticStreamSerializationAllowed = 1}};
     CUlaunchConfig config{.gridDimX = step.blocks[0],
@@ -175,7 +167,7 @@ struct CudaStream final : runtime::Stream {
                           .sharedMemBytes = program.sharedBytes,
                           .hStream = stream,
                           .attrs = &early,
-                          .numAttrs = program.mayBeginEarly && isOwned && overlaps ? 1U : 0U};
+                          .numAttrs = program.mayBeginEarly && isOwned ? 1U : 0U};
     context.check(context->cuLaunchKernelEx(&config, program.function, parameters, nullptr),
                   "launch a kernel");
   }
@@ -223,7 +215,6 @@ struct CudaStream final : runtime::Stream {
   Context &context;
   CUstream stream = nullptr;
   bool isOwned = false;
-  bool overlaps = trial() & 1;
 };
 
 } // namespace
