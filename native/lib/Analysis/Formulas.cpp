@@ -1,7 +1,7 @@
 #include "Analysis/Formulas.h"
 
 #include "Analysis/Views.h"
-#include "Dialect/Dialects.h"
+#include "Dialect/Sched.h"
 #include "Element/ElementEmitter.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -31,13 +31,15 @@ bool isPointwise(Operation *op) {
   return isa<tt::JoinOp>(op) || (!isa<arith::ConstantOp>(op) && ElementEmitter::isElementwise(op));
 }
 
-Formulas::Formulas(Operation *function) {
+Formulas::Formulas(Operation *function, function_ref<bool(Operation *)> isLookedUp) {
   llvm::SetVector<Value> addresses = addressTiles(function);
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op->getNumResults() == 0 || !isTile(op->getResult(0)))
       return;
     bool isView = viewOf(op->getResult(0)).has_value();
-    if (!isView && !isPointwise(op) && !isa<arith::ConstantOp, tt::MakeRangeOp>(op))
+    if (!isView && !isPointwise(op) &&
+        !isa<arith::ConstantOp, tt::MakeRangeOp, sched::LookupOp>(op) &&
+        !(isLookedUp && isLookedUp(op)))
       return;
     unsigned depth = 0;
     for (Value operand : op->getOperands()) {
@@ -45,7 +47,7 @@ Formulas::Formulas(Operation *function) {
         return;
       depth = std::max(depth, depths.lookup(operand) + (isView ? 0 : 1));
     }
-    if (isView ||
+    if (isView || isa<sched::LookupOp>(op) ||
         depth <= (addresses.contains(op->getResult(0)) ? maxAddressDepth : maxFormulaDepth))
       for (Value result : op->getResults())
         depths[result] = depth;

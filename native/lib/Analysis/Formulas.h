@@ -11,7 +11,9 @@ namespace nereid {
 /// work out any of its elements where it needs them.
 class Formulas {
 public:
-  explicit Formulas(mlir::Operation *function);
+  /// `isLookedUp` tells the loads that are to count as functions of their operands.
+  explicit Formulas(mlir::Operation *function,
+                    llvm::function_ref<bool(mlir::Operation *)> isLookedUp = nullptr);
 
   bool contains(mlir::Value tile) const { return depths.contains(tile); }
 

@@ -14,7 +14,8 @@ namespace nereid::sched {
 
 /// Whether it is a `mem.load`, or an access that one has become.
 inline bool isLoad(mlir::Operation *op) {
-  return mlir::isa<mem::LoadOp, StartLoadOp, PrefetchOp, FetchOp, StartCopyOp, CopyOp>(op);
+  return mlir::isa<mem::LoadOp, StartLoadOp, LookupOp, PrefetchOp, FetchOp, StartCopyOp, CopyOp>(
+      op);
 }
 
 /// The same for `mem.store`.

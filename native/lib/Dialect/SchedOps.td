@@ -105,6 +105,20 @@ def Sched_FinishLoadOp : Sched_Op<"finish_load", [Pure]> {
   let assemblyFormat = "$token attr-dict `:` type($result)";
 }
 
+def Sched_LookupOp : Sched_AccessOp<"lookup", (ins Mem_Elements:$other), "getOther()",
+    [Sched_Reads, AllTypesMatch<["other", "result"]>, Mem_Like<"other", "offset", 64>]> {
+  let summary = "A load of constant memory as a formula: each user loads the elements that it needs";
+  let results = (outs Mem_Elements:$result);
+  let assemblyFormat = address # "`,` $other attr-dict `:` type($other) `,` type($offset)";
+}
+
+def Sched_EvaluateOp : Sched_Op<"evaluate", [Sched_Writes]> {
+  let summary = "Works out a formula here, for a later user in the same layout";
+  let description = "That user needs no element that has any of the index bits in `skipped`.";
+  let arguments = (ins Tt_NumberTile:$tile, I32Attr:$skipped);
+  let assemblyFormat = "$tile attr-dict `:` type($tile)";
+}
+
 def Sched_PrefetchOp : Sched_AccessOp<"prefetch", (ins TypeAttr:$element), "getElement()",
                                       [Sched_Writes]> {
   let summary = "Asks the L2 cache for the elements that are in bounds";
@@ -207,11 +221,12 @@ defvar Sched_Copying = (ins TypeAttr:$element, I32Attr:$axis, I32Attr:$bytes);
 
 def Sched_FetchOp : Sched_AccessOp<"fetch",
     !con((ins Optional<Sched_Box>:$box, Optional<Sched_TensorMap>:$map, I32Attr:$sharedAxis,
-              UnitAttr:$boxed, UnitAttr:$ahead), Sched_Copying),
+              UnitAttr:$boxed, UnitAttr:$ahead, UnitAttr:$gathered), Sched_Copying),
     "getElement()", [Sched_Reads, AttrSizedOperandSegments]> {
   let summary = "A load into shared memory that is not yet scheduled";
   let description = [{
-    The copy engine moves it if it has a `map`. With `ahead`, it can run ahead of its loop.
+    The copy engine moves it if it has a `map`, and the producer's threads do if it is `gathered`.
+    With `ahead`, it can run ahead of its loop.
   }];
   let results = (outs Tt_NumberTile:$result);
   let regions = (region MaxSizedRegion<1>:$conversion);
@@ -333,6 +348,12 @@ def Sched_LoadBoxesOp : Sched_Op<"load_boxes", [Sched_Writes, SameVariadicOperan
   }];
 }
 
+def Sched_ExpectCopiesOp : Sched_Op<"expect_copies", [Sched_Writes]> {
+  let summary = "The slot is not full until the copies that the thread has started have arrived";
+  let arguments = (ins Sched_Buffer:$ring, I32:$slot);
+  let assemblyFormat = "$ring `[` $slot `]` attr-dict";
+}
+
 def Sched_PublishOp : Sched_Op<"publish", [Sched_Writes]> {
   let summary = "The slot is full as soon as the copy engine has done its part";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot);
@@ -343,13 +364,6 @@ def Sched_ReleaseOp : Sched_Op<"release", [Sched_Writes]> {
   let summary = "Gives a slot back. It is `fenced` if threads have read it, and not only `wgmma`";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot, I1:$guard, UnitAttr:$fenced);
   let assemblyFormat = "$ring `[` $slot `]` `if` $guard attr-dict";
-}
-
-def Sched_MeetOp : Sched_Op<"meet", [Sched_Writes]> {
-  let summary = "One of two warp groups waits here for the other, which has a `sched.meet` elsewhere";
-  let description = "Nothing between the two may wait for both groups.";
-  let arguments = (ins I32Attr:$group);
-  let assemblyFormat = "$group attr-dict";
 }
 
 // Registers.

@@ -53,6 +53,7 @@ ArrayRef<PrepareStep> prepareSteps() {
       {"split-pointers", splitPointers},
       {"unwrap-rank-zero", unwrapRankZero},
       {"simplify", simplifyKernel},
+      {"separate-while-bodies", separateWhileBodies},
       {"unroll-short-whiles", unrollShortWhiles},
       {"unroll-element-loops", unrollElementLoops},
       {"narrow-arithmetic", narrowArithmetic},

@@ -57,6 +57,10 @@ void arrive(Builder &builder, Value *barrier, Value *condition) {
       .emit();
 }
 
+void expectCopies(Builder &builder, Value *barrier) {
+  Ptx(builder, "cp.async.mbarrier.arrive.shared::cta.b64").address(barrier).emit();
+}
+
 void expectBytes(Builder &builder, Value *barrier, unsigned bytes) {
   Ptx(builder, "mbarrier.expect_tx.relaxed.cta.shared::cta.b64")
       .address(barrier)
@@ -95,14 +99,6 @@ Value *readLane(Builder &builder, Value *word, Value *lane) {
 Value *ballot(Builder &builder, Value *condition) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
                                  {builder.getInt32(~0U), condition});
-}
-
-void waitAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition) {
-  Ptx(builder, "barrier.sync")
-      .literal(Twine(number))
-      .literal(Twine(threads))
-      .when(condition)
-      .emit();
 }
 
 Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition,

@@ -22,6 +22,8 @@ void storeMatrices(Builder &builder, llvm::Value *row, llvm::ArrayRef<llvm::Valu
 
 void initBarrier(Builder &builder, llvm::Value *barrier, unsigned arrivals);
 void arrive(Builder &builder, llvm::Value *barrier, llvm::Value *condition);
+/// The current phase also waits for the `cp.async` copies that the thread has started.
+void expectCopies(Builder &builder, llvm::Value *barrier);
 /// The barrier's phase also waits for this many bytes from the copy engine.
 void expectBytes(Builder &builder, llvm::Value *barrier, unsigned bytes);
 void arriveExpecting(Builder &builder, llvm::Value *barrier, unsigned bytes);
@@ -31,8 +33,6 @@ void waitForPhase(Builder &builder, llvm::Value *barrier, llvm::Value *parity);
 llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 /// A bit for each lane in which the condition holds.
 llvm::Value *ballot(Builder &builder, llvm::Value *condition);
-/// The `threads` threads need not come to the same instruction.
-void waitAtBarrier(Builder &builder, unsigned number, unsigned threads, llvm::Value *condition);
 /// Waits at a barrier for `threads` threads, and tells whether the condition holds in any of them.
 /// It is aligned if all of them come to this same instruction.
 llvm::Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads,

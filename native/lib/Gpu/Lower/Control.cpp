@@ -6,6 +6,16 @@ using namespace llvm;
 
 namespace nereid::gpu {
 
+/// If the loop has left products running, the program first waits for them.
+static void stopAfter(const Context &context, mlir::Operation *loop, Value *stops) {
+  Code &code = context.code;
+  // Hidden from LLVM, which would make a second way out of it again.
+  context.polls->pendingStop =
+      code.CreateIsNotNull(context.team->machine.opaque(code.CreateZExt(stops, code.getInt32Ty())));
+  if (!isa<sched::WaitProductsOp>(loop->getNextNode()))
+    context.polls->exitIfPending(context);
+}
+
 void emitFor(const Context &context, mlir::scf::ForOp loop) {
   Code &code = context.code;
   Values &values = *context.values;
@@ -52,13 +62,8 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
       return goesOn.only();
     });
   });
-  if (stopsAfterwards) {
-    // Hidden from LLVM, which would make a second way out of it again.
-    context.polls->pendingStop = code.CreateIsNotNull(
-        context.team->machine.opaque(code.CreateZExt(stops.only(), code.getInt32Ty())));
-    if (!isa<sched::WaitProductsOp>(loop->getNextNode()))
-      context.polls->exitIfPending(context);
-  }
+  if (stopsAfterwards)
+    stopAfter(context, loop, stops.only());
   carried.bind(context, loop.getResults());
 }
 
@@ -66,19 +71,39 @@ void emitWhile(const Context &context, mlir::scf::WhileOp loop) {
   Carried tested(context, loop.getBeforeArguments());
   Carried passed(context, loop.getAfterArguments());
   tested.receive(context, loop.getInits());
-  context.code.loop([&] {
-    tested.bind(context, loop.getBeforeArguments());
-    emitBlock(context, *loop.getBeforeBody());
-    passed.receive(context, loop.getConditionOp().getArgs());
-    Value *goesOn = context.polls->afterTrip(
-        context, loop, context.values->scalar(loop.getConditionOp().getCondition()));
-    context.code.branch(goesOn, [&] {
-      passed.bind(context, loop.getAfterArguments());
-      emitBlock(context, *loop.getAfterBody());
-      tested.receive(context, loop.getYieldedValues());
+  auto test = [&](const Context &own) {
+    tested.bind(own, loop.getBeforeArguments());
+    emitBlock(own, *loop.getBeforeBody());
+    passed.receive(own, loop.getConditionOp().getArgs());
+    return own.values->scalar(loop.getConditionOp().getCondition());
+  };
+  auto body = [&] {
+    passed.bind(context, loop.getAfterArguments());
+    emitBlock(context, *loop.getAfterBody());
+    tested.receive(context, loop.getYieldedValues());
+  };
+  if (!isa<sched::WaitProductsOp>(loop->getNextNode())) {
+    context.code.loop([&] {
+      Value *goesOn = context.polls->afterTrip(context, loop, test(context));
+      context.code.branch(goesOn, body);
+      return goesOn;
     });
-    return goesOn;
-  });
+  } else {
+    // With products in flight, the way out has to be at the bottom; see `emitFor`.
+    Variables stops(context.code, context.code.getFalse());
+    auto goesOn = [&] {
+      // Neither copy of the test may find the other's values.
+      Values inner = context.innerValues(*context.team);
+      return context.polls->leaveIfStopped(context, loop, test(context.with(inner)), stops);
+    };
+    context.code.branch(goesOn(), [&] {
+      context.code.loop([&] {
+        body();
+        return goesOn();
+      });
+    });
+    stopAfter(context, loop, stops.only());
+  }
   passed.bind(context, loop.getResults());
 }
 

@@ -145,7 +145,8 @@ void emitStartCopy(const Context &context, sched::StartCopyOp copy) {
   Registers token = {code.both(guard, code.CreateNot(isFast)), copies};
   append_range(token, copier.start(context, threads, guard, copies));
   context.values->define(copy, token);
-  context.note(copy, (copier.isAsync() ? "cp.async, " : "ld.global and st.shared, ") +
+  context.note(copy, Twine(copier.isAsync() ? "cp.async" : "ld.global and st.shared") +
+                         (context.isProducer ? " by the producer, " : ", ") +
                          Twine(copy.getBytes()) + " bytes");
 }
 

@@ -50,6 +50,11 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::FinishLoadOp load) {
         load.getSkewed() ? emitFinishSkewedLoad(context, load) : emitFinishLoad(context, load);
       })
+      .Case([&](sched::EvaluateOp early) {
+        Layout layout{context.schedule.threadsOf(early),
+                      indexBits(early.getTile()) & ~early.getSkipped()};
+        context.values->at(early.getTile(), layout.threads, layout.offsets());
+      })
       .Case([&](sched::PrefetchOp prefetch) { emitPrefetch(context, prefetch); })
       .Case([&](sched::SkewedStoreOp store) { emitSkewedStore(context, store); })
       .Case([&](sched::LocateSegmentsOp locate) { emitLocateSegments(context, locate); })
@@ -74,7 +79,10 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::ReceiveOp take) { defineAs(buffers.receive(context, take.getRing())); })
       .Case([&](sched::PublishOp publish) { Buffers::publish(context, publish); })
       .Case([&](sched::ReleaseOp release) { Buffers::release(context, release); })
-      .Case([&](sched::MeetOp meet) { context.team->meet(meet.getGroup()); })
+      .Case([&](sched::ExpectCopiesOp expect) {
+        ptx::expectCopies(code, Buffers::barrier(context, expect.getRing(), get(expect.getSlot()),
+                                                 Buffers::Barrier::Full));
+      })
       .Case([&](sched::ConvertOp convert) { context.values->convert(convert); })
       .Case([&](sched::WaitProductsOp wait) { emitWaitProducts(context, wait); })
       .Case([&](sched::LaneOp) {
@@ -89,7 +97,7 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::BallotOp vote) { defineAs(ptx::ballot(code, get(vote.getCondition()))); })
       // Their users read what they need of these.
       .Case<sched::BoxOp, sched::TensorMapOp, sched::AllocOp, sched::RingOp, sched::FreeOp,
-            sched::ReadOp>([](auto) {});
+            sched::ReadOp, sched::LookupOp>([](auto) {});
 }
 
 } // namespace
@@ -133,7 +141,7 @@ void emitOperation(const Context &context, mlir::Operation *op) {
 
 void emitBlock(const Context &context, mlir::Block &block) {
   // A branch would keep the assembler from overlapping products.
-  FaultBatch faults(context.launch, context.schedule.products.empty());
+  FaultBatch faults(context.launch, context.isProducer || context.schedule.products.empty());
   // While the last load is under way, a report costs no time, and frees the offsets' registers.
   mlir::Operation *afterLoads = nullptr;
   for (mlir::Operation &op : block)

@@ -152,6 +152,18 @@ Value *Polls::afterTrip(const Context &context, mlir::Operation *loop, Value *go
   return pollIfSpent(context, loop, goesOn);
 }
 
+Value *Polls::leaveIfStopped(const Context &context, mlir::Operation *loop, Value *goesOn,
+                             Variables &stops) {
+  Code &code = context.code;
+  if (runnersOf(context, loop) != WholeProgram)
+    return afterTrip(context, loop, goesOn);
+  code.rarely(spend(context, loop), [&] {
+    stops.set(askTogether(context, loop));
+    cyclesLeft[WholeProgram].set(code.getInt32(budgetOf(context.schedule)));
+  });
+  return code.both(goesOn, code.CreateNot(stops.only()));
+}
+
 Value *Polls::spend(const Context &context, mlir::Operation *loop, Value *trips) {
   Code &code = context.code;
   if (cyclesOf(loop) == 0)

@@ -42,6 +42,9 @@ public:
   /// `trips`, an i32, lets one call stand for several.
   llvm::Value *afterTrip(const Context &context, mlir::Operation *loop, llvm::Value *goesOn,
                          llvm::Value *trips = nullptr);
+  /// The same, but a program that is to stop only leaves the loop, and sets `stops`.
+  llvm::Value *leaveIfStopped(const Context &context, mlir::Operation *loop, llvm::Value *goesOn,
+                              Variables &stops);
   /// The steps of `afterTrip`. `spend` gives `isSpent`, which is false after any poll.
   llvm::Value *spend(const Context &context, mlir::Operation *loop, llvm::Value *trips = nullptr);
   llvm::Value *isSpent(const Context &context, mlir::Operation *loop) const;

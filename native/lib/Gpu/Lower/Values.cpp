@@ -142,9 +142,33 @@ Registers Values::compute(mlir::Operation *op, const LinearMap &threads,
   }
   if (auto pairs = dyn_cast<tt::JoinOp>(op))
     return join(pairs, threads, offsets);
+  if (auto lookup = dyn_cast<sched::LookupOp>(op))
+    return lookUp(lookup, threads, offsets);
   auto operands = map_to_vector<3>(
       op->getOperands(), [&](mlir::Value operand) { return at(operand, threads, offsets); });
   return elementwise(op, operands, offsets);
+}
+
+Registers Values::lookUp(sched::LookupOp op, const LinearMap &threads, ArrayRef<uint32_t> offsets) {
+  Code &code = team.code;
+  unsigned argument = *op.getKnownArgument();
+  unsigned bytes = accessBytes(op);
+  Value *start = code.CreateIntToPtr(launch.address(argument), code.getPtrTy(globalAddressSpace));
+  Value *length = code.CreateLShr(launch.lengthInBytes(argument), Log2_32(bytes));
+  Registers loaded;
+  for (auto [index, isWanted, other] :
+       zip_equal(at(op.getOffset(), threads, offsets), at(op.getMask(), threads, offsets),
+                 at(op.getOther(), threads, offsets))) {
+    Value *fails = schedule.checks(op) ? code.both(isWanted, code.CreateICmpUGE(index, length))
+                                       : code.getFalse();
+    launch.reportFault(fails, op, code.getInt32(argument), index);
+    Registers words = team.machine.load(
+        code.advance(start, code.times(index, bytes)), code.both(isWanted, code.CreateNot(fails)),
+        code.pack(code.choose(fails, Constant::getNullValue(other->getType()), other)),
+        {.isReadOnly = true});
+    loaded.push_back(code.unpack(words, other->getType()).front());
+  }
+  return loaded;
 }
 
 Registers Values::join(tt::JoinOp op, const LinearMap &threads, ArrayRef<uint32_t> offsets) {

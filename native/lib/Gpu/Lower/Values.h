@@ -51,6 +51,7 @@ private:
 
   /// The distinct elements of a value's `tile` that the thread needs in another layout.
   Held pick(mlir::Value value, const Held &tile, const LinearMap &threads);
+  Registers lookUp(sched::LookupOp op, const LinearMap &threads, llvm::ArrayRef<uint32_t> offsets);
   Registers join(tt::JoinOp op, const LinearMap &threads, llvm::ArrayRef<uint32_t> offsets);
   Registers elementwise(mlir::Operation *op, llvm::ArrayRef<Registers> operands,
                         llvm::ArrayRef<uint32_t> offsets);

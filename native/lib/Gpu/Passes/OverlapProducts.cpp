@@ -8,11 +8,10 @@
 //                                          %p, %sum = work(%s), f(%next)
 //                                        tt.dot %p, %last_v, %sum
 //
-// Two warp groups also take turns to start the pair, so that one works while the other multiplies.
+// Two warp groups fall into turns by themselves. A barrier that enforced those was slower.
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
-#include "Gpu/Schedule/Conversions.h"
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Transforms/Lookahead.h"
 #include "Gpu/Transforms/SharedBudget.h"
@@ -139,19 +138,10 @@ void sinkToEnd(const Deferred &last) {
       end = update;
 }
 
-/// Whether the threads can start a product without meeting to exchange its operands.
-bool startsAlone(const Schedule &schedule, tt::DotOp dot) {
-  Product product(dot, schedule.target);
-  return isAtHand(schedule, dot.getC(), product.threads) &&
-         isAtHand(schedule, product.left.tile, product.operandThreads(product.left));
-}
-
 class Overlapper {
 public:
-  Overlapper(const Schedule &schedule, Deferred found)
-      : last(std::move(found)), loop(cast<scf::ForOp>(last.dot->getParentOp())),
-        takesTurns(schedule.warps == twoGroupsWarps && startsAlone(schedule, last.first) &&
-                   startsAlone(schedule, last.dot)) {}
+  explicit Overlapper(Deferred found)
+      : last(std::move(found)), loop(cast<scf::ForOp>(last.dot->getParentOp())) {}
 
   void run() {
     TileBuilder b(loop);
@@ -218,13 +208,9 @@ private:
   }
 
   void startPair(TileBuilder &b, IRMapping &mapping, ValueRange carried) {
-    if (takesTurns)
-      b.create<sched::MeetOp>(1);
     attribute::mark(b.clone(*last.first, mapping), attribute::async);
     mapping.map(last.sum, finish(b, carried));
     attribute::mark(mapping.lookup(last.sum).getDefiningOp(), attribute::async);
-    if (takesTurns)
-      b.create<sched::MeetOp>(0);
   }
 
   /// The product that an earlier trip has left.
@@ -252,7 +238,6 @@ private:
 
   Deferred last;
   scf::ForOp loop;
-  bool takesTurns;
 };
 
 } // namespace
@@ -273,7 +258,7 @@ void overlapProducts(const Schedule &schedule) {
   };
   for (const Deferred &last : found)
     if (fits(last.first) && fits(last.dot))
-      Overlapper(schedule, last).run();
+      Overlapper(last).run();
   eraseDeadOperations(schedule.function);
 }
 

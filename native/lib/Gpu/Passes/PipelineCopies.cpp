@@ -11,7 +11,6 @@
 #include "Gpu/Transforms/Fetching.h"
 #include "Gpu/Transforms/Lookahead.h"
 #include "Gpu/Transforms/SharedBudget.h"
-#include "Layout/Layout.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
@@ -106,17 +105,9 @@ private:
   Value startCopy(sched::FetchOp fetch, Value buffer, Value slot, unsigned offset,
                   Value guard) const {
     TileBuilder b(fetch);
-    auto copy = b.create<sched::StartCopyOp>(
-        fetch.getArgument(), fetch.getOffset(), fetch.getMask(),
-        b.create<sched::PlaceOp>(placeFor(fetch), buffer, slot, offset), guard, fetch.getBox(),
-        fetch.getElement(), fetch.getAxis(), fetch.getBytes(), fetch.getAmong());
-    attribute::inherit(fetch, copy);
-    SmallVector<uint32_t> order = bitsAlong(shapeOf(fetch), fetch.getAxis());
-    unsigned chunkBits = llvm::Log2_32(fetch.getBytes() / accessBytes(fetch));
-    attribute::setMap(
-        copy, attribute::threads,
-        Layout::blocked(ArrayRef(order).drop_front(chunkBits), 0, schedule.threadBits()).threads);
-    return copy;
+    return createStartCopy(b, fetch,
+                           b.create<sched::PlaceOp>(placeFor(fetch), buffer, slot, offset), guard,
+                           copyLayout(fetch, schedule.threadBits()));
   }
 
   void commit(TileBuilder &b) const {

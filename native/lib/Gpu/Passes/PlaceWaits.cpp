@@ -7,8 +7,8 @@
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Schedule/Product.h"
-#include "Gpu/Transforms/Lookahead.h"
 #include "Gpu/Transforms/Occupancy.h"
+#include "Gpu/Transforms/Round.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -45,7 +45,7 @@ bool mayEndProgram(Operation *op) {
 class WaitPlacer {
 public:
   WaitPlacer(const Schedule &schedule, Block &block, unsigned registers)
-      : schedule(schedule), block(block), registers(registers) {}
+      : schedule(schedule), block(block), round(Round::of(block)), registers(registers) {}
 
   void run() {
     for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
@@ -133,6 +133,13 @@ private:
            cast<tt::DotOp>(*dot->user_begin()).getC() == dot;
   }
 
+  static void waitFor(TileBuilder &b, ValueRange products, size_t pending) {
+    auto wait = b.create<sched::WaitProductsOp>(products.getTypes(), products, pending);
+    attribute::copyLayouts(products, wait.getResults());
+    for (auto [product, result] : llvm::zip_equal(products, wait.getResults()))
+      product.replaceAllUsesExcept(result, wait);
+  }
+
   void land(size_t count, Operation *position) {
     if (count == 0)
       return;
@@ -141,11 +148,7 @@ private:
       if (!isContinued(each.dot))
         products.push_back(tt::DotOp(each.dot));
     TileBuilder b(position);
-    auto wait = b.create<sched::WaitProductsOp>(ValueRange(products).getTypes(), products,
-                                                running.size() - count);
-    attribute::copyLayouts(products, wait.getResults());
-    for (auto [product, result] : llvm::zip_equal(products, wait.getResults()))
-      product.replaceAllUsesExcept(result, wait);
+    waitFor(b, products, running.size() - count);
     for (const Running &each : ArrayRef(running).take_front(count))
       for (Operation *release : each.waiting)
         release->moveBefore(position);
@@ -165,32 +168,32 @@ private:
   }
 
   bool canStayInFlight(const Running &product) const {
-    auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
     tt::DotOp dot = product.dot;
-    tt::DotOp last = lastOfSum(dot);
-    auto sum = dyn_cast<BlockArgument>(firstOfSum(dot).getC());
     bool startsRunning =
         llvm::any_of(running, [&](const Running &each) { return each.dot == firstOfSum(dot); });
-    if (!loop || !sum || !startsRunning || sum.getOwner() != &block || !sum.hasOneUse() ||
-        !last->hasOneUse() || loop.getTiedLoopYieldedValue(sum)->get() != last ||
-        attribute::layout(sum) != attribute::layout(dot) ||
+    if (!round || !startsRunning || !round->resultOf(firstOfSum(dot).getC(), lastOfSum(dot)) ||
         !Product(dot, schedule.target).canOutlastTrip())
       return false;
-    if (holds(loop, [&](Operation *op) { return op != loop && mayEndProgram(op); }))
-      return false;
+    Operation *loop = round->loop();
+    bool isBody = block.getParentOp() == loop && isa<scf::ForOp>(loop);
+    // Only the block itself knows which of its products and slots are in flight.
+    auto interferes = [&](Operation *op) {
+      return (op != loop && mayEndProgram(op)) ||
+             (!isBody && isa<tt::DotOp, sched::ReceiveOp>(op) && op->getBlock() != &block);
+    };
     auto staysPut = [&](Value operand) {
       Value buffer = bufferOf(operand);
       if (!loop->isAncestor(readOf(operand)))
         return true;
       auto ring = buffer.getDefiningOp<sched::RingOp>();
-      return ring ? ring.getSlots() > 1 : buffer.getDefiningOp<sched::AllocOp>().getLags();
+      return ring ? ring.getSlots() > 1
+                  : isBody && buffer.getDefiningOp<sched::AllocOp>().getLags();
     };
-    return staysPut(dot.getA()) && staysPut(dot.getB());
+    return !holds(loop, interferes) && staysPut(dot.getA()) && staysPut(dot.getB());
   }
 
-  /// The loop goes under a branch of its own, so that only a path with products reaches their wait.
-  void keepInFlight() {
-    auto loop = cast<scf::ForOp>(block.getParentOp());
+  /// Puts it under a branch of its own, so that only a path with products reaches their wait.
+  static void skipIfEmpty(scf::ForOp loop) {
     TileBuilder b(loop);
     auto branch =
         b.create<scf::IfOp>(loop.getResultTypes(),
@@ -203,43 +206,44 @@ private:
     b.setInsertionPointToEnd(branch.elseBlock());
     b.create<scf::YieldOp>(loop.getInitArgs());
     b.setInsertionPointToEnd(branch.thenBlock());
-    auto yield = b.create<scf::YieldOp>(loop.getResults());
-    loop->moveBefore(yield);
+    loop->moveBefore(b.create<scf::YieldOp>(loop.getResults()));
+  }
 
+  void keepInFlight() {
+    if (auto counted = dyn_cast<scf::ForOp>(round->loop()))
+      skipIfEmpty(counted);
     TileBuilder end(block.getTerminator());
     end.create<sched::WaitProductsOp>(TypeRange(), ValueRange(), running.size());
-    SmallVector<OpOperand *> sums;
+    SmallVector<Value> sums;
     SmallVector<sched::ReleaseOp> releases;
     for (Running &each : running) {
-      if (auto sum = dyn_cast<BlockArgument>(each.dot.getC())) {
+      if (isa<BlockArgument>(each.dot.getC())) {
         attribute::mark(each.dot, attribute::chained);
-        sums.push_back(&yield->getOpOperand(sum.getArgNumber() - 1));
+        sums.push_back(round->resultOf(each.dot.getC(), lastOfSum(each.dot)));
+        attribute::copyLayouts(each.dot.getC(), sums.back());
       }
       for (Operation *release : each.waiting)
         releases.push_back(cast<sched::ReleaseOp>(release));
     }
-    TileBuilder after(yield);
-    auto products = llvm::map_to_vector(sums, [](OpOperand *sum) { return sum->get(); });
-    auto wait = after.create<sched::WaitProductsOp>(ValueRange(products).getTypes(), products, 0);
-    attribute::copyLayouts(products, wait.getResults());
-    for (auto [sum, result] : llvm::zip_equal(sums, wait.getResults()))
-      sum->set(result);
+    TileBuilder after(round->loop()->getNextNode());
+    waitFor(after, sums, 0);
 
     for (sched::ReleaseOp release : releases) {
-      Value previous =
-          carry(&block, TileBuilder(block.getParentOp()).integer(b.getI32Type(), -1)).front();
-      passOn(previous, release.getSlot());
-      end.create<sched::ReleaseOp>(release.getRing(), previous,
-                                   end.compare(arith::CmpIPredicate::sge, previous, 0),
+      auto giveBack = [&](TileBuilder &b, Value slot) {
+        b.create<sched::ReleaseOp>(release.getRing(), slot,
+                                   b.compare(arith::CmpIPredicate::sge, slot, 0),
                                    release.getFenced());
-      after.create<sched::ReleaseOp>(release.getRing(), block.getParentOp()->getResults().back(),
-                                     after.integer(b.getI1Type(), 1), release.getFenced());
+      };
+      Value none = TileBuilder(round->loop()).integer(end.getI32Type(), -1);
+      giveBack(end, round->carry(none, release.getSlot()));
+      giveBack(after, round->loop()->getResults().back());
       release.erase();
     }
   }
 
   const Schedule &schedule;
   Block &block;
+  std::optional<Round> round;
   /// That a thread needs, were it to wait for each product at once.
   unsigned registers;
   /// Oldest first.

@@ -39,6 +39,7 @@ struct Candidate {
   unsigned distance = 0;
   bool runsAhead = false;
   Value map;
+  bool isGathered = false;
   /// Why the copy engine does not move it.
   std::string reason;
 };
@@ -101,7 +102,7 @@ public:
     if (schedule.target.hasCopyEngine())
       offerToEngine();
     llvm::erase_if(candidates, [&](const Candidate &candidate) {
-      return !candidate.map && !suitsThreads(candidate);
+      return !candidate.map && !candidate.isGathered && !suitsThreads(candidate);
     });
     for (Candidate &candidate : candidates)
       if (candidate.reason.empty() && !candidate.map && bytesAtOnce(candidate) < chunkBytes)
@@ -283,6 +284,19 @@ private:
       if (!candidate.map)
         candidate.reason = "the launch has no room for another tensor map";
     }
+    for (Candidate &candidate : candidates)
+      candidate.isGathered = !candidate.map && suitsProducer(candidate, slice);
+  }
+
+  /// A whole warp group has time for an operand beside those of the engine. That spares the
+  /// consumers a barrier in each trip.
+  bool suitsProducer(const Candidate &candidate, std::optional<Slice> slice) const {
+    auto isBeside = [&](const Candidate &other) {
+      return other.map && other.load()->getBlock() == candidate.load()->getBlock();
+    };
+    return producerWarps(schedule) > 1 && candidate.distance == 0 && candidate.isInLoop() &&
+           bytesAtOnce(candidate) == chunkBytes && llvm::any_of(candidates, isBeside) &&
+           joins(*slice, candidate);
   }
 
   bool suitsThreads(const Candidate &candidate) const {
@@ -306,15 +320,15 @@ private:
     mem::LoadOp load = candidate.load();
     // One test of a box stands for the checks of all its lanes, but takes a slow path along. For
     // the producer, lanes have the gain that they also serve where the box does not hold.
-    bool boxed =
-        transfer.boxBytes > transfer.laneBytes ||
-        (transfer.boxBytes == transfer.laneBytes && !candidate.map && schedule.checks(load));
+    bool boxed = transfer.boxBytes > transfer.laneBytes ||
+                 (transfer.boxBytes == transfer.laneBytes && !candidate.map &&
+                  !candidate.isGathered && schedule.checks(load));
     Value box = boxed || candidate.map ? transfer.createBox(schedule) : nullptr;
     TileBuilder b(load);
     auto fetch = b.create<sched::FetchOp>(
         transfer.tile.getType(), load.getArgument(), load.getOffset(), load.getMask(), box,
-        candidate.map, transfer.sharedAxis, boxed, candidate.runsAhead, load.getElementType(),
-        transfer.memoryAxis, bytesAtOnce(candidate), load.getAmong());
+        candidate.map, transfer.sharedAxis, boxed, candidate.runsAhead, candidate.isGathered,
+        load.getElementType(), transfer.memoryAxis, bytesAtOnce(candidate), load.getAmong());
     attribute::inherit(load, fetch);
     attribute::setText(fetch, attribute::reason, candidate.reason);
     if (candidate.map && canBePacked(candidate))

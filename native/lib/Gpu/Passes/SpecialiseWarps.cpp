@@ -1,4 +1,5 @@
-// Hands the fetches that the copy engine moves to warps of their own. These producer warps run a
+// Hands the fetches that the copy engine moves, and gathers beside them, to warps of their own.
+// These producer warps run a
 // copy of the kernel's control flow and addresses, as far ahead as their rings of slots allow.
 //
 //     %a = sched.fetch ... by %map       producer: %slot = sched.acquire %ring
@@ -25,6 +26,10 @@ namespace {
 /// Tiles that arrive together, in one slot.
 struct Batch {
   Operation *parent() const { return fetches.front()->getParentOp(); }
+
+  auto byEngine() const {
+    return llvm::filter_to_vector(fetches, [](sched::FetchOp fetch) { return !!fetch.getMap(); });
+  }
 
   SmallVector<sched::FetchOp, 2> fetches;
   SmallVector<unsigned, 2> offsets;
@@ -55,7 +60,7 @@ bool canWaitFor(const Batch &batch, sched::FetchOp fetch) {
 std::vector<Batch> findBatches(tt::FuncOp function) {
   std::vector<Batch> batches;
   function.walk([&](sched::FetchOp fetch) {
-    if (!fetch.getMap())
+    if (!isProducers(fetch))
       return;
     if (batches.empty() || !canWaitFor(batches.back(), fetch))
       batches.push_back({.lastUser = fetch});
@@ -121,6 +126,8 @@ public:
     bool takesTurns = programsAreEquallyLong(function);
     // A program that ends can use its rings as scratch memory, but one that goes on cannot.
     bool isPersistent = fits(slots, true) && (takesTurns || gainsFromDrawing(slots));
+    if (isPersistent)
+      doubleLoneSlots(slots);
     createRoles(slots);
     if (isPersistent)
       attribute::mark(function, attribute::persistent);
@@ -148,6 +155,7 @@ public:
     }
     for (auto &[block, inBlock] : ofProducer)
       produce(block, inBlock);
+    lookUpTiles(roles.getProducer());
     if (!isPersistent)
       freeRings();
     for (const Batch &batch : batches)
@@ -158,7 +166,8 @@ private:
   SharedBudget budgetFor(unsigned slots) const {
     SharedBudget budget(schedule);
     for (const Ring &ring : rings)
-      budget.add(function, function, uint64_t{ring.slotBytes} * (ring.servesLoop ? slots : 1));
+      budget.add(function, function,
+                 uint64_t{ring.slotBytes} * (ring.servesLoop ? slots : loneSlots));
     budget.addFetches(slots);
     return budget;
   }
@@ -189,16 +198,30 @@ private:
     return slots;
   }
 
+  /// A second slot lets the next program's tile come while this one's is in use. It may take the
+  /// place of a loop's slots, if those are many.
+  void doubleLoneSlots(unsigned &slots) {
+    constexpr unsigned deepEnough = 4;
+    if (!fillsProcessor(schedule, budgetFor(slots)))
+      return;
+    loneSlots = 2;
+    unsigned fewer = slots;
+    while (fewer > deepEnough && !function->hasAttr(attribute::stages) && !fits(fewer, true))
+      --fewer;
+    if (fits(fewer, true))
+      slots = fewer;
+    else
+      loneSlots = 1;
+  }
+
   void createRoles(unsigned slots) {
     Block &body = function.getBody().front();
     Operation *first = &*llvm::find_if_not(body, llvm::IsaPred<sched::TensorMapOp>);
     TileBuilder b(first);
     b.setLoc(function.getLoc());
     for (Ring &ring : rings)
-      ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : 1, ring.slotBytes);
-    // A warp group can hand its registers to the consumers; a single warp needs none of theirs.
-    roles = b.create<sched::RolesOp>(
-        schedule.target.hasWarpGroups && schedule.warps >= twoGroupsWarps ? 4 : 1);
+      ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : loneSlots, ring.slotBytes);
+    roles = b.create<sched::RolesOp>(producerWarps(schedule));
     for (Region &role : roles->getRegions()) {
       b.createBlock(&role);
       b.create<sched::YieldOp>(ValueRange());
@@ -210,7 +233,7 @@ private:
 
   static void locate(TileBuilder &b, const Batch &batch, const IRMapping &mapping,
                      SmallVectorImpl<Value> &positions) {
-    for (sched::FetchOp fetch : batch.fetches)
+    for (sched::FetchOp fetch : batch.byEngine())
       llvm::append_range(positions, b.create<sched::LocateOp>(
                                          mapping.lookupOrDefault(fetch.getBox()), fetch.getMap())
                                         .getResults());
@@ -222,7 +245,7 @@ private:
     auto loop = dyn_cast<scf::ForOp>(block->getParentOp());
     SmallVector<Value> needed;
     for (const Batch &batch : inBlock)
-      for (sched::FetchOp fetch : batch.fetches)
+      for (sched::FetchOp fetch : batch.byEngine())
         llvm::append_range(needed, fetch->getOperands());
     std::optional<Lookahead> lookahead;
     if (loop && canTabulate(loop, sliceFor(loop, needed)))
@@ -245,7 +268,7 @@ private:
       SmallVector<Value> positions;
       if (!lookahead)
         locate(b, batch, IRMapping(), positions);
-      while (positions.size() < 2 * batch.fetches.size())
+      while (positions.size() < 2 * batch.byEngine().size())
         positions.push_back(b.create<sched::ReadLaneOp>(*entry++, lane));
       fill(b, batch, positions, lookahead);
     }
@@ -265,16 +288,22 @@ private:
     Value ring = sched::RingOp(rings[batch.ring].op);
     Value slot = b.create<sched::AcquireOp>(ring);
     SmallVector<Value> places, maps, columns, rows;
-    Value anyColumn = positions.front();
-    for (auto [number, tile] : llvm::enumerate(batch.fetches)) {
+    SmallVector<std::pair<sched::FetchOp, Value>> gathers;
+    Value anyColumn = b.zero(b.getI32Type());
+    for (auto [tile, offset] : llvm::zip_equal(batch.fetches, batch.offsets)) {
       sched::FetchOp fetch = tile;
-      places.push_back(
-          b.create<sched::PlaceOp>(placeFor(fetch), ring, slot, batch.offsets[number]));
+      Value place = b.create<sched::PlaceOp>(placeFor(fetch), ring, slot, offset);
+      if (fetch.getGathered()) {
+        gathers.emplace_back(fetch, place);
+        continue;
+      }
+      columns.push_back(positions[2 * places.size()]);
+      rows.push_back(positions[2 * places.size() + 1]);
+      places.push_back(place);
       maps.push_back(fetch.getMap());
-      columns.push_back(positions[2 * number]);
-      rows.push_back(positions[2 * number + 1]);
-      anyColumn = b.createOrFold<arith::OrIOp>(anyColumn, columns.back());
+      anyColumn = b.createOrFold<arith::OrIOp>(columns.back(), anyColumn);
     }
+    gather(b, ring, slot, gathers);
     auto branchIfUnmapped = [&](Value column) {
       auto branch = b.create<scf::IfOp>(b.compare(arith::CmpIPredicate::slt, column, 0), true);
       attribute::mark(branch, attribute::unlikely);
@@ -291,7 +320,7 @@ private:
       mapping = lookahead->run(b, trip);
     }
     b.create<mem::BarrierOp>();
-    for (auto [number, tile] : llvm::enumerate(batch.fetches)) {
+    for (auto [number, tile] : llvm::enumerate(batch.byEngine())) {
       auto [byThreads, alone] = branchIfUnmapped(columns[number]);
       createCopy(byThreads, tile, places[number], mapping);
       alone.create<sched::LoadBoxesOp>(ring, slot, places[number], maps[number], columns[number],
@@ -302,6 +331,18 @@ private:
     b.create<sched::FenceOp>();
     b.create<mem::BarrierOp>();
     b.create<sched::PublishOp>(ring, slot);
+  }
+
+  /// The first warp has waited for the slot, and is to publish it.
+  void gather(TileBuilder &b, Value ring, Value slot,
+              ArrayRef<std::pair<sched::FetchOp, Value>> tiles) const {
+    if (tiles.empty())
+      return;
+    b.create<mem::BarrierOp>();
+    for (auto [fetch, place] : tiles)
+      gatherInProducer(b, schedule, fetch, place);
+    b.create<sched::ExpectCopiesOp>(ring, slot);
+    b.create<mem::BarrierOp>();
   }
 
   static void createCopy(TileBuilder &b, sched::FetchOp fetch, Value place, IRMapping &mapping) {
@@ -338,6 +379,8 @@ private:
   void consume(const Batch &batch) const {
     Value ring = sched::RingOp(rings[batch.ring].op);
     Value slot = TileBuilder(batch.fetches.front()).create<sched::ReceiveOp>(ring);
+    if (batch.byEngine().size() < batch.fetches.size())
+      TileBuilder(batch.fetches.front()).create<sched::FenceOp>();
     // The ring's barrier does not keep the engine's next write behind a thread's own reads.
     bool fenced = llvm::any_of(batch.fetches, [&](sched::FetchOp fetch) {
       return isReadByThreads(fetch, schedule.target);
@@ -353,6 +396,8 @@ private:
   tt::FuncOp function;
   std::vector<Batch> batches;
   SmallVector<Ring> rings;
+  /// Of each ring that serves no loop.
+  unsigned loneSlots = 1;
   sched::RolesOp roles;
 };
 

@@ -98,6 +98,18 @@ void setLayout(Value tile, const LinearMap &threads) {
   op->setDiscardableAttr(name, ArrayAttr::get(op->getContext(), all));
 }
 
+Value addArgument(Block *block, Type type) {
+  Operation *op = block->getParentOp();
+  Value argument = block->addArgument(type, op->getLoc());
+  auto [name, position] = entryOf(argument);
+  if (auto earlier = op->getAttrOfType<ArrayAttr>(name); earlier && position < earlier.size()) {
+    SmallVector<Attribute> all(earlier.getValue());
+    all.insert(all.begin() + position, UnitAttr::get(op->getContext()));
+    op->setDiscardableAttr(name, ArrayAttr::get(op->getContext(), all));
+  }
+  return argument;
+}
+
 void copyLayouts(ValueRange from, ValueRange to) {
   for (auto [source, copy] : llvm::zip_equal(from, to))
     if (std::optional<LinearMap> threads = layout(source))

@@ -123,6 +123,8 @@ void setRange(mlir::Operation *op, llvm::StringRef name, SharedMemory::Range val
 std::optional<LinearMap> layout(mlir::Value tile);
 bool hasLayout(mlir::Value tile);
 void setLayout(mlir::Value tile, const LinearMap &threads);
+/// Adds a scalar argument, and leaves the arguments of later regions their layouts.
+mlir::Value addArgument(mlir::Block *block, mlir::Type type);
 /// Gives each of `to` the layout of its counterpart, where that has one.
 void copyLayouts(mlir::ValueRange from, mlir::ValueRange to);
 /// Gives an operation that stands in for another the other's attributes, but for its layouts.

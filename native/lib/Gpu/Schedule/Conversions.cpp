@@ -38,7 +38,8 @@ static std::optional<LinearMap> layoutWanted(const Product &product, OpOperand &
 
 std::optional<LinearMap> layoutWanted(const Schedule &schedule, OpOperand &use) {
   Operation *user = use.getOwner();
-  if (!isTile(use.get()) || isa<sched::ConvertOp, sched::WaitProductsOp, sched::CopyOp>(user))
+  if (!isTile(use.get()) ||
+      isa<sched::ConvertOp, sched::WaitProductsOp, sched::CopyOp, sched::LookupOp>(user))
     return std::nullopt;
   if (auto dot = dyn_cast<tt::DotOp>(user))
     return layoutWanted(Product(dot, schedule.target), use);

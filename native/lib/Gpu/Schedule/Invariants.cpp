@@ -16,13 +16,14 @@ StringRef hasUnit(const Schedule &, Operation *op) {
 }
 
 StringRef keepsToItsRole(const Schedule &schedule, Operation *op) {
-  if (auto fetch = dyn_cast<sched::FetchOp>(op); fetch && fetch.getMap())
-    return "is for the copy engine, but no producer has taken it";
+  if (auto fetch = dyn_cast<sched::FetchOp>(op); fetch && isProducers(fetch))
+    return "is for a producer, but none has taken it";
   sched::RolesOp roles = schedule.roles;
   auto runsIn = [&](unsigned role) {
     return roles && roles->getRegion(role).isAncestor(op->getParentRegion());
   };
-  if (isa<sched::AcquireOp, sched::LoadBoxesOp, sched::PublishOp>(op) && !runsIn(0))
+  if (isa<sched::AcquireOp, sched::LoadBoxesOp, sched::ExpectCopiesOp, sched::PublishOp>(op) &&
+      !runsIn(0))
     return "is the producer's work";
   if (isa<sched::ReceiveOp, sched::ReleaseOp>(op) && !runsIn(1))
     return "is the consumers' work";
@@ -43,7 +44,8 @@ StringRef hasLayouts(const Schedule &schedule, Operation *op) {
                    llvm::popcount(threads->ignored() & ((1U << threads->size()) - 1)) ==
                static_cast<int>(threads->size());
   };
-  bool needsNone = isPointwise(op) || isa<arith::ConstantOp, tt::MakeRangeOp, sched::ReadOp>(op);
+  bool needsNone = isPointwise(op) ||
+                   isa<arith::ConstantOp, tt::MakeRangeOp, sched::ReadOp, sched::LookupOp>(op);
   for (Value tile : valuesDefinedBy(op))
     if (schedule.isHeld(tile) ? !isLayoutOf(attribute::layout(tile), tile)
                               : isTile(tile) && !needsNone && !viewOf(tile))
@@ -54,7 +56,8 @@ StringRef hasLayouts(const Schedule &schedule, Operation *op) {
 }
 
 StringRef hasWidth(const Schedule &, Operation *op) {
-  return isa<mem::AccessOpInterface>(op) && !isa<sched::StartCopyOp, sched::CopyOp>(op) &&
+  return isa<mem::AccessOpInterface>(op) &&
+                 !isa<sched::StartCopyOp, sched::CopyOp, sched::LookupOp>(op) &&
                  !op->hasAttr(attribute::vector)
              ? "has no width"
              : "";
@@ -83,18 +86,30 @@ StringRef hasItsMemory(const Schedule &, Operation *op) {
   return isPlaced ? "" : "has no place in shared memory";
 }
 
-StringRef isAwaited(const Schedule &, Operation *op) {
-  auto waitsOrContinues = [](OpOperand &use) {
+/// Follows a running product through branches and round loops.
+static bool isAwaitedOrContinued(Value product, llvm::DenseSet<Value> &seen) {
+  auto handsOn = [&](Value next) { return isAwaitedOrContinued(next, seen); };
+  return !seen.insert(product).second || llvm::all_of(product.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
+    Operation *parent = user->getParentOp();
+    unsigned position = use.getOperandNumber();
     if (auto dot = dyn_cast<tt::DotOp>(user))
       return user->hasAttr(attribute::chained) && &use == &dot.getCMutable();
-    auto loop = dyn_cast<scf::ForOp>(user->getParentOp());
-    if (!isa<scf::YieldOp>(user) || !loop)
+    if (!isa<scf::YieldOp, scf::ConditionOp>(user))
       return isa<sched::WaitProductsOp>(user);
-    return llvm::all_of(loop.getResult(use.getOperandNumber()).getUsers(),
-                        llvm::IsaPred<sched::WaitProductsOp>);
-  };
-  return op->hasAttr(attribute::async) && !llvm::all_of(op->getUses(), waitsOrContinues)
+    if (auto loop = dyn_cast<scf::WhileOp>(parent))
+      return isa<scf::YieldOp>(user) ? handsOn(loop.getBeforeArguments()[position])
+                                     : handsOn(loop.getAfterArguments()[position - 1]) &&
+                                           handsOn(loop.getResult(position - 1));
+    auto loop = dyn_cast<scf::ForOp>(parent);
+    return handsOn(parent->getResult(position)) &&
+           (!loop || handsOn(loop.getRegionIterArg(position)));
+  });
+}
+
+StringRef isAwaited(const Schedule &, Operation *op) {
+  llvm::DenseSet<Value> seen;
+  return op->hasAttr(attribute::async) && !isAwaitedOrContinued(op->getResult(0), seen)
              ? "is used before it is waited for"
              : "";
 }

@@ -100,7 +100,7 @@ tt::FuncOp scheduledKernel(ModuleOp module) {
 
 bool worksInLayout(Operation *op) {
   // The layout of a rolled copy changes from trip to trip.
-  return !isa<sched::CopyOp>(op) &&
+  return !isa<sched::CopyOp, sched::LookupOp>(op) &&
          isa<mem::AccessOpInterface, tt::ReduceOp, tt::ScanOp, tt::CountingSortOp, sched::WriteOp>(
              op);
 }

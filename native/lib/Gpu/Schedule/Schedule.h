@@ -74,6 +74,8 @@ tt::FuncOp scheduledKernel(mlir::ModuleOp module);
 /// Whether `Schedule::threadsOf` has its layout.
 bool worksInLayout(mlir::Operation *op);
 
+inline bool isProducers(sched::FetchOp fetch) { return fetch.getMap() || fetch.getGathered(); }
+
 /// The most slots that any of its buffers has.
 unsigned stagesOf(tt::FuncOp function);
 

@@ -1,7 +1,6 @@
 #include "Gpu/Threads/Team.h"
 
 #include "Layout/SharedLayout.h"
-#include "Targets/Instructions.h"
 
 #include <map>
 
@@ -12,8 +11,6 @@ namespace nereid::gpu {
 void Team::sync() {
   if (isOneThread())
     return;
-  if (isMeeting)
-    report_fatal_error("a warp group would wait for one that waits elsewhere");
   if (bits == target.laneBits)
     machine.warpBarrier();
   else if (barrier == 0)
@@ -21,15 +18,6 @@ void Team::sync() {
   else
     machine.teamBarrier(barrier, size());
   memory.clean();
-}
-
-void Team::meet(unsigned group) {
-  // After the whole program's, the consumers' and the producer's.
-  constexpr unsigned number = 3;
-  ptx::waitAtBarrier(
-      code, number, size(),
-      code.CreateICmpEQ(code.CreateLShr(firstInWarp, bits - 1), code.getInt32(group)));
-  isMeeting = !isMeeting;
 }
 
 Value *Team::apply(const LinearMap &map, Value *number) const {

@@ -10,8 +10,6 @@ namespace nereid::gpu {
 struct Team {
   /// Waits for the whole team.
   void sync();
-  /// The same for a team of two warp groups, of which only one waits here.
-  void meet(unsigned group);
   /// The image of the thread's number, or of any other i32.
   llvm::Value *apply(const LinearMap &map) const { return apply(map, id); }
   llvm::Value *apply(const LinearMap &map, llvm::Value *number) const;
@@ -43,8 +41,6 @@ struct Team {
   /// The `id` of the warp's first thread, as `Machine::uniform` gives it. Only `wgmma` and roles
   /// need it.
   llvm::Value *firstInWarp = nullptr;
-  /// Whether one group has come to its meeting, and the other has yet to.
-  bool isMeeting = false;
   /// The scratch memory of the operation that is being written.
   SharedMemory memory{};
 };

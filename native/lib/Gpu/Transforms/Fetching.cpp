@@ -15,6 +15,23 @@ Slice aheadSlice(const Schedule &schedule, scf::ForOp loop) {
           }};
 }
 
+LinearMap copyLayout(sched::FetchOp fetch, unsigned threadBits) {
+  SmallVector<uint32_t> order = bitsAlong(shapeOf(fetch), fetch.getAxis());
+  unsigned chunkBits = llvm::Log2_32(fetch.getBytes() / accessBytes(fetch));
+  return Layout::blocked(ArrayRef(order).drop_front(chunkBits), 0, threadBits).threads;
+}
+
+sched::StartCopyOp createStartCopy(TileBuilder &b, sched::FetchOp fetch, Value place, Value guard,
+                                   const LinearMap &threads) {
+  auto copy = b.create<sched::StartCopyOp>(
+      fetch.getArgument(), fetch.getOffset(), fetch.getMask(), place, guard,
+      fetch.getBoxed() ? fetch.getBox() : nullptr, fetch.getElement(), fetch.getAxis(),
+      fetch.getBytes(), fetch.getAmong());
+  attribute::inherit(fetch, copy);
+  attribute::setMap(copy, attribute::threads, threads);
+  return copy;
+}
+
 static void moveViewsBefore(Value tile, Operation *position) {
   for (Operation *view : tile.getUsers()) {
     if (view->getBlock() != position->getBlock() || !view->isBeforeInBlock(position))

@@ -16,17 +16,21 @@ SmallVector<Value> Trip::values() const {
 
 Trip Trip::of(ValueRange values) { return {values[0], values[1], values.drop_front(2)}; }
 
-ValueRange carry(Block *body, ValueRange initial) {
-  Operation *loop = body->getParentOp();
-  SmallVector<Value> operands(loop->getOperands());
-  SmallVector<Type> types(loop->getResultTypes());
-  llvm::append_range(operands, initial);
-  llvm::append_range(types, initial.getTypes());
-  Operation *wider = OpBuilder(loop).insert(Operation::create(
-      loop->getLoc(), loop->getName(), types, operands, loop->getAttrDictionary(), nullptr, {}, 1));
-  wider->getRegion(0).takeBody(loop->getRegion(0));
-  replaceOperation(loop, wider->getResults().drop_back(initial.size()));
+Operation *widen(Operation *control, ValueRange operands, TypeRange results) {
+  Operation *wider = OpBuilder(control).insert(Operation::create(
+      control->getLoc(), control->getName(),
+      llvm::to_vector(llvm::concat<Type>(TypeRange(control->getResultTypes()), TypeRange(results))),
+      llvm::to_vector(
+          llvm::concat<Value>(ValueRange(control->getOperands()), ValueRange(operands))),
+      control->getAttrDictionary(), nullptr, {}, control->getNumRegions()));
+  for (auto [region, old] : llvm::zip_equal(wider->getRegions(), control->getRegions()))
+    region.takeBody(old);
+  replaceOperation(control, wider->getResults().drop_back(results.size()));
+  return wider;
+}
 
+ValueRange carry(Block *body, ValueRange initial) {
+  Operation *wider = widen(body->getParentOp(), initial, initial.getTypes());
   Operation *yield = body->getTerminator();
   for (Value value : initial)
     yield->insertOperands(yield->getNumOperands(),

@@ -58,6 +58,9 @@ private:
   llvm::SmallVector<mlir::Value> needed;
 };
 
+/// Replaces a loop or a branch by one with the same blocks, and with more operands and results.
+mlir::Operation *widen(mlir::Operation *control, mlir::ValueRange operands,
+                       mlir::TypeRange results);
 /// Has the loop around `body` carry more values. They stay as they are unless `passOn` is called.
 mlir::ValueRange carry(mlir::Block *body, mlir::ValueRange initial);
 /// Gives carried values what they are in the next trip.

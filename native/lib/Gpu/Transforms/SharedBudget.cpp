@@ -48,7 +48,7 @@ void SharedBudget::addOperands() {
 void SharedBudget::addFetches(unsigned slots) {
   schedule->function->walk([&](sched::FetchOp fetch) {
     uint64_t bytes = bytesOf(placeFor(fetch));
-    if (fetch.getMap())
+    if (isProducers(fetch))
       return;
     if (scf::ForOp loop = loopAround(fetch); fetch.getAhead())
       add(loop, loop, bytes * slotsFor(loop, slots));

@@ -25,6 +25,8 @@ mlir::LogicalResult unwrapRankZero(tt::FuncOp kernel);
 mlir::LogicalResult simplifyKernel(tt::FuncOp kernel);
 /// Unrolls each `while` that constants end after a few trips, as they do a binary search.
 mlir::LogicalResult unrollShortWhiles(tt::FuncOp kernel);
+/// Gives a `while` around products a test and a body of their own.
+mlir::LogicalResult separateWhileBodies(tt::FuncOp kernel);
 /// Unrolls the short counted loops in a map, and starts the gathers of several trips together.
 mlir::LogicalResult unrollElementLoops(tt::FuncOp kernel);
 /// Computes in a narrow type what is widened and narrowed again, where no bit can differ.

@@ -6,12 +6,10 @@
 // CHECK:      %[[FIRST:.*]] = arith.truncf
 // CHECK-NOT:  tt.dot
 // CHECK:      %[[LOOP:.*]]:3 = scf.for {{.*}} iter_args(%[[SUM:.*]] = %{{.*}}, %[[P:.*]] = %[[FIRST]], %[[SLOT:.*]] = %{{.*}})
-// CHECK:        sched.meet 1
-// CHECK-NEXT:   tt.dot
+// CHECK:        tt.dot
 // CHECK-NEXT:   sched.place %{{.*}}[%[[SLOT]]]
 // CHECK:        tt.dot %[[P]], %{{.*}}, %[[SUM]] {sched.async
 // CHECK:        sched.release %{{.*}}[%[[SLOT]]]
-// CHECK-NEXT:   sched.meet 0
 // CHECK:        math.exp2
 // CHECK:      tt.dot %[[LOOP]]#1, %{{.*}}, %[[LOOP]]#0
 // CHECK:      sched.release %{{.*}}[%[[LOOP]]#2]

@@ -114,7 +114,7 @@ class AttentionTest {
                 Kernel.Stage.ASM,
                 new Object[] {any, any, any, out, 256, tile[0], tile[1], tile[2], false});
         String inOrder =
-            "(?s).*barrier.sync 3.*wgmma.commit_group.*wgmma.commit_group.*barrier.sync 3"
+            "(?s).*wgmma.commit_group.*wgmma.commit_group"
                 + ".*wait_group.sync.aligned 1;.*ex2.*wait_group.sync.aligned 0;.*";
         assertTrue(ptx.matches(inOrder), Arrays.toString(tile));
       }

@@ -55,7 +55,7 @@ class FlushingTest {
     store(results.add(arange(0, COUNT)), result);
   }
 
-  /** Powers of whole numbers are exact, so the interpreter's are the right ones. */
+  /** The interpreter's powers are exact. A card's may be off by the manual's 2 ulp. */
   @OnDevices({"cuda", "sim:sm_80"})
   void resultsAreUnchanged(Device device) {
     float[] exponents = new float[COUNT];
@@ -71,7 +71,8 @@ class FlushingTest {
         interpreter.launch(KERNEL, Grid.of(1), exponents, expected, use);
         device.launch(KERNEL, Grid.of(1), exponents, actual, use);
         for (int i = 0; i < COUNT; i++) {
-          assertEquals(expected[i], actual[i], use + " at " + exponents[i]);
+          float error = expected[i] > 0 ? 2 * Math.ulp(expected[i]) : 0;
+          assertEquals(expected[i], actual[i], error, use + " at " + exponents[i]);
         }
       }
     }

@@ -56,6 +56,7 @@ class SchedulesTest {
     TWO_SUMS,
     ONE_SUM_OF_TWO_PRODUCTS,
     UNDER_A_BRANCH,
+    IN_A_WHILE,
     SCALED_BY_A_VECTOR,
     SCALED_BY_A_MATRIX,
     NO_LOOP,
@@ -105,7 +106,13 @@ class SchedulesTest {
       Tensor later = slice(b, columns, columns.add(TILE), pitch, k);
       sum = dot(sum.minimum(2).maximum(-2).to(Float16.class), later, sum);
     }
-    for (int at = 0; at < k && form != Form.NO_LOOP; at += DEPTH) {
+    int next = 0;
+    while (form == Form.IN_A_WHILE && next < k) {
+      Tensor depth = arange(0, DEPTH).add(next);
+      sum = dot(slice(a, rows, depth, pitch, k), slice(b, columns, depth, pitch, k).trans(), sum);
+      next += DEPTH * (1 + load(picks.offset(next)).intValue() % 2);
+    }
+    for (int at = 0; at < k && form != Form.NO_LOOP && form != Form.IN_A_WHILE; at += DEPTH) {
       Tensor depth = arange(0, DEPTH).add(at);
       Tensor x = leftTile(a, picks, rows, depth, top, at, m, k, pitch, form);
       Tensor y = rightTile(b, bytes, picks, columns, depth, at, k, pitch, form).trans();
@@ -322,6 +329,8 @@ class SchedulesTest {
     assertAll(
         () -> assertHas("sm_90a", Form.GATHERED_ROWS, 1, "\\{lags,", 1, "wait_products 1"),
         () -> assertHas("sm_90a", Form.BATCH, 1, "dot: wgmma", 1, "sched.async"),
+        () -> assertHas("sm_90a", Form.UNDER_A_BRANCH, 1, "wait_products 1"),
+        () -> assertHas("sm_90a", Form.IN_A_WHILE, 1, "scf.while.*\\(.*f32", 1, "wait_products 1"),
         () -> assertHas("sm_90a", Form.TWO_SUMS, 1, "wait_products 2"),
         () -> assertHas("sm_90a", Form.ONE_SUM_OF_TWO_PRODUCTS, 1, "wait_products 2"));
   }

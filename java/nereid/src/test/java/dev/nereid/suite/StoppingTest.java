@@ -124,6 +124,8 @@ class StoppingTest {
   enum Product {
     PLAIN,
     NESTED,
+    UNDER_A_BRANCH,
+    IN_A_WHILE,
     ENDED_BY_THE_SUM,
     BEFORE_A_LOCK
   }
@@ -146,6 +148,20 @@ class StoppingTest {
           for (int j = 0; j < inner; j++) {
             sum = dot(left.load(0, j & 3), right.load(j & 3, 0), sum);
           }
+        }
+      }
+      case UNDER_A_BRANCH -> {
+        for (int i = 0; i < trips; i++) {
+          if (i != -at) {
+            sum = dot(left.load(0, i & 3), right.load(i & 3, 0), sum);
+          }
+        }
+      }
+      case IN_A_WHILE -> {
+        int i = 0;
+        while (i != trips) {
+          sum = dot(left.load(0, i & 3), right.load(i & 3, 0), sum);
+          i++;
         }
       }
       case ENDED_BY_THE_SUM -> {
