@@ -129,11 +129,23 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
   }
 }
 
-void shareForFma(Product &product, unsigned threadBits) {
+/// Whether the right operand is loaded with its depth contiguous, as a linear layer's weights are.
+bool runsAlongDepth(const Schedule &schedule, tt::DotOp dot) {
+  Product product(dot, schedule.target);
+  View view = resolveViews(product.right.tile);
+  auto load = view.source.getDefiningOp<mem::LoadOp>();
+  if (!load || product.right.secondSize() < 2)
+    return false;
+  auto run = schedule.coalescing().run(load);
+  return !run.empty() && run.front() == view.map(product.right.second[0]);
+}
+
+void shareForFma(Product &product, unsigned threadBits, bool readsAlongDepth) {
   // Four neighbouring columns to a thread make wide reads and stores, if enough are left over.
   unsigned spare =
       indexWidth(product.result.tile) - std::min(indexWidth(product.result.tile), threadBits);
-  unsigned vectorBits = std::min({2U, spare, product.result.second.size()});
+  // Where reads run along the depth, lanes four columns apart would meet in the same banks.
+  unsigned vectorBits = std::min({readsAlongDepth ? 0U : 2U, spare, product.result.second.size()});
   uint32_t vector = product.result.second((1U << vectorBits) - 1);
   auto columns = bitsOf(product.result.second.reach() & ~vector);
   auto rows = bitsOf(product.result.first.reach());
@@ -166,7 +178,8 @@ Value convertFloats(OpBuilder &builder, Value tile, Type element) {
 }
 
 /// Gives the product, and why it has no faster unit.
-std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsigned warps) {
+std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsigned warps,
+                                       bool readsAlongDepth = false) {
   Product product(dot, target);
   Type element = getElementTypeOrSelf(dot.getA());
   bool warpsTakeType = target.warpProduct(element).has_value();
@@ -200,7 +213,7 @@ std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsi
     shareOut(product, llvm::Log2_32(warps),
              product.isTransposed || wantsWholeRows(dot) || comesFromDot(dot.getA()));
   } else {
-    shareForFma(product, target.laneBits + llvm::Log2_32(warps));
+    shareForFma(product, target.laneBits + llvm::Log2_32(warps), readsAlongDepth);
   }
   return {product, reason};
 }
@@ -233,7 +246,8 @@ void selectMma(const Schedule &schedule) {
   for (tt::DotOp dot : schedule.products)
     legaliseTypes(dot, schedule.target, schedule.warps);
   for (tt::DotOp dot : schedule.products) {
-    auto [product, reason] = choose(dot, schedule.target, schedule.warps);
+    auto [product, reason] =
+        choose(dot, schedule.target, schedule.warps, runsAlongDepth(schedule, dot));
     product.record();
     attribute::setText(dot, attribute::reason, reason);
   }
