@@ -89,7 +89,8 @@ class FastFormsTest {
     use(hopper);
     assertEquals(2 * Calls.H100_PROCESSORS, decoding(1, 32_768).grid().y() * 8);
     assertEquals(4, decoding(32, 4096).grid().y());
-    assertEquals(1, decoding(1, 256).grid().y());
+    assertEquals(8, decoding(1, 256).grid().y());
+    assertEquals(1, decoding(32, 256).grid().y());
   }
 
   private void checkKeyGradients() {

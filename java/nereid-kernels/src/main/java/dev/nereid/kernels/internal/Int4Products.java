@@ -106,15 +106,26 @@ public final class Int4Products {
     int most = !narrow ? 32 : planning.chip == Chip.HOPPER ? 256 : 64;
     int rows = Math.min(Tiling.covering(m, 8), most);
     boolean large = rows >= 128;
-    // Wider tiles read x less often, if there are enough of them.
-    boolean wide =
-        planning.chip == Chip.HOPPER && narrow && rows <= 16 && n >= 128 * planning.processors;
-    int columns = large || wide ? 128 : 64;
-    int depth = !narrow || large ? 64 : rows <= 16 && !wide ? 256 : 128;
+    if (planning.chip == Chip.HOPPER && narrow && rows <= 16 && n >= 128 * planning.processors) {
+      return wideTiles(planning, rows, n);
+    }
+    int columns = large ? 128 : 64;
+    int depth = !narrow || large ? 64 : rows <= 16 ? 256 : 128;
     long tiles = (long) Math.ceilDiv(m, rows) * Math.ceilDiv(n, columns);
-    long room = (large ? 1L : wide ? 2L : 3L) * planning.processors / tiles;
+    long room = (large ? 1L : 3L) * planning.processors / tiles;
     int splits = Math.clamp(room, 1, Math.max(x.columns() / SHORTEST_STRETCH, 1));
     return new Tiling(rows, columns, depth, splits, large ? 8 : 4, 0);
+  }
+
+  /** These read x less often. The widest have a processor each, so they must just fill the card. */
+  private static Tiling wideTiles(Planning planning, int rows, int n) {
+    if (rows < 16) {
+      return new Tiling(rows, 128, 256, 1, 4, 3);
+    }
+    int widest = Math.ceilDiv(n, 256);
+    return widest <= planning.processors && 4 * widest >= 3 * planning.processors
+        ? new Tiling(rows, 256, 256, 1, 8, 0)
+        : new Tiling(rows, 128, 128, 1, 4, 0);
   }
 
   /** The weights are the left operand, since only that one can come from registers. */

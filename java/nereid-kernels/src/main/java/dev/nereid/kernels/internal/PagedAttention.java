@@ -38,6 +38,7 @@ public final class PagedAttention {
   private static final int LARGEST_GROUP = 64;
   private static final int KEY_BYTES = 16 << 10;
   private static final int MOST_PARTS = 64;
+  private static final int SHORT_STEP = 32;
 
   /** The fewest keys that are worth a program on an idle processor, and on a busy one. */
   private static final int SHORT_PART = 256;
@@ -80,7 +81,16 @@ public final class PagedAttention {
     int columns = Tiling.covering(width, 16);
     int step = Math.clamp(KEY_BYTES / (columns * (q.element() == float.class ? 16 : 2)), 16, 128);
     int contexts = check.count((long) tokens * shared, "contexts");
-    int splits = splits(planning, contexts, (long) places.table().size(1) * places.pageSize());
+    long capacity = (long) places.table().size(1) * places.pageSize();
+    int splits = splits(planning, contexts, capacity);
+    // A few short contexts are bound by one program's latency, so each gets a single short step.
+    long steps = Math.ceilDiv(capacity, SHORT_STEP);
+    if (planning.chip != Chip.HOST
+        && steps <= MOST_PARTS
+        && contexts * steps <= planning.processors) {
+      step = Math.min(step, SHORT_STEP);
+      splits = (int) Math.max(steps, 1);
+    }
     Tiling tiling = planning.adjust(new Tiling(rows, step, columns, splits, 4, 0));
     int count = tiling.splits();
     Parts parts = parts(planning, count == 1 ? 0 : (long) tokens * heads * count, columns);

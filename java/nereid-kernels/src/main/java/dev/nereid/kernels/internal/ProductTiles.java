@@ -49,11 +49,12 @@ final class ProductTiles {
           new Tiling(32, 16, 64, 1, 4, 0));
 
   /** The bytes of an operand's elements, and how many of them its alignment lets one load take. */
-  record Operand(int bytes, int perLoad) {
+  record Operand(int bytes, int perLoad, boolean isRowMajor) {
     static Operand of(Matrix matrix) {
       int bytes = Operands.bytes(matrix);
       int pitch = Math.max(matrix.rowStride(), matrix.columnStride());
-      return new Operand(bytes, Integer.lowestOneBit(pitch | CHUNK_BYTES / bytes));
+      return new Operand(
+          bytes, Integer.lowestOneBit(pitch | CHUNK_BYTES / bytes), matrix.columnStride() == 1);
     }
 
     boolean isAligned() {
@@ -109,9 +110,13 @@ final class ProductTiles {
   private Tiling cheapest() {
     for (Tiling tile : CANDIDATES) {
       // A CPU keeps the sum in its cache, and packs less often for a larger one.
-      boolean fits = chip == Chip.HOST || tile.rows() <= 128 && (hopper || tile.columns() <= 128);
+      boolean fits =
+          chip == Chip.HOST || tile.rows() <= 128 && (takesWideTiles() || tile.columns() <= 128);
       // Doubles take so many registers that only small tiles leave room for several programs.
       fits &= chip == Chip.HOST || shape.a.bytes < Double.BYTES || area(tile) <= 64 * 64;
+      // Floats are quicker in two programs of half this tile, whose barriers fall at different
+      // times.
+      fits &= chip != Chip.HOPPER || tensorCores || area(tile) != 128 * 128;
       if (!fits || tile.rows() < 16 && tensorCores) {
         continue;
       }
@@ -136,6 +141,16 @@ final class ProductTiles {
       }
     }
     return best;
+  }
+
+  /** FMAs have the registers for them only if they read b one step at a time. */
+  private boolean takesWideTiles() {
+    return hopper
+        || chip == Chip.HOPPER
+            && shape.b.bytes == Float.BYTES
+            && shape.b.isRowMajor
+            && shape.b.isAligned()
+            && shape.a.isAligned();
   }
 
   /**
