@@ -1,8 +1,8 @@
 // Schedules the fetches that threads make, so that a tile is on its way long before it is used.
 //
 // A loop gets a ring of slots. Each trip waits for its own slot, and starts to fill that of a later
-// trip; the first are filled before the loop. Any other fetch gets a buffer of its own, and starts
-// as early in its block as shared memory allows.
+// trip; the first are filled before the loop, and before any product ahead of it. Any other fetch
+// gets a buffer of its own, and starts as early in its block as shared memory allows.
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
@@ -66,6 +66,8 @@ public:
     for (auto &[block, fetches] : blocks)
       for (sched::FetchOp fetch : fetches)
         starts[fetch] = earliestStart(fetch);
+    for (auto &[body, fetches] : loops)
+      starts[body->getParentOp()] = productBefore(body->getParentOp(), fetches, slots);
     for (auto &[block, fetches] : blocks)
       scheduleInBlock(fetches);
     for (auto &[body, fetches] : loops)
@@ -123,6 +125,33 @@ private:
     b.create<mem::BarrierOp>();
   }
 
+  bool isMovable(Operation *op) const {
+    return (isArithmetic(op) && !isa<tt::DotOp>(op)) ||
+           (isa<mem::LoadOp>(op) && schedule.aliasing.readsConstantMemory(op));
+  }
+
+  /// The earliest product under which a loop's first copies can run, or null. A wait for another
+  /// fetch would wait for them too.
+  Operation *productBefore(Operation *loop, const Fetches &fetches, unsigned slots) const {
+    Slot contents;
+    for (sched::FetchOp fetch : fetches)
+      contents.add(placeFor(fetch));
+    uint64_t bytes = uint64_t{contents.bytes()} * slotsFor(cast<scf::ForOp>(loop), slots);
+    Operation *product = nullptr;
+    for (Operation *op = loop->getPrevNode();
+         op != nullptr && !schedule.function->hasAttr(attribute::frugal) &&
+         (isArithmetic(op) || isMovable(op)) && budget.peak(op, op) + bytes <= share;
+         op = op->getPrevNode()) {
+      if (isa<tt::DotOp>(op))
+        product = op;
+      if (llvm::any_of(op->getOperands(), [](Value operand) {
+            return resolveViews(operand).source.getDefiningOp<sched::FetchOp>();
+          }))
+        break;
+    }
+    return product;
+  }
+
   /// The operation before which a fetch can start. It takes its addresses along.
   Operation *earliestStart(sched::FetchOp fetch) {
     uint64_t room =
@@ -138,10 +167,8 @@ private:
     need(fetch);
     Operation *start = fetch;
     for (Operation *op = fetch->getPrevNode(); op != nullptr; op = op->getPrevNode()) {
-      bool isMovable = (isArithmetic(op) && !isa<tt::DotOp>(op)) ||
-                       (isa<mem::LoadOp>(op) && schedule.aliasing.readsConstantMemory(op));
       // An assertion may be what keeps the access in bounds. Copies keep their order.
-      if ((needed.contains(op) && !isMovable) ||
+      if ((needed.contains(op) && !isMovable(op)) ||
           op->walk([](tt::AssertOp) { return WalkResult::interrupt(); }).wasInterrupted() ||
           budget.peak(op, op) + bytes > room)
         break;
@@ -156,20 +183,29 @@ private:
     return latestStart = start;
   }
 
-  /// Moves an operation up to just before `position`, with all that it needs from in between.
-  static void hoist(Operation *op, Operation *position) {
-    llvm::SetVector<Operation *> moved;
-    moved.insert(op);
-    for (size_t next = 0; next < moved.size(); ++next)
-      for (Value operand : moved[next]->getOperands())
-        if (Operation *source = operand.getDefiningOp();
-            source != nullptr && source->getBlock() == position->getBlock() &&
-            position->isBeforeInBlock(source))
-          moved.insert(source);
-    auto inOrder = moved.takeVector();
+  /// An operation and all that it needs from `position` on, in order.
+  static SmallVector<Operation *> withSources(Operation *op, Operation *position) {
+    llvm::SetVector<Operation *> found;
+    found.insert(op);
+    for (size_t next = 0; next < found.size(); ++next)
+      found[next]->walk([&](Operation *user) {
+        for (Value operand : user->getOperands())
+          if (Operation *source = operand.getDefiningOp();
+              source != nullptr && source->getBlock() == position->getBlock() &&
+              !source->isBeforeInBlock(position))
+            found.insert(source);
+      });
+    auto inOrder = found.takeVector();
     llvm::sort(inOrder, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-    for (Operation *each : inOrder)
-      each->moveBefore(position);
+    return inOrder;
+  }
+
+  void startUnder(Operation *product, Operation *prologue, Operation *ring) const {
+    SmallVector<Operation *> moved = withSources(prologue, product);
+    if (llvm::all_of(moved,
+                     [&](Operation *op) { return op == prologue || op == ring || isMovable(op); }))
+      for (Operation *op : moved)
+        op->moveBefore(product);
   }
 
   void scheduleInBlock(const Fetches &fetches) {
@@ -190,7 +226,8 @@ private:
       auto finish = b.create<sched::FinishCopyOp>(token);
       b.setInsertionPointAfter(buffer);
       commits.push_back(b.create<sched::CommitCopiesOp>());
-      hoist(finish, commits.back());
+      for (Operation *op : withSources(finish, commits.back()))
+        op->moveBefore(commits.back());
     }
 
     auto byFirstUse = llvm::to_vector(llvm::seq(fetches.size()));
@@ -273,6 +310,8 @@ private:
       fill(b, lookahead.run(b, trip), prologue.getInductionVar(), prologue.getRegionIterArg(0));
       passOn(prologue.getRegionIterArgs(), trip.values());
       upcoming = Trip::of(prologue.getResults());
+      if (Operation *product = starts.at(loop))
+        startUnder(product, prologue, ring.getDefiningOp());
     }
 
     SmallVector<Value> cursors = carry(body, {number(before, 0), number(before, distance % slots)});
@@ -310,6 +349,7 @@ private:
   /// By the loop's body, and by the fetches' own block.
   llvm::MapVector<Block *, Fetches> loops;
   llvm::MapVector<Block *, Fetches> blocks;
+  /// By the fetch, or by the loop.
   llvm::DenseMap<Operation *, Operation *> starts;
   Operation *latestStart = nullptr;
 };
