@@ -4,6 +4,7 @@
 #include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
+#include "Layout/SharedLayout.h"
 
 using namespace mlir;
 
@@ -19,7 +20,7 @@ constexpr uint64_t fewestBytes = 8;
 /// A program with fewer warps cannot keep a processor busy by itself.
 constexpr uint64_t schedulers = 4;
 
-/// It then takes a small part of the program's time, however many warps there are.
+/// It then takes so little of the program's time that one whole vector is enough for a thread.
 static bool followsLongLoop(Operation *op) {
   for (Operation *earlier = op->getPrevNode(); earlier != nullptr; earlier = earlier->getPrevNode())
     if (isa<scf::ForOp, tt::ReduceOp, tt::ScanOp>(earlier))
@@ -31,6 +32,7 @@ void chooseWarps(const Schedule &schedule) {
   uint64_t elements = 1;
   uint64_t bytes = 1;
   bool combines = false;
+  bool combinesOften = false;
   bool waits = false;
   bool takesAll = false;
   schedule.function->walk([&](Operation *op) {
@@ -38,7 +40,8 @@ void chooseWarps(const Schedule &schedule) {
       elements = std::max<uint64_t>(elements, indexBits(operand) + 1);
     if (auto access = dyn_cast<mem::AccessOpInterface>(op))
       bytes = std::max(bytes, uint64_t{accessBytes(access)} << indexWidth(access.getOffset()));
-    combines |= isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLongLoop(op);
+    combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
+    combinesOften |= isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLongLoop(op);
     waits |= isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && op->getParentOfType<scf::WhileOp>();
     // A product has its own rules, and assembly may count on the threads that it has asked for.
     takesAll |= isa<tt::DotOp, tt::InlineAsmOp>(op);
@@ -51,6 +54,8 @@ void chooseWarps(const Schedule &schedule) {
   uint64_t worthwhile = bytes / schedule.target.warpSize() / fewestBytes;
   if (combines)
     worthwhile = inLane / (waits ? fewestWhileWaiting : fewestCombined);
+  if (combines && !combinesOften)
+    worthwhile = std::max(worthwhile, bytes / schedule.target.warpSize() / chunkBytes);
   warps = std::min(warps, std::max(worthwhile, schedulers));
   if (!takesAll)
     attribute::setNumber(schedule.function, attribute::warps,

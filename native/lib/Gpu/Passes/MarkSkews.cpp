@@ -21,6 +21,7 @@ constexpr unsigned fewestSkewedBits = 5;
 
 /// The segment that holds a row's end goes the slow way, so a row must have many others.
 constexpr int64_t shortestRow = 4096;
+constexpr unsigned fewRegisters = 64;
 
 static bool canSkew(const Schedule &schedule, mem::AccessOpInterface access) {
   auto load = dyn_cast<mem::LoadOp>(*access);
@@ -60,7 +61,10 @@ void markSkews(const Schedule &schedule) {
       return;
     std::optional<Box> box = Transfer(schedule, access).box;
     Value tile = access.getOffset();
-    bool isLarge = indexWidth(tile) >= fewestSkewedBits + schedule.threadBits() &&
+    // A short loop finds its segments anew each trip, which takes registers that many warps lack.
+    bool hasRoom =
+        schedule.registerLimit() > fewRegisters || !access->getParentOfType<LoopLikeOpInterface>();
+    bool isLarge = hasRoom && indexWidth(tile) >= fewestSkewedBits + schedule.threadBits() &&
                    shapeOf(tile).back() >= shortestRow;
     if (box && isOneInteger(box->strides.back()) &&
         (isLarge || hasLongRows(access, box->extents.back())))

@@ -27,31 +27,54 @@ static void forEachBurst(Block &block, function_ref<void(ArrayRef<mem::AccessOpI
   }
 }
 
-/// A plain copy has no arithmetic that its loads could be put behind.
-static bool feedsWideArithmetic(mem::AccessOpInterface load) {
-  return accessBytes(load) << attribute::map(load, attribute::vector)->size() == chunkBytes &&
-         !llvm::all_of(usersThroughViews(load->getResult(0)), sched::isStore);
+/// Outside loops, other programs hide the waits, unless these are many. The assembler even puts
+/// loads behind the stores of earlier elements, where no reduction comes between.
+static bool isWorthPinning(const Schedule &schedule, ArrayRef<mem::AccessOpInterface> burst,
+                           bool combines) {
+  unsigned wide = 0;
+  unsigned narrow = 0;
+  for (mem::AccessOpInterface load : burst) {
+    // A plain copy has no arithmetic to put them behind, and a gather's addresses need the room.
+    if (llvm::all_of(usersThroughViews(load->getResult(0)), sched::isStore) ||
+        schedule.coalescing().run(load).empty())
+      continue;
+    bool isWide =
+        accessBytes(load) << attribute::map(load, attribute::vector)->size() == chunkBytes;
+    (isWide ? wide : narrow) += registersLoaded(schedule, load);
+  }
+  return (wide > manyRegisters || (narrow >= manyRegisters && !combines)) &&
+         wide + narrow <= schedule.registerLimit() / 2;
+}
+
+/// They would otherwise start only behind the fence. Gives the last load that is then pinned.
+static Operation *pinScalarsAfter(const Schedule &schedule, Operation *last) {
+  for (Operation *op = last->getNextNode(); op != nullptr; op = op->getNextNode()) {
+    if (isa<mem::LoadOp>(op) && schedule.aliasing.readsConstantMemory(op))
+      attribute::mark(last = op, attribute::pinned);
+    else if (!isArithmetic(op))
+      break;
+  }
+  return last;
 }
 
 /// Loads that take many registers together tempt the assembler to use the first before it starts
 /// the last, so they end in a fence. So do those of a trip with a reduction, after which any load
-/// would wait by itself. Outside loops, only a large tile leaves too few programs to hide the
-/// waits.
+/// would wait by itself.
 static void pinBursts(const Schedule &schedule, Block &block) {
   Operation *owner = block.getParentOp();
   bool isInLoop = isa<LoopLikeOpInterface>(owner) || owner->getParentOfType<LoopLikeOpInterface>();
   bool combines = llvm::any_of(block, llvm::IsaPred<tt::ReduceOp, tt::ScanOp>);
   forEachBurst(block, [&](ArrayRef<mem::AccessOpInterface> burst) {
+    if (!isInLoop && !isWorthPinning(schedule, burst, combines))
+      return;
     unsigned registers = 0;
     for (mem::AccessOpInterface load : burst)
-      registers += isInLoop || feedsWideArithmetic(load) ? registersLoaded(schedule, load) : 0;
-    bool areMany = registers >= manyRegisters;
-    if (!isInLoop && (!areMany || registers > schedule.registerLimit() / 2))
-      return;
+      registers += registersLoaded(schedule, load);
     for (Operation *load : burst)
       attribute::mark(load, attribute::pinned);
-    if (areMany || (combines && burst.size() > 1))
-      attribute::mark(burst.back(), attribute::endsBurst);
+    if (registers >= manyRegisters || (combines && burst.size() > 1))
+      attribute::mark(isInLoop ? burst.back() : pinScalarsAfter(schedule, burst.back()),
+                      attribute::endsBurst);
   });
 }
 

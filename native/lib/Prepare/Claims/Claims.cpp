@@ -15,6 +15,16 @@ namespace {
 
 constexpr int64_t twoTo31 = int64_t{1} << 31;
 
+SmallVector<scf::ForOp> outermostLoops(tt::FuncOp kernel) {
+  SmallVector<scf::ForOp> loops;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      loops.push_back(loop);
+    return isa<tt::FuncOp, scf::IfOp>(op) ? WalkResult::advance() : WalkResult::skip();
+  });
+  return loops;
+}
+
 /// States each claim with what follows from it. One kernel always gives the same list.
 class ClaimFinder {
 public:
@@ -111,7 +121,7 @@ private:
     bool isNarrow = false;
     Id areShort = terms.constant(1);
     Id areSingle = areShort;
-    for (scf::ForOp loop : kernel.getOps<scf::ForOp>()) {
+    for (scf::ForOp loop : outermostLoops(kernel)) {
       auto accesses = llvm::filter_to_vector(loop.getOps<mem::AccessOpInterface>(),
                                              [](auto each) { return isTile(each.getOffset()); });
       if (accesses.empty() || constantTrips(loop))
