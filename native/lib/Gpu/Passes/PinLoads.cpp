@@ -70,6 +70,9 @@ static void pinBursts(const Schedule &schedule, Block &block) {
     unsigned registers = 0;
     for (mem::AccessOpInterface load : burst)
       registers += registersLoaded(schedule, load);
+    // With no room for them all, they would spill.
+    if (registers >= schedule.registerLimit())
+      return;
     for (Operation *load : burst)
       attribute::mark(load, attribute::pinned);
     if (registers >= manyRegisters || (combines && burst.size() > 1))
