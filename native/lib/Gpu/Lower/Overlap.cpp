@@ -4,6 +4,7 @@
 
 #include "Artefact/Overlap.h"
 
+#include "Analysis/Views.h"
 #include "Gpu/Lower/Operations.h"
 #include "Targets/Instructions.h"
 
