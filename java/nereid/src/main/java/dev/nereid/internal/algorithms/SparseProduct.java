@@ -49,10 +49,7 @@ public final class SparseProduct {
   private static final String DESCENDS = "multiplySparse: rowStarts must not descend";
   private static final Kernel DIVIDE = Kernel.of(SparseProduct.class, "findParts");
   private static final Kernel TILES = Kernel.of(SparseProduct.class, "multiplyTile");
-  private static final Kernel LOOPS =
-      Boolean.getBoolean("lp.u")
-          ? Kernel.of(SparseProduct.class, "multiplyInLoop").unchecked()
-          : Kernel.of(SparseProduct.class, "multiplyInLoop");
+  private static final Kernel LOOPS = Kernel.of(SparseProduct.class, "multiplyInLoop");
   private static final Kernel CARRY = Kernel.of(SparseProduct.class, "addCarries");
 
   private SparseProduct() {}
