@@ -1,4 +1,5 @@
 #include "../kernels/Fixtures.h"
+#include "Artefact/HandOver.h"
 #include "Artefact/LaunchBlock.h"
 #include "Artefact/Overlap.h"
 #include "Artefact/TileSource.h"
@@ -391,6 +392,25 @@ TEST_F(Cuda, AlignedOperandsAreMappedWhereTheyAre) {
   EXPECT_EQ(ran[0].slots[tagSlot] >> 32, stand_in::processors);
   EXPECT_EQ(ran[0].slots[gridSlot(0)], 10);
   EXPECT_EQ(ran[0].slots[gridSlot(1)], 2);
+}
+
+TEST_F(Cuda, PairsComeWholeAndOnlyAnUnevenLastWaveGetsMemoryToSplitIt) {
+  constexpr unsigned wave = stand_in::processors;
+  Kernel matmul(textOf("matmul"));
+  Buffer a = device.allocate<Float16>(64 * 64);
+  Buffer c = device.allocate<float>(64 * 64);
+  setenv("NEREID_EXPERIMENTS", "multicast-tiles,split-programs", 1);
+  for (unsigned programs : {1U, 2 * wave, wave + 1, wave + 2})
+    device.launch(matmul, {programs}, a, a, c, 64, 64, 64);
+  device.synchronize();
+  unsetenv("NEREID_EXPERIMENTS");
+
+  ASSERT_EQ(ran.size(), 4);
+  EXPECT_EQ(ran[0].blocks[0], 2);
+  EXPECT_EQ(ran[3].blocks[0], wave);
+  for (const Launch &launch : ran)
+    EXPECT_EQ(launch.slots.at(handOverOffset(6, tileSourcesOf(launch).size()) / 8) != 0,
+              &launch == &ran[3]);
 }
 
 TEST_F(Cuda, AKernelRunsWithoutTheMapsThatTheDriverRefuses) {

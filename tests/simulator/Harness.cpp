@@ -70,7 +70,7 @@ std::string Trial::run() {
   if (!module)
     report_fatal_error(problem.getMessage() + " in " + problem.getLineContents());
 
-  Artefact artefact{.threads = threads, .sharedBytes = sharedBytes};
+  Artefact artefact{.threads = threads, .sharedBytes = sharedBytes, .clusterBlocks = blocks};
   artefact.signature.parameters.assign(3, {.isPointer = true});
   if (Error error = translate(*module, artefact, listing))
     return toString(std::move(error));
@@ -97,7 +97,7 @@ std::string Trial::run() {
       return toString(std::move(error));
   }
   void *entry = cantFail(jit->lookup(artefact.entry)).toPtr<void *>();
-  return toString(runProgram(entry, artefact, block.data(), {programX}));
+  return toString(runCluster(entry, artefact, block.data(), {programX}));
 }
 
 } // namespace nereid::sim

@@ -22,6 +22,8 @@ struct Trial {
 
   unsigned threads = 64;
   unsigned sharedBytes = 16384;
+  /// In its cluster.
+  unsigned blocks = 1;
   unsigned programX = 0;
   bool isAmd = false;
   std::vector<uint32_t> data = std::vector<uint32_t>(words), file = std::vector<uint32_t>(words);

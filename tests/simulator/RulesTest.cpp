@@ -216,6 +216,57 @@ TEST(BoxCopies, StoreNeedsFenceAndKeepsItsSource) {
   EXPECT_TRUE(failsWith(storing(fence, "bar.sync 0"), {"race", "cp.async.bulk.tensor"}));
 }
 
+/// A pair of blocks. `%leads` is the first thread of the first, and `%follows` that of the second.
+Trial paired() {
+  Trial trial = withBox();
+  trial.blocks = 2;
+  return trial.ir("%rank = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()")
+      .ir("%isSecond = trunc i32 %rank to i1")
+      .ir("%follows = and i1 %first, %isSecond")
+      .ir("%leads = xor i1 %first, %follows");
+}
+
+const std::string syncCluster = "barrier.cluster.arrive; barrier.cluster.wait";
+
+TEST(Clusters, AnotherBlocksMemoryNeedsABarrierBeforeAndAfter) {
+  auto reading = [](const std::string &before, const std::string &after) {
+    return paired()
+        .ptx("st.shared.b32 [zero+1024], 7", "%leads")
+        .ptx(before)
+        .ptx(".reg .b32 far, v; mapa.shared::cluster.u32 far, 1024, 0; "
+             "ld.shared::cluster.b32 v, [far]; st.global.b32 [file], v")
+        .ptx(after);
+  };
+  Trial trial = reading(syncCluster, syncCluster);
+  ASSERT_EQ(trial.run(), "");
+  EXPECT_EQ(trial.file[0], 7U);
+  EXPECT_TRUE(failsWith(reading("bar.sync 0", syncCluster), {"race"}));
+  EXPECT_TRUE(failsWith(reading(syncCluster, "bar.sync 0"), {"may have ended", "Trial.java:7"}));
+}
+
+TEST(Clusters, TheBarrierCountsNoThreadThatHasEnded) {
+  EXPECT_EQ(paired().ptx("exit", "%isSecond").ptx(syncCluster).run(), "");
+  EXPECT_TRUE(failsWith(paired().ptx("barrier.cluster.wait"), {"has not arrived"}));
+}
+
+TEST(Clusters, AMulticastFillsBothBlocksOnceBothAreReady) {
+  auto multicasting = [](const std::string &before) {
+    std::string load = loadBox + ", 3";
+    return paired()
+        .ptx("mbarrier.init.shared.b64 [zero+8192], 1", "%first")
+        .ptx(before)
+        .ptx("mbarrier.arrive.expect_tx.shared.b64 _, [zero+8192], 1024", "%first")
+        .ptx(load.insert(load.find(' '), ".multicast::cluster"), "%leads")
+        .ptx(awaitBox)
+        .ptx("exit", "%leads")
+        .ptx(loadOther(1));
+  };
+  Trial trial = multicasting(syncCluster);
+  ASSERT_EQ(trial.run(), "");
+  EXPECT_EQ(trial.file[0], 4U);
+  EXPECT_TRUE(failsWith(multicasting("bar.sync 0"), {"Trial.java:8", "there is no mbarrier"}));
+}
+
 const std::string product = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 ";
 
 TEST(Products, KeepTheirOperandsUntilAwaited) {

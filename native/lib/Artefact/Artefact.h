@@ -33,6 +33,9 @@ struct Note {
 
 /// The result of a compilation: all that a device needs to load and launch one variant.
 struct Artefact {
+  /// See `launch_block::counterSlot`.
+  bool usesCounter() const { return drawsPrograms || handOverBytes != 0; }
+
   Signature signature;
   std::string target;
   bool simulated = false;
@@ -44,6 +47,8 @@ struct Artefact {
   unsigned threads = 0;
   /// Dynamic shared memory of a GPU program, or the workspace of a CPU program.
   uint64_t sharedBytes = 0;
+  /// Neighbours along x that run at once, and reach each other's shared memory.
+  unsigned clusterBlocks = 1;
   std::vector<FaultSite> sites;
   std::vector<TileSource> tileSources;
   /// Kernels that prepare scratch memory for this one.
@@ -53,6 +58,8 @@ struct Artefact {
   bool persistent = false;
   /// Those blocks do not take turns, but draw each further program from a counter.
   bool drawsPrograms = false;
+  /// What a block hands to the next if they split a program; see `HandOver.h`. Zero if they cannot.
+  uint64_t handOverBytes = 0;
   /// A program reads its part of these more than once, so fewer blocks run if that keeps it cached.
   std::vector<unsigned> rereadArguments;
   std::vector<Note> notes;

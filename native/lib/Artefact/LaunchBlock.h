@@ -13,8 +13,10 @@ constexpr unsigned faultSlot = 0;
 /// A 32-bit number, never zero, that tells the launch from the others in its queue.
 constexpr unsigned tagSlot = 1;
 constexpr unsigned gridSlot(unsigned axis) { return 2 + axis; }
-/// For blocks that draw their programs: the address of 8 bytes that are zero between launches.
+/// For blocks that draw or split their programs: the address of memory that is zero between
+/// launches. It starts with a counter of 8 bytes.
 constexpr unsigned counterSlot = 5;
+constexpr unsigned counterBytes = 4096;
 /// A scalar's bits, in the low bytes, or a pointer's address.
 constexpr unsigned valueSlot(unsigned argument) { return 6 + 2 * argument; }
 /// The bytes that a pointer argument may reach.

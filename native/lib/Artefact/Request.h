@@ -37,6 +37,8 @@ struct Request {
   bool checked = true;
   /// The shared memory that the card gives one program. Zero means the target's usual limit.
   unsigned sharedBytesLimit = 0;
+  /// The experimental passes that are to run too, with commas between them.
+  std::string experiments{};
   /// Absent means the variant that the text's hints allow, with every claim assumed. That is only
   /// for people to read. One with no arguments takes the hints, and assumes no claim.
   std::optional<Variant> variant;

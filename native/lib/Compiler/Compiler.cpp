@@ -139,7 +139,10 @@ private:
       return mlir::failure();
     if (isFrugal)
       gpu::attribute::mark(kernel, gpu::attribute::frugal);
-    return gpu::runPasses(text.module(), gpu::passNames(), /*verifiesEach=*/false);
+    auto passes = gpu::passesFor(request);
+    if (!passes)
+      return kernel.emitError() << toString(passes.takeError());
+    return gpu::runPasses(text.module(), *passes, /*verifiesEach=*/false);
   }
 
   std::unique_ptr<llvm::Module> emit() {

@@ -337,14 +337,15 @@ def Sched_ReceiveOp : Sched_NextSlotOp<"receive"> {
   let summary = "The ring's next slot, once it is full";
 }
 
-def Sched_LoadBoxesOp : Sched_Op<"load_boxes", [Sched_Writes, SameVariadicOperandSize]> {
+def Sched_LoadBoxesOp : Sched_Op<"load_boxes", [Sched_Writes, AttrSizedOperandSegments]> {
   let summary = "Has the copy engine move tiles into a slot, and with `publishes` publishes it";
+  let description = "Where a tile's flag in `multicast` holds, a pair's first block loads for both.";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot, Variadic<Sched_Place>:$places,
                        Variadic<Sched_TensorMap>:$maps, Variadic<I32>:$columns, Variadic<I32>:$rows,
-                       UnitAttr:$publishes);
+                       Variadic<I1>:$multicast, UnitAttr:$publishes);
   let assemblyFormat = [{
-    $ring `[` $slot `]` `from` $maps `columns` $columns `rows` $rows `to` $places attr-dict
-    `:` qualified(type($places))
+    $ring `[` $slot `]` `from` $maps `columns` $columns `rows` $rows `to` $places
+    (`multicast` $multicast^)? attr-dict `:` qualified(type($places))
   }];
 }
 
@@ -364,6 +365,53 @@ def Sched_ReleaseOp : Sched_Op<"release", [Sched_Writes]> {
   let summary = "Gives a slot back. It is `fenced` if threads have read it, and not only `wgmma`";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot, I1:$guard, UnitAttr:$fenced);
   let assemblyFormat = "$ring `[` $slot `]` `if` $guard attr-dict";
+}
+
+// Blocks that run in pairs. The other block's program is the partner.
+
+def Sched_HasPartnerOp : Sched_Op<"has_partner", [Pure]> {
+  let summary = "False only for the last of an odd number of programs, which is its own partner";
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Sched_PartnerIdOp : Sched_Op<"partner_id", [Pure]> {
+  let arguments = (ins I32Attr:$axis);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$axis attr-dict";
+}
+
+def Sched_AwaitPartnerOp : Sched_Op<"await_partner", [Sched_Writes]> {
+  let summary = "The first block's producer waits until the second's has acquired the same slot";
+  let arguments = (ins Sched_Buffer:$ring, I1:$guard);
+  let assemblyFormat = "$ring `if` $guard attr-dict";
+}
+
+// Programs that two blocks split between them; see `Artefact/HandOver.h`.
+
+def Sched_OwnTripsOp : Sched_Op<"own_trips", [Sched_Writes]> {
+  let summary = "The trips of the program's loop that this block runs, from `first` up to `end`";
+  let description = [{
+    The region gives the number of all trips, which is the same for every program. Nothing is split
+    unless that saves `leastGain` trips. All the block's threads may meet here.
+  }];
+  let arguments = (ins I32Attr:$leastGain);
+  let results = (outs I32:$first, I32:$end);
+  let regions = (region SizedRegion<1>:$count);
+  let assemblyFormat = "$count attr-dict";
+}
+
+def Sched_TakeOverOp : Sched_Op<"take_over", [Sched_Writes, AllTypesMatch<["tiles", "results"]>]> {
+  let summary = "The tiles that the earlier trips have left; `tiles` if there were none";
+  let arguments = (ins Variadic<Tt_NumberTile>:$tiles);
+  let results = (outs Variadic<Tt_NumberTile>:$results);
+  let assemblyFormat = "$tiles attr-dict `:` type($tiles)";
+}
+
+def Sched_HandOverOp : Sched_Op<"hand_over", [Sched_Writes]> {
+  let summary = "If another block runs the later trips, leaves it the tiles and ends the program";
+  let arguments = (ins Variadic<Tt_NumberTile>:$tiles);
+  let assemblyFormat = "($tiles^ `:` type($tiles))? attr-dict";
 }
 
 // Registers.

@@ -51,7 +51,7 @@ std::shared_ptr<Buffer> Device::tryAllocate(uint64_t size) {
 }
 
 std::shared_ptr<Buffer> Device::allocateCounter() {
-  std::shared_ptr<Buffer> counter = tryAllocate(sizeof(uint64_t));
+  std::shared_ptr<Buffer> counter = tryAllocate(launch_block::counterBytes);
   if (!counter)
     fail(Failure::OutOfMemory, backend->name,
          " has no memory left for a launch; close buffers that are no longer needed");

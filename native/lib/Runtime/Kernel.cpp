@@ -142,11 +142,13 @@ std::string Kernel::reasonFor(const Entry &entry) const {
 }
 
 Request Kernel::request() const {
+  const char *experiments = std::getenv("NEREID_EXPERIMENTS");
   return {.source = sourceOf(definition),
           .target = definition.target,
           .warps = definition.warps,
           .stages = definition.stages,
-          .checked = definition.checked};
+          .checked = definition.checked,
+          .experiments = experiments ? experiments : ""};
 }
 
 Request Kernel::request(const Backend &backend, Block &block) const {

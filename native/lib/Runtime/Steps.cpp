@@ -1,5 +1,6 @@
 #include "Runtime/Steps.h"
 
+#include "Artefact/HandOver.h"
 #include "Service/Failure.h"
 
 #include <cstring>
@@ -21,6 +22,8 @@ constexpr uint64_t harmlessScratchBytes = 16 << 20;
 constexpr uint64_t leastBusyThreads = 512;
 
 uint64_t divideUp(uint64_t count, uint64_t unit) { return (count + unit - 1) / unit; }
+
+uint64_t programsIn(const Grid &grid) { return uint64_t{grid[0]} * grid[1] * grid[2]; }
 
 /// How the copy engine gets at one tile source.
 struct Route {
@@ -83,9 +86,21 @@ uint64_t persistentBlocks(const Block &block, const Program &program, const Arte
   // The rest of the cache goes to what the programs write.
   uint64_t fitting =
       program.cacheBytes * 9 / 16 / program.processors / std::max<uint64_t>(reread, 1);
-  return fitting * artefact.threads < leastBusyThreads
-             ? blocks
-             : std::min(blocks, fitting * program.processors);
+  if (fitting * artefact.threads >= leastBusyThreads)
+    blocks = std::min(blocks, fitting * program.processors);
+  return divideUp(blocks, artefact.clusterBlocks) * artefact.clusterBlocks;
+}
+
+/// The scratch memory with which the blocks can even out their last wave, if it is uneven.
+uint64_t handOverBytes(const Block &block, const Module &module, uint64_t programs) {
+  const Artefact &artefact = *module.artefact;
+  if (artefact.handOverBytes == 0 || programs >= launch_block::mostSplitPrograms ||
+      programs % artefact.clusterBlocks != 0)
+    return 0;
+  uint64_t blocks = persistentBlocks(block, *module.program, artefact, programs);
+  return programs % blocks == 0 || blocks > launch_block::mostSplittingBlocks
+             ? 0
+             : blocks * artefact.handOverBytes;
 }
 
 void aim(Step &step, const Program &program, const Artefact &artefact, const Grid &grid,
@@ -93,8 +108,7 @@ void aim(Step &step, const Program &program, const Artefact &artefact, const Gri
   step.program = &program;
   step.blocks = grid;
   if (artefact.persistent) {
-    uint64_t programs = uint64_t{grid[0]} * grid[1] * grid[2];
-    uint64_t blocks = persistentBlocks(step.block, program, artefact, programs);
+    uint64_t blocks = persistentBlocks(step.block, program, artefact, programsIn(grid));
     step.blocks = {static_cast<uint32_t>(blocks), 1, 1};
     tag |= blocks << 32;
   }
@@ -153,13 +167,19 @@ bool encodeMaps(Backend &backend, const TileSource &source, const Route &route, 
   return true;
 }
 
-void prepareTileSources(Call &call, const Module &module, uint64_t faultAddress, uint32_t tag,
-                        StepSink &sink) {
+/// Fills in what follows the arguments in the block, with the launch's one piece of scratch memory.
+void prepareTileSources(Call &call, const Module &module, const Grid &grid, uint64_t faultAddress,
+                        uint32_t tag, StepSink &sink) {
   const std::vector<TileSource> &sources = module.artefact->tileSources;
-  uint64_t scratchBytes = 0;
+  uint64_t handedBytes = handOverBytes(call.step.block, module, programsIn(grid));
+  uint64_t scratchBytes = handedBytes;
   for (const TileSource &source : sources)
     scratchBytes += routeFor(source, call).scratchBytes;
   uint64_t scratch = scratchBytes > 0 ? sink.scratch(scratchBytes) : 0;
+  if (module.artefact->handOverBytes != 0)
+    call.step.block.slots[launch_block::handOverOffset(call.arguments.size(), sources.size()) /
+                          sizeof scratch] =
+        scratch != 0 && handedBytes != 0 ? scratch + scratchBytes - handedBytes : 0;
 
   char *destination =
       reinterpret_cast<char *>(call.step.block.slots) +
@@ -220,8 +240,8 @@ bool hasPrograms(const Grid &grid) {
 void addSteps(Call &call, const Module &module, const Grid &grid, uint64_t faultAddress,
               uint32_t tag, StepSink &sink) {
   if (!module.artefact->tileSources.empty())
-    prepareTileSources(call, module, faultAddress, tag, sink);
-  if (module.artefact->drawsPrograms)
+    prepareTileSources(call, module, grid, faultAddress, tag, sink);
+  if (module.artefact->usesCounter())
     call.step.block.slots[launch_block::counterSlot] = sink.counter();
   aim(call.step, *module.program, *module.artefact, grid, faultAddress, tag);
   sink.add(call.step);

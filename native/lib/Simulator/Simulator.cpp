@@ -1,7 +1,7 @@
 #include "Simulator/Simulator.h"
 
 #include "Simulator/Instructions/Operations.h"
-#include "Simulator/Machine/Program.h"
+#include "Simulator/Machine/Cluster.h"
 
 namespace nereid::sim {
 namespace {
@@ -10,7 +10,7 @@ void execute(const Instruction *instruction, uint64_t *slots, uint32_t enabled) 
   static const Operation *const table = operations().data();
   if (enabled == 0)
     return;
-  Thread &thread = Program::runningThread();
+  Thread &thread = Cluster::runningThread();
   thread.instruction = instruction;
   thread.slots = slots;
   table[instruction->form.operation].run(thread);
@@ -18,9 +18,9 @@ void execute(const Instruction *instruction, uint64_t *slots, uint32_t enabled) 
 
 } // namespace
 
-llvm::Error runProgram(void *entry, const Artefact &artefact, const uint64_t *block, ProgramId id) {
-  thread_local const auto program = std::make_unique<Program>();
-  return program->run(*static_cast<const KernelImage *>(entry), artefact, block, id);
+llvm::Error runCluster(void *entry, const Artefact &artefact, const uint64_t *block, ProgramId id) {
+  thread_local const auto cluster = std::make_unique<Cluster>();
+  return cluster->run(*static_cast<const KernelImage *>(entry), artefact, block, id);
 }
 
 llvm::ArrayRef<HostSymbol> hostSymbols() {

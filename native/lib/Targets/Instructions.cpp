@@ -12,6 +12,15 @@ std::string matrixShape(size_t count, bool transposed) {
   return formatv(".sync.aligned.m8n8.x{0}{1}.shared.b16", count, transposed ? ".trans" : "");
 }
 
+Value *inFirstBlock(Builder &builder, Value *shared) {
+  return Ptx(builder, "mapa.shared::cluster.u32")
+      .result(builder.getInt32Ty())
+      .operand(builder.CreatePtrToInt(shared, builder.getInt32Ty()))
+      .literal("0")
+      .emitPure()
+      .front();
+}
+
 } // namespace
 
 void copyAsync(Builder &builder, Value *shared, Value *global, unsigned bytes, Value *sourceBytes,
@@ -91,6 +100,37 @@ void waitForPhase(Builder &builder, Value *barrier, Value *parity) {
   builder.SetInsertPoint(done);
 }
 
+void requireClusters(Function &kernel, unsigned blocks) {
+  kernel.addFnAttr("nvvm.cluster_dim", std::to_string(blocks) + ",1,1");
+}
+
+void syncCluster(Builder &builder) {
+  Ptx(builder, "barrier.cluster.arrive").emit();
+  Ptx(builder, "barrier.cluster.wait").emit();
+}
+
+void shareBarriers(Builder &builder) {
+  Ptx(builder, "fence.mbarrier_init.release.cluster").emit();
+  Ptx(builder, "barrier.cluster.arrive.relaxed").emit();
+  Ptx(builder, "barrier.cluster.wait").emit();
+}
+
+void arriveInFirstBlock(Builder &builder, Value *barrier, Value *condition) {
+  Ptx(builder, "mbarrier.arrive.shared::cluster.b64")
+      .literal("_")
+      .address(inFirstBlock(builder, barrier))
+      .when(condition)
+      .emit();
+}
+
+Value *loadFromFirstBlock(Builder &builder, Value *word) {
+  return Ptx(builder, "ld.shared::cluster.b32")
+      .result(builder.getInt32Ty())
+      .address(inFirstBlock(builder, word))
+      .emit()
+      .front();
+}
+
 Value *readLane(Builder &builder, Value *word, Value *lane) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,
                                  {builder.getInt32(~0U), word, lane, builder.getInt32(31)});
@@ -140,13 +180,15 @@ void prefetchTensorMap(Builder &builder, Value *map) {
 }
 
 void loadBox(Builder &builder, const Target &target, Value *shared, Value *map,
-             ArrayRef<Value *> coordinates, Value *barrier, bool evictsFirst) {
+             ArrayRef<Value *> coordinates, Value *barrier, bool evictsFirst, unsigned blocks) {
   // Older PTX has only the form for clusters, which costs later chips a test and a call.
   Ptx load(builder,
-           formatv("cp.async.bulk.tensor.2d.shared::{0}.global.mbarrier::complete_tx::bytes{1}",
+           formatv("cp.async.bulk.tensor.2d.shared::{0}.global.mbarrier::complete_tx::bytes{1}{2}",
                    target.capability >= 100 ? "cta" : "cluster",
-                   evictsFirst ? ".L2::cache_hint" : ""));
+                   blocks > 1 ? ".multicast::cluster" : "", evictsFirst ? ".L2::cache_hint" : ""));
   load.address(shared).address(map, coordinates).address(barrier);
+  if (blocks > 1)
+    load.operand(builder.getInt16((1U << blocks) - 1));
   if (evictsFirst)
     load.operand(Ptx(builder, "createpolicy.fractional.L2::evict_first.b64")
                      .result(builder.getInt64Ty())

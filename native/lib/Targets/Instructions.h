@@ -29,6 +29,16 @@ void expectBytes(Builder &builder, llvm::Value *barrier, unsigned bytes);
 void arriveExpecting(Builder &builder, llvm::Value *barrier, unsigned bytes);
 void waitForPhase(Builder &builder, llvm::Value *barrier, llvm::Value *parity);
 
+/// Has the kernel's blocks run in clusters, with their neighbours along x.
+void requireClusters(llvm::Function &kernel, unsigned blocks);
+/// Waits for all threads of the cluster that have not ended, and orders their accesses.
+void syncCluster(Builder &builder);
+/// The same, but it orders only the `mbarrier`s that were initialised, which costs much less.
+void shareBarriers(Builder &builder);
+/// These act on the place in the shared memory of the cluster's first block.
+void arriveInFirstBlock(Builder &builder, llvm::Value *barrier, llvm::Value *condition);
+llvm::Value *loadFromFirstBlock(Builder &builder, llvm::Value *word);
+
 /// The i32 that the given lane has.
 llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 /// A bit for each lane in which the condition holds.
@@ -50,8 +60,10 @@ void waitForEarlierLaunch(Builder &builder);
 void keepOrder(Builder &builder);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
+/// With more than one of `blocks`, each of them gets the box, and signals its own barrier.
 void loadBox(Builder &builder, const Target &target, llvm::Value *shared, llvm::Value *map,
-             llvm::ArrayRef<llvm::Value *> coordinates, llvm::Value *barrier, bool evictsFirst);
+             llvm::ArrayRef<llvm::Value *> coordinates, llvm::Value *barrier, bool evictsFirst,
+             unsigned blocks);
 /// Starts the copy, as a group of its own.
 void storeBox(Builder &builder, llvm::Value *shared, llvm::Value *map,
               llvm::ArrayRef<llvm::Value *> coordinates);

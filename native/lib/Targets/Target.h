@@ -62,6 +62,8 @@ struct Target {
   bool hasMatrixStore() const { return capability >= 90; }
   /// TMA and `mbarrier`.
   bool hasCopyEngine() const { return capability >= 90; }
+  /// Other targets may take the instruction too, but are slow at it.
+  bool hasMulticast() const { return hasWarpGroups; }
   /// Whether its float32 matrix instruction is IEEE, rather than TF32.
   bool multipliesFloatsExactly() const { return isAmd(); }
 

@@ -27,6 +27,7 @@ struct Options {
   cl::opt<unsigned> warps{"warps", cl::desc("For --target"), cl::init(4), cl::cat(category)};
   cl::opt<unsigned> stages{"stages", cl::desc("For --target"), cl::cat(category)};
   cl::opt<unsigned> sharedBytes{"shared-bytes", cl::desc("For --target"), cl::cat(category)};
+  cl::opt<std::string> experiments{"experiments", cl::desc("For --target"), cl::cat(category)};
   cl::opt<bool> scheduled{"scheduled", cl::desc("Read IR that the GPU passes have printed"),
                           cl::cat(category)};
   cl::list<std::string> passes{"pass", cl::desc("Run this pass on such IR"), cl::CommaSeparated,
@@ -51,8 +52,9 @@ mlir::LogicalResult schedule(tt::FuncOp kernel, const Options &options) {
                   .warps = options.warps,
                   .stages = options.stages,
                   .sharedBytesLimit = options.sharedBytes,
+                  .experiments = options.experiments,
                   .variant = hintedVariant(signatureOf(kernel))};
-  llvm::SmallVector<llvm::StringRef> passes = gpu::passNames();
+  llvm::SmallVector<llvm::StringRef> passes = llvm::ExitOnError()(gpu::passesFor(request));
   if (const auto *last = llvm::find(passes, options.through); last != passes.end())
     passes.truncate(last - passes.begin() + 1);
   return mlir::success(

@@ -8,7 +8,7 @@
 struct CUfunc_st {
   CUcontext context;
   std::string entry, target;
-  unsigned parameterBytes = 0, threads = 0;
+  unsigned parameterBytes = 0, threads = 0, clusterBlocks = 1;
   bool waitsForEarlier = false;
   int allowedSharedBytes = 48 << 10;
 };
@@ -59,6 +59,7 @@ std::function<void()> prepare(CUfunction function, std::array<unsigned, 3> block
   require(!loaded.expired() && function->context == current(), "the function is of this context");
   require(blocks[0] - 1 < INT32_MAX && blocks[1] - 1 < 65535 && blocks[2] - 1 < 65535,
           "the grid is neither empty nor too large");
+  require(blocks[0] % function->clusterBlocks == 0, "the grid has whole clusters");
   require(threads == std::array{function->threads, 1U, 1U}, "a block has the threads of .reqntid");
   require(sharedBytes <= function->allowedSharedBytes, "a kernel asks for its shared memory");
   const auto *slots = static_cast<const uint64_t *>(parameters[0]);
@@ -93,6 +94,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                 scan(ptx, ".reqntid ", "%u", &function->threads),
             "the image is PTX with one kernel of one parameter");
     require(function->parameterBytes <= 4096, "parameters take at most 4 KiB");
+    scan(ptx, ".reqnctapercluster ", "%u", &function->clusterBlocks);
     function->entry = entry;
     function->target = target;
     function->waitsForEarlier = std::strstr(ptx, "griddepcontrol.wait;") != nullptr;
@@ -145,6 +147,17 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
                                                      size_t sharedBytes) {
   return inContext(
       [&] { *blocks = std::cmp_less_equal(sharedBytes, function->allowedSharedBytes); });
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
+                                      const CUlaunchConfig *config) {
+  int processors = 0;
+  cuDeviceGetAttribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0);
+  return inContext([&] {
+    require(function->clusterBlocks > 1 && config->gridDimX % function->clusterBlocks == 0,
+            "the kernel has clusters, and the grid has whole ones");
+    *clusters = processors / static_cast<int>(function->clusterBlocks);
+  });
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,

@@ -117,7 +117,8 @@ public:
            ": it needs ", artefact.threads, " threads of ", program->usage->registers,
            " registers, and ", artefact.sharedBytes,
            " bytes of shared memory; use fewer warps or smaller tiles");
-    program->residentBlocks = blocks * processors;
+    program->residentBlocks =
+        artefact.clusterBlocks > 1 ? blocksInClusters(function, artefact) : blocks * processors;
     program->processors = processors;
     program->cacheBytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     return program;
@@ -163,6 +164,24 @@ private:
     context.check(context->cuFuncGetAttribute(&value, which, function),
                   "read a kernel's properties");
     return value;
+  }
+
+  /// A cluster's blocks have to be near each other, so some processors may stay empty. The kernel
+  /// itself says how many a cluster has.
+  unsigned blocksInClusters(CUfunction function, const Artefact &artefact) const {
+    CUlaunchConfig one{.gridDimX = artefact.clusterBlocks,
+                       .gridDimY = 1,
+                       .gridDimZ = 1,
+                       .blockDimX = artefact.threads,
+                       .blockDimY = 1,
+                       .blockDimZ = 1,
+                       .sharedMemBytes = static_cast<unsigned>(artefact.sharedBytes)};
+    int clusters = 0;
+    context.check(context->cuOccupancyMaxActiveClusters(&clusters, function, &one),
+                  "work out a kernel's occupancy");
+    if (clusters == 0)
+      fail(Failure::Compile, "no cluster of kernel ", artefact.signature.name, " fits on ", name);
+    return clusters * artefact.clusterBlocks;
   }
 
   /// The driver compiles the PTX as a whole program, and keeps the cubin in a cache of its own. Its

@@ -49,6 +49,7 @@
   X(cuModuleLoadDataEx)                                                                            \
   X(cuModuleUnload)                                                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                   \
+  X(cuOccupancyMaxActiveClusters)                                                                  \
   X(cuPointerGetAttribute)                                                                         \
   X(cuStreamCreate)                                                                                \
   X(cuStreamDestroy)                                                                               \

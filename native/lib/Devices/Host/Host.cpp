@@ -42,10 +42,12 @@ bool isToStop(const runtime::Block &block) {
 
 /// Calls `run(x, y, z)` for the blocks from `first` up to `end`, x fastest.
 template <typename Run>
-void forBlocks(const runtime::Step &step, uint64_t first, uint64_t end, Run run) {
+void forBlocks(const Artefact &artefact, const runtime::Step &step, uint64_t first, uint64_t end,
+               Run run) {
   const runtime::Grid &grid = step.blocks;
   uint32_t x = first % grid[0], y = first / grid[0] % grid[1], z = first / grid[0] / grid[1];
-  for (; first < end && !isToStop(step.block); ++first) {
+  // A counter is left at zero only once all blocks have ended.
+  for (; first < end && (artefact.usesCounter() || !isToStop(step.block)); ++first) {
     run(x, y, z);
     if (++x == grid[0]) {
       x = 0;
@@ -70,19 +72,21 @@ void *workspace(uint64_t size) {
 
 struct HostProgram final : runtime::Program {
   explicit HostProgram(const Artefact &artefact) : artefact(artefact), object(artefact) {
-    residentBlocks = simulatedResidentBlocks;
+    residentBlocks = simulatedResidentBlocks * artefact.clusterBlocks;
   }
 
   void runBlocks(const runtime::Step &step, uint64_t first, uint64_t end) const {
     if (artefact.simulated)
-      return forBlocks(step, first, end, [&](uint32_t x, uint32_t y, uint32_t z) {
+      return forBlocks(artefact, step, first, end, [&](uint32_t x, uint32_t y, uint32_t z) {
+        if (x % artefact.clusterBlocks != 0)
+          return;
         if (llvm::Error error =
-                sim::runProgram(object.entry, artefact, step.block.slots, {x, y, z}))
+                sim::runCluster(object.entry, artefact, step.block.slots, {x, y, z}))
           fail(Failure::Fault, llvm::toString(std::move(error)));
       });
     auto entry = reinterpret_cast<launch_block::CpuEntry>(object.entry);
     void *tiles = workspace(artefact.sharedBytes);
-    forBlocks(step, first, end,
+    forBlocks(artefact, step, first, end,
               [&](uint32_t x, uint32_t y, uint32_t z) { entry(step.block.slots, tiles, x, y, z); });
   }
 

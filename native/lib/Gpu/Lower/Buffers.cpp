@@ -35,22 +35,36 @@ Value *Buffers::address(const Context &context, sched::PlaceOp place) {
 void Buffers::setUpRings(const Context &context) {
   Code &code = context.code;
   auto rings = tt::FuncOp(context.schedule.function).getOps<sched::RingOp>();
-  for (sched::RingOp ring : rings)
+  for (sched::RingOp ring : rings) {
     cursors[ring] = Variables(code, {code.getInt32(0), code.getInt32(0)});
+    if (ring->hasAttr(attribute::partnerBarriers))
+      partnerCursors[ring] = Variables(code, cursors[ring].get());
+  }
   code.branch(code.CreateIsNull(context.team->id), [&] {
     const Schedule &schedule = context.schedule;
     for (sched::RingOp ring : rings) {
       unsigned readers = ring == schedule.drawnPrograms
                              ? schedule.threads() / schedule.target.warpSize()
                              : schedule.warps;
-      for (unsigned slot = 0; slot < ring.getSlots(); ++slot)
+      for (unsigned slot = 0; slot < ring.getSlots(); ++slot) {
         for (Barrier which : {Barrier::Full, Barrier::Empty})
           ptx::initBarrier(code, barrier(context, ring, code.getInt32(slot), which),
                            which == Barrier::Full ? 1 : readers);
+        if (partnerCursors.contains(ring))
+          ptx::initBarrier(code, partnerBarrier(context, ring, code.getInt32(slot)), 1);
+      }
     }
     ptx::fenceAsyncProxy(code);
   });
   context.team->machine.barrier();
+  if (context.schedule.clusterBlocks() > 1)
+    ptx::shareBarriers(code);
+}
+
+Value *Buffers::partnerBarrier(const Context &context, mlir::Value ring, Value *number) {
+  return context.code.advance(
+      context.team->sharedAddress(startOf(ring, attribute::partnerBarriers)),
+      context.code.times(number, mbarrierBytes));
 }
 
 Value *Buffers::barrier(const Context &context, mlir::Value ring, Value *slot, Barrier which) {
@@ -60,8 +74,7 @@ Value *Buffers::barrier(const Context &context, mlir::Value ring, Value *slot, B
                               context.code.times(slot, 2 * mbarrierBytes));
 }
 
-Registers Buffers::advance(Code &code, mlir::Value ring) {
-  Variables &cursor = cursors[ring];
+Registers Buffers::advance(Code &code, mlir::Value ring, Variables &cursor) {
   Registers now = cursor.get();
   Value *next = code.nextInCycle(now[0], ring.getDefiningOp<sched::RingOp>().getSlots());
   cursor.set(
@@ -71,7 +84,7 @@ Registers Buffers::advance(Code &code, mlir::Value ring) {
 
 Value *Buffers::acquire(const Context &context, mlir::Value ring) {
   Code &code = context.code;
-  Registers cursor = advance(code, ring);
+  Registers cursor = advance(code, ring, cursors[ring]);
   // A warp with nothing to do could fall a whole lap behind, and would then wait for ever.
   code.branch(code.CreateIsNull(context.team->firstInWarp), [&] {
     ptx::waitForPhase(code, barrier(context, ring, cursor[0], Barrier::Empty),
@@ -81,16 +94,32 @@ Value *Buffers::acquire(const Context &context, mlir::Value ring) {
 }
 
 Value *Buffers::receive(const Context &context, mlir::Value ring) {
-  Registers cursor = advance(context.code, ring);
+  Registers cursor = advance(context.code, ring, cursors[ring]);
   ptx::waitForPhase(context.code, barrier(context, ring, cursor[0], Barrier::Full), cursor[1]);
   return cursor[0];
+}
+
+// The second block cannot get a lap ahead, since it needs the first to fill each of these slots.
+// Its signal carries no data: every read of its slot has already ended.
+void Buffers::awaitPartner(const Context &context, sched::AwaitPartnerOp wait) {
+  Code &code = context.code;
+  Team &team = *context.team;
+  mlir::Value ring = wait.getRing();
+  code.branch(
+      code.both(context.values->scalar(wait.getGuard()), code.CreateIsNull(team.firstInWarp)), [&] {
+        Registers cursor = advance(code, ring, partnerCursors[ring]);
+        Value *ready = partnerBarrier(context, ring, cursor[0]);
+        code.branch(
+            context.launch.leadsPair(), [&] { ptx::waitForPhase(code, ready, cursor[1]); },
+            [&] { ptx::arriveInFirstBlock(code, ready, code.CreateIsNull(team.id)); });
+      });
 }
 
 Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned bytes,
                            function_ref<Registers()> words) {
   Code &code = context.code;
   Team &team = *context.team;
-  Value *parity = advance(code, ring)[1];
+  Value *parity = advance(code, ring, cursors[ring])[1];
   Value *full = barrier(context, ring, code.getInt32(0), Barrier::Full);
   Value *empty = barrier(context, ring, code.getInt32(0), Barrier::Empty);
   if (context.isProducer)

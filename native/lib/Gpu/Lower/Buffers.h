@@ -5,7 +5,8 @@
 namespace nereid::gpu {
 
 /// The kernel's buffers in shared memory. Each slot of a ring has two `mbarrier`s: one that says it
-/// is full, and one that says every consumer warp is done with it.
+/// is full, and one that says every consumer warp is done with it. Paired blocks may have as many
+/// more, which they go round only in the trips that multicast.
 class Buffers {
 public:
   static llvm::Value *start(const Context &context, mlir::Value buffer);
@@ -16,6 +17,7 @@ public:
   /// Each gives the slot.
   llvm::Value *acquire(const Context &context, mlir::Value ring);
   llvm::Value *receive(const Context &context, mlir::Value ring);
+  void awaitPartner(const Context &context, sched::AwaitPartnerOp wait);
   /// Passes words from the producer's first thread to all threads, through a ring of one slot.
   Registers tellAll(const Context &context, mlir::Value ring, unsigned bytes,
                     llvm::function_ref<Registers()> words);
@@ -28,10 +30,11 @@ public:
 
 private:
   /// Moves the cursor on, and gives what it was.
-  Registers advance(Code &code, mlir::Value ring);
+  static Registers advance(Code &code, mlir::Value ring, Variables &cursor);
+  static llvm::Value *partnerBarrier(const Context &context, mlir::Value ring, llvm::Value *number);
 
   /// For each ring: the next slot, and the parity of the number of laps.
-  llvm::DenseMap<mlir::Value, Variables> cursors;
+  llvm::DenseMap<mlir::Value, Variables> cursors, partnerCursors;
 };
 
 } // namespace nereid::gpu

@@ -11,6 +11,7 @@ class Buffers;
 class DeferredStore;
 struct Element;
 class Polls;
+class Shares;
 
 /// All that the code for an operation is written with.
 struct Context {
@@ -37,6 +38,11 @@ struct Context {
   /// Known only where blocks take their programs in turn.
   llvm::Value *isLastProgram = nullptr;
   DeferredStore *deferred = nullptr;
+  /// Known only where blocks run in pairs.
+  llvm::Value *hasPartner = nullptr;
+  std::array<llvm::Value *, 3> partnerIds{};
+  /// Null unless blocks may split programs.
+  Shares *shares = nullptr;
 
   bool isProducer = false;
   Polls *polls = nullptr;

@@ -113,7 +113,7 @@ static std::pair<unsigned, unsigned> loadedSides(mlir::Value place, mlir::Value 
 }
 
 static void loadTile(const Context &context, mlir::Value place, mlir::Value maps,
-                     const MapPosition &position, Value *barrier) {
+                     const MapPosition &position, Value *barrier, unsigned blocks) {
   Code &code = context.code;
   auto map = maps.getDefiningOp<sched::TensorMapOp>();
   auto type = cast<sched::PlaceType>(place.getType());
@@ -127,7 +127,7 @@ static void loadTile(const Context &context, mlir::Value place, mlir::Value maps
                                 packingOf(type)(addressMap(type)(along(left) | across(top)))),
                    position.tensorMap(context, maps),
                    position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
-                   map.getEvictsFirst());
+                   map.getEvictsFirst(), blocks);
 }
 
 void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
@@ -143,9 +143,19 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
   code.branch(code.CreateIsNull(context.team->firstInWarp), [&] {
     code.branch(ptx::elect(code), [&] {
       (load.getPublishes() ? ptx::arriveExpecting : ptx::expectBytes)(code, full, bytes);
-      for (auto [place, map, column, row] :
-           zip_equal(load.getPlaces(), load.getMaps(), load.getColumns(), load.getRows()))
-        loadTile(context, place, map, {get(column), get(row)}, full);
+      for (auto [number, place, map, column, row] :
+           enumerate(load.getPlaces(), load.getMaps(), load.getColumns(), load.getRows())) {
+        auto loadFor = [&](unsigned blocks) {
+          loadTile(context, place, map, {get(column), get(row)}, full, blocks);
+        };
+        if (load.getMulticast().empty())
+          loadFor(1);
+        else
+          code.branch(
+              get(load.getMulticast()[number]),
+              [&] { code.branch(context.launch.leadsPair(), [&] { loadFor(blocksInPair); }); },
+              [&] { loadFor(1); });
+      }
     });
   });
 }

@@ -3,6 +3,8 @@
 #include "Dialect/Padding.h"
 #include "Gpu/Lower/Buffers.h"
 #include "Gpu/Lower/Operations.h"
+#include "Gpu/Lower/Shares.h"
+#include "Targets/Instructions.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -67,10 +69,13 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
   std::unique_ptr<Machine> machine = Machine::create(schedule.target, code);
   artefact.entry = symbolFor(function.getName());
   artefact.threads = schedule.threads();
+  artefact.clusterBlocks = schedule.clusterBlocks();
+  artefact.handOverBytes = handOverBytes(schedule);
+  Launch launch(code, *machine, function.getNumArguments(), artefact.tileSources.size());
   Function *entry = machine->createEntry(
-      *module, artefact.entry,
-      Launch::blockBytes(function.getNumArguments(), artefact.tileSources.size()),
-      artefact.threads);
+      *module, artefact.entry, launch.blockBytes(artefact.handOverBytes != 0), artefact.threads);
+  if (artefact.clusterBlocks > 1)
+    ptx::requireClusters(*entry, artefact.clusterBlocks);
   if (unsigned blocks = attribute::number(function, attribute::residentBlocks))
     entry->addFnAttr("nvvm.minctasm", std::to_string(blocks));
   code.SetInsertPoint(BasicBlock::Create(llvmContext, "entry", entry));
@@ -81,7 +86,6 @@ std::unique_ptr<Module> lower(tt::FuncOp function, LLVMContext &llvmContext, Art
                           schedule.target.capability != 0 ? ElementEmitter::Flavour::Nvidia
                                                           : ElementEmitter::Flavour::Portable,
                           schedule.target.capability);
-  Launch launch(code, *machine, function.getNumArguments());
   Buffers buffers;
   std::map<unsigned, Note> notes;
   Context context{schedule, code, elements, launch, lines, buffers, notes};

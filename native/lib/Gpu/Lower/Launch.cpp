@@ -1,5 +1,6 @@
 #include "Gpu/Lower/Launch.h"
 
+#include "Artefact/HandOver.h"
 #include "Artefact/Overlap.h"
 #include "Targets/Instructions.h"
 
@@ -19,11 +20,10 @@ constexpr unsigned periodBits = 20;
 /// A hint that says to go on is odd.
 constexpr unsigned hasStopped = 2;
 
-unsigned Launch::blockBytes(unsigned arguments, unsigned tileSources) {
-  unsigned slots = launch_block::slotCount(arguments);
+unsigned Launch::blockBytes(bool handsOver) const {
   return tileSources == 0
-             ? slots * slotBytes
-             : launch_block::tileSourcesOffset(slots) + tileSources * sizeof(TileSourceSlots);
+             ? launch_block::slotCount(arguments) * slotBytes
+             : launch_block::handOverOffset(arguments, tileSources) + (handsOver ? slotBytes : 0);
 }
 
 Value *Launch::read(unsigned offset, Type *type) {
@@ -64,6 +64,8 @@ Value *Launch::blockCount() {
   return read(launch_block::tagSlot * slotBytes + 4, code.getInt32Ty());
 }
 
+Value *Launch::leadsPair() { return code.CreateIsNull(code.CreateAnd(machine.programId(0), 1)); }
+
 Value *Launch::prefetchingBlocks() {
   return read(launch_block::prefetchingBlocksOffset, code.getInt32Ty());
 }
@@ -75,8 +77,15 @@ Value *Launch::counter() {
                              code.getPtrTy(globalAddressSpace));
 }
 
+Value *Launch::handOverMemory() {
+  return code.CreateIntToPtr(
+      read(launch_block::handOverOffset(arguments, tileSources), code.getInt64Ty()),
+      code.getPtrTy(globalAddressSpace));
+}
+
 TileSourceValues Launch::tileSource(unsigned number) {
-  unsigned start = blockBytes(arguments, number + 1) - sizeof(TileSourceSlots);
+  unsigned start = launch_block::tileSourcesOffset(launch_block::slotCount(arguments)) +
+                   number * sizeof(TileSourceSlots);
   return {code.advance(code.GetInsertBlock()->getParent()->getArg(0), start),
           read(start + offsetof(TileSourceSlots, pitch), code.getInt64Ty()),
           read(start + offsetof(TileSourceSlots, inversePitch), code.getInt64Ty()),

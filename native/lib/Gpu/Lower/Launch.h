@@ -20,10 +20,10 @@ class FaultBatch;
 /// The kernel's side of the launch block.
 class Launch {
 public:
-  Launch(Code &code, Machine &machine, unsigned arguments)
-      : code(code), machine(machine), arguments(arguments) {}
+  Launch(Code &code, Machine &machine, unsigned arguments, unsigned tileSources)
+      : code(code), machine(machine), arguments(arguments), tileSources(tileSources) {}
 
-  static unsigned blockBytes(unsigned arguments, unsigned tileSources);
+  unsigned blockBytes(bool handsOver) const;
 
   llvm::Value *scalar(unsigned argument, llvm::Type *type);
   /// As an i64.
@@ -34,11 +34,15 @@ public:
   llvm::Value *gridSize(unsigned axis);
   /// Of a persistent kernel.
   llvm::Value *blockCount();
+  /// Whether the block is the first of its pair.
+  llvm::Value *leadsPair();
   /// The fields of `Artefact/Overlap.h`.
   llvm::Value *prefetchingBlocks();
   llvm::Value *admitsNext();
   /// See `launch_block::counterSlot`.
   llvm::Value *counter();
+  /// See `launch_block::handOverOffset`.
+  llvm::Value *handOverMemory();
   TileSourceValues tileSource(unsigned number);
 
   /// Tells the host of a fault at `op`, in the threads where `condition` holds.
@@ -62,6 +66,7 @@ private:
   Code &code;
   Machine &machine;
   unsigned arguments;
+  unsigned tileSources;
   FaultSites sites;
   FaultBatch *batch = nullptr;
   llvm::DenseMap<std::pair<unsigned, llvm::Type *>, llvm::Value *> fields;

@@ -3,6 +3,7 @@
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Buffers.h"
 #include "Gpu/Lower/DeferredStore.h"
+#include "Gpu/Lower/Shares.h"
 #include "Targets/Instructions.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -77,6 +78,12 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::LoadBoxesOp load) { emitLoadBoxes(context, load); })
       .Case([&](sched::AcquireOp take) { defineAs(buffers.acquire(context, take.getRing())); })
       .Case([&](sched::ReceiveOp take) { defineAs(buffers.receive(context, take.getRing())); })
+      .Case([&](sched::AwaitPartnerOp wait) { buffers.awaitPartner(context, wait); })
+      .Case([&](sched::HasPartnerOp) { defineAs(context.hasPartner); })
+      .Case([&](sched::PartnerIdOp id) { defineAs(context.partnerIds.at(id.getAxis())); })
+      .Case([&](sched::OwnTripsOp own) { context.shares->defineTrips(context, own); })
+      .Case([&](sched::TakeOverOp take) { context.shares->takeOver(context, take); })
+      .Case([&](sched::HandOverOp hand) { context.shares->handOver(context, hand); })
       .Case([&](sched::PublishOp publish) { Buffers::publish(context, publish); })
       .Case([&](sched::ReleaseOp release) { Buffers::release(context, release); })
       .Case([&](sched::ExpectCopiesOp expect) {

@@ -1,6 +1,7 @@
 #include "Gpu/Lower/Persistence.h"
 
 #include "Gpu/Lower/Buffers.h"
+#include "Gpu/Lower/Shares.h"
 
 using namespace llvm;
 
@@ -10,10 +11,12 @@ namespace {
 /// The counter has the programs drawn in its low bits, and above them the blocks that have ended.
 constexpr uint64_t oneEndedBlock = uint64_t{1} << 48;
 
-Value *updateCounter(const Context &context, tt::RMWOp kind, uint64_t operand) {
+Value *updateCounter(const Context &context, tt::RMWOp kind, uint64_t operand,
+                     tt::MemSemantic order = tt::MemSemantic::Relaxed) {
   Code &code = context.code;
   AtomicForm form{.kind = kind,
-                  .element = mlir::IntegerType::get(context.schedule.function->getContext(), 64)};
+                  .element = mlir::IntegerType::get(context.schedule.function->getContext(), 64),
+                  .order = order};
   return context.team->machine
       .atomic(form, context.launch.counter(), code.getTrue(), code.getInt64(operand))
       .front();
@@ -47,41 +50,86 @@ Registers drawPosition(const Context &context) {
       });
 }
 
+Value *isInGrid(const Context &context, const Registers &position) {
+  Launch &launch = context.launch;
+  return context.code.CreateICmpULT(position[1],
+                                    context.code.CreateMul(launch.gridSize(1), launch.gridSize(2)));
+}
+
+std::array<Value *, 3> idsAt(const Context &context, const Registers &position) {
+  Value *height = context.launch.gridSize(1);
+  return {position[0], context.code.CreateURem(position[1], height),
+          context.code.CreateUDiv(position[1], height)};
+}
+
+Registers choosePosition(Code &code, Value *condition, const Registers &a, const Registers &b) {
+  return {code.choose(condition, a[0], b[0]), code.choose(condition, a[1], b[1])};
+}
+
+/// The second block of a pair has the program that follows the first's.
+void findPartner(Context &context, const Registers &own) {
+  Code &code = context.code;
+  Registers before = {code.plus(context.launch.gridSize(0), -1), code.getInt32(-1)};
+  Registers partner = addPositions(context, own,
+                                   choosePosition(code, context.launch.leadsPair(),
+                                                  {code.getInt32(1), code.getInt32(0)}, before));
+  context.hasPartner = isInGrid(context, partner);
+  context.partnerIds = idsAt(context, choosePosition(code, context.hasPartner, partner, own));
+}
+
 } // namespace
 
 void forEachProgram(Context context, function_ref<void(const Context &)> program) {
   Code &code = context.code;
-  Launch &launch = context.launch;
-  auto isInGrid = [&](const Registers &position) {
-    return code.CreateICmpULT(position[1], code.CreateMul(launch.gridSize(1), launch.gridSize(2)));
-  };
-  Variables position(code, positionOf(context, context.programIds[0]));
-  Registers stride = positionOf(context, launch.blockCount());
-  code.loop([&] {
+  Shares *shares = context.shares;
+  bool isPaired = context.schedule.clusterBlocks() > 1;
+  Variables position(
+      code, positionOf(context, shares ? shares->firstProgram(context) : context.programIds[0]));
+  Registers stride = positionOf(context, context.launch.blockCount());
+  auto runNext = [&] {
     Registers now = position.get();
-    context.programIds = {now[0], code.CreateURem(now[1], launch.gridSize(1)),
-                          code.CreateUDiv(now[1], launch.gridSize(1))};
+    context.programIds = idsAt(context, now);
+    if (isPaired)
+      findPartner(context, now);
     if (context.schedule.drawnPrograms) {
       program(context);
       position.set(drawPosition(context));
-    } else {
-      position.set(addPositions(context, now, stride));
-      context.isLastProgram = code.CreateNot(isInGrid(position.get()));
-      program(context);
+      return isInGrid(context, position.get());
     }
-    return isInGrid(position.get());
-  });
+    position.set(addPositions(context, now, stride));
+    context.isLastProgram = code.CreateNot(isInGrid(context, position.get()));
+    if (!shares) {
+      program(context);
+      return isInGrid(context, position.get());
+    }
+    Variables isLast(code, context.isLastProgram);
+    Value *number = code.CreateAdd(now[0], code.CreateMul(now[1], context.launch.gridSize(0)));
+    shares->begin(context, number, [&](Value *next, Value *hasNone) {
+      position.set(positionOf(context, next));
+      isLast.set(hasNone);
+    });
+    context.isLastProgram = isLast.only();
+    shares->run(context, [&] { program(context); });
+    return code.CreateNot(context.isLastProgram);
+  };
+  // An odd number of programs may leave the last block with none.
+  if (isPaired)
+    code.branch(isInGrid(context, position.get()), [&] { code.loop(runNext); });
+  else
+    code.loop(runNext);
 }
 
-void stopDrawing(const Context &context) {
+void countEndedBlock(const Context &context, tt::MemSemantic order, Code::Body ifLast) {
   Code &code = context.code;
   code.branch(code.CreateIsNull(context.team->id), [&] {
+    Value *counter = updateCounter(context, tt::RMWOp::Add, oneEndedBlock, order);
     Value *ended =
-        code.CreateTrunc(code.CreateLShr(updateCounter(context, tt::RMWOp::Add, oneEndedBlock),
-                                         Log2_64(oneEndedBlock)),
-                         code.getInt32Ty());
-    code.branch(code.CreateICmpEQ(code.plus(ended, 1), context.launch.blockCount()),
-                [&] { updateCounter(context, tt::RMWOp::Exchange, 0); });
+        code.CreateTrunc(code.CreateLShr(counter, Log2_64(oneEndedBlock)), code.getInt32Ty());
+    code.branch(code.CreateICmpEQ(code.plus(ended, 1), context.launch.blockCount()), [&] {
+      if (ifLast)
+        ifLast();
+      updateCounter(context, tt::RMWOp::Exchange, 0);
+    });
   });
 }
 

@@ -9,7 +9,8 @@ namespace nereid::gpu {
 /// Runs `program` for each of the block's programs.
 void forEachProgram(Context context, llvm::function_ref<void(const Context &)> program);
 
-/// With the producer, however its block ends. The last block leaves the counter at zero.
-void stopDrawing(const Context &context);
+/// With one role, however its block ends. The last block runs `ifLast` in one thread, and leaves
+/// the counter at zero.
+void countEndedBlock(const Context &context, tt::MemSemantic order, Code::Body ifLast = {});
 
 } // namespace nereid::gpu

@@ -1,5 +1,6 @@
 #include "Gpu/Lower/Polls.h"
 
+#include "Gpu/Lower/Agreement.h"
 #include "Gpu/Lower/Operations.h"
 #include "Targets/Instructions.h"
 
@@ -64,12 +65,11 @@ Value *ask(const Context &context, mlir::Operation *loop, Runners runners) {
   }
   if (schedule.target.isAmd())
     return askThroughSharedMemory(context, loop);
+  if (runners == WholeProgram && schedule.roles)
+    return agree(context, [&] { return context.launch.poll(); });
   Variables stops(code, code.getFalse());
-  if (!context.isProducer)
-    code.branch(code.CreateIsNull(team.id), [&] { stops.set(context.launch.poll()); });
-  if (runners == ConsumersAlone || !schedule.roles)
-    return ptx::anyAtBarrier(code, team.barrier, team.size(), stops.only(), /*isAligned=*/true);
-  return ptx::anyAtBarrier(code, 0, schedule.threads(), stops.only(), /*isAligned=*/false);
+  code.branch(code.CreateIsNull(team.id), [&] { stops.set(context.launch.poll()); });
+  return ptx::anyAtBarrier(code, team.barrier, team.size(), stops.only(), /*isAligned=*/true);
 }
 
 } // namespace

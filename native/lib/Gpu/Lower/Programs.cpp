@@ -6,6 +6,7 @@
 #include "Gpu/Lower/Operations.h"
 #include "Gpu/Lower/Persistence.h"
 #include "Gpu/Lower/Polls.h"
+#include "Gpu/Lower/Shares.h"
 #include "Targets/Instructions.h"
 
 using namespace llvm;
@@ -37,6 +38,9 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
   std::optional<DeferredStore> deferred;
   for (sched::DeferOp defer : body.getOps<sched::DeferOp>())
     context.deferred = &deferred.emplace(context, defer);
+  std::optional<Shares> shares;
+  for (sched::OwnTripsOp own : body.getOps<sched::OwnTripsOp>())
+    context.shares = &shares.emplace(context, own);
   if (schedule.function->hasAttr(attribute::persistent))
     forEachProgram(context, program);
   else
@@ -50,7 +54,9 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
   if (!context.isProducer && schedule.storesByEngine)
     ptx::waitForStoredBoxes(code, 0);
   if (context.isProducer && schedule.drawnPrograms)
-    stopDrawing(context);
+    countEndedBlock(context, tt::MemSemantic::Relaxed);
+  if (!context.isProducer && shares)
+    shares->finish(context);
 }
 
 // The producer's warps come after the consumers'.

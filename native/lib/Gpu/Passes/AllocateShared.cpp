@@ -65,9 +65,14 @@ private:
 
   /// The producer uses nothing but its rings.
   void visitRoles(sched::RolesOp roles) {
-    for (sched::RingOp ring : roles->getBlock()->getOps<sched::RingOp>())
-      attribute::setRange(ring, attribute::barriers,
-                          memory.take(uint64_t{2} * mbarrierBytes * ring.getSlots()));
+    for (sched::RingOp ring : roles->getBlock()->getOps<sched::RingOp>()) {
+      uint64_t oneForEachSlot = uint64_t{mbarrierBytes} * ring.getSlots();
+      attribute::setRange(ring, attribute::barriers, memory.take(2 * oneForEachSlot));
+      if (llvm::any_of(ring->getUsers(), llvm::IsaPred<sched::AwaitPartnerOp>))
+        attribute::setRange(ring, attribute::partnerBarriers, memory.take(oneForEachSlot));
+    }
+    if (schedule.clusterBlocks() > 1)
+      attribute::setRange(roles, attribute::pollWord, memory.take(wordBytes));
     visitProgram(roles.getConsumer().front());
   }
 

@@ -2,6 +2,7 @@
 
 #include "Gpu/Schedule/Invariants.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <mlir/IR/Verifier.h>
 
 using namespace mlir;
@@ -26,6 +27,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"mark-stores", markStores},
     {"mark-skews", markSkews},
     {"specialise-warps", specialiseWarps, keepsToItsRole},
+    {"multicast-tiles", multicastTiles},
     {"mark-spins", markSpins},
     {"pipeline-copies", pipelineCopies, isScheduled},
     {"assign-layouts", assignLayouts, hasLayouts},
@@ -44,7 +46,10 @@ constexpr auto stages = std::to_array<Stage>({
     {"allocate-shared", allocateShared, hasItsMemory},
     {"limit-registers", limitRegisters},
     {"overlap-stores", overlapStores},
+    {"split-programs", splitPrograms},
 });
+
+constexpr auto experiments = std::to_array<StringRef>({"multicast-tiles", "split-programs"});
 
 class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {
 public:
@@ -85,6 +90,18 @@ private:
 
 SmallVector<StringRef> passNames() {
   return llvm::map_to_vector(stages, [](const Stage &stage) -> StringRef { return stage.name; });
+}
+
+llvm::Expected<SmallVector<StringRef>> passesFor(const Request &request) {
+  SmallVector<StringRef> wanted;
+  llvm::SplitString(request.experiments, wanted, ",");
+  for (StringRef name : wanted)
+    if (!llvm::is_contained(experiments, name))
+      return llvm::createStringError("NEREID_EXPERIMENTS names '" + name + "'; there are " +
+                                     llvm::join(experiments, " and "));
+  return llvm::filter_to_vector(passNames(), [&](StringRef name) {
+    return !llvm::is_contained(experiments, name) || llvm::is_contained(wanted, name);
+  });
 }
 
 LogicalResult runPasses(ModuleOp module, ArrayRef<StringRef> names, bool verifiesEach) {

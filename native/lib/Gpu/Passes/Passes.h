@@ -6,6 +6,7 @@
 #include "Artefact/Request.h"
 #include "Gpu/Schedule/Schedule.h"
 
+#include <llvm/Support/Error.h>
 #include <mlir/Pass/PassManager.h>
 
 namespace nereid::gpu {
@@ -15,6 +16,9 @@ mlir::LogicalResult applyRequest(tt::FuncOp kernel, const Request &request);
 
 /// In the order in which they run.
 llvm::SmallVector<llvm::StringRef> passNames();
+/// Those that run for a request. An experimental pass has yet to prove itself on a card, so it runs
+/// only if the request names it. Any other name there is an error.
+llvm::Expected<llvm::SmallVector<llvm::StringRef>> passesFor(const Request &request);
 /// Runs the named passes on the module's kernel. With `verifiesEach`, checks the IR after each.
 mlir::LogicalResult runPasses(mlir::ModuleOp module, llvm::ArrayRef<llvm::StringRef> names,
                               bool verifiesEach);
@@ -29,6 +33,7 @@ void selectCopies(const Schedule &schedule);
 void markStores(const Schedule &schedule);
 void markSkews(const Schedule &schedule);
 void specialiseWarps(const Schedule &schedule);
+void multicastTiles(const Schedule &schedule);
 void markSpins(const Schedule &schedule);
 void pipelineCopies(const Schedule &schedule);
 void assignLayouts(const Schedule &schedule);
@@ -47,5 +52,6 @@ void insertConversions(const Schedule &schedule);
 void allocateShared(const Schedule &schedule);
 void limitRegisters(const Schedule &schedule);
 void overlapStores(const Schedule &schedule);
+void splitPrograms(const Schedule &schedule);
 
 } // namespace nereid::gpu

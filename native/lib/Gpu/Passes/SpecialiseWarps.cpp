@@ -1,6 +1,6 @@
 // Hands the fetches that the copy engine moves, and gathers beside them, to warps of their own.
-// These producer warps run a
-// copy of the kernel's control flow and addresses, as far ahead as their rings of slots allow.
+// These producer warps run a copy of the kernel's control flow and addresses, as far ahead as their
+// rings of slots allow.
 //
 //     %a = sched.fetch ... by %map       producer: %slot = sched.acquire %ring
 //     tt.dot %a, ...                               sched.load_boxes %ring[%slot] ...
@@ -310,7 +310,8 @@ private:
       return std::pair(TileBuilder(branch.thenYield()), TileBuilder(branch.elseYield()));
     };
     auto [mixed, byEngine] = branchIfUnmapped(anyColumn);
-    byEngine.create<sched::LoadBoxesOp>(ring, slot, places, maps, columns, rows, true);
+    byEngine.create<sched::LoadBoxesOp>(ring, slot, places, maps, columns, rows, ValueRange(),
+                                        true);
 
     // The producer's other warps are there for this rare case.
     b = mixed;
@@ -324,7 +325,7 @@ private:
       auto [byThreads, alone] = branchIfUnmapped(columns[number]);
       createCopy(byThreads, tile, places[number], mapping);
       alone.create<sched::LoadBoxesOp>(ring, slot, places[number], maps[number], columns[number],
-                                       rows[number], false);
+                                       rows[number], ValueRange(), false);
     }
     b.create<sched::CommitCopiesOp>();
     b.create<sched::WaitCopiesOp>(0);

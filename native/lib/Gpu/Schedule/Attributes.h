@@ -28,6 +28,8 @@ constexpr llvm::StringLiteral overlaps = "sched.overlaps";
 constexpr llvm::StringLiteral laidOut = "sched.laid_out";
 /// Its blocks loop over programs.
 constexpr llvm::StringLiteral persistent = "sched.persistent";
+/// Those blocks run in clusters of two.
+constexpr llvm::StringLiteral paired = "sched.paired";
 /// The assembler has to leave a processor registers for so many blocks.
 constexpr llvm::StringLiteral residentBlocks = "sched.resident_blocks";
 /// The bytes of shared memory that it needs.
@@ -45,10 +47,13 @@ constexpr llvm::StringLiteral tripCycles = "sched.trip_cycles";
 constexpr llvm::StringLiteral joint = "sched.joint";
 /// The first thread alone runs the loop.
 constexpr llvm::StringLiteral spins = "sched.spins";
-/// A free word of shared memory, for a target whose threads learn of a poll through one.
+/// A free word of shared memory, for threads that learn of a poll through one. The roles of paired
+/// blocks have one for all their loops.
 constexpr llvm::StringLiteral pollWord = "sched.poll_word";
 /// The loop is not to be unrolled.
 constexpr llvm::StringLiteral rolled = "sched.rolled";
+/// The branch fills a table for the coming trips; see `Lookahead::tabulate`.
+constexpr llvm::StringLiteral renewsTable = "sched.renews_table";
 /// The branch is rarely taken.
 constexpr llvm::StringLiteral unlikely = "sched.unlikely";
 
@@ -92,6 +97,8 @@ constexpr llvm::StringLiteral flushes = "sched.flushes";
 /// Where a buffer lies, and a ring's `mbarrier`s.
 constexpr llvm::StringLiteral extent = "sched.extent";
 constexpr llvm::StringLiteral barriers = "sched.barriers";
+/// Those of a ring for `sched.await_partner`.
+constexpr llvm::StringLiteral partnerBarriers = "sched.partner_barriers";
 /// What an operation has to itself while it runs.
 constexpr llvm::StringLiteral scratch = "sched.scratch";
 

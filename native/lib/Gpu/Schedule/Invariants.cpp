@@ -22,7 +22,8 @@ StringRef keepsToItsRole(const Schedule &schedule, Operation *op) {
   auto runsIn = [&](unsigned role) {
     return roles && roles->getRegion(role).isAncestor(op->getParentRegion());
   };
-  if (isa<sched::AcquireOp, sched::LoadBoxesOp, sched::ExpectCopiesOp, sched::PublishOp>(op) &&
+  if (isa<sched::AcquireOp, sched::AwaitPartnerOp, sched::LoadBoxesOp, sched::ExpectCopiesOp,
+          sched::PublishOp>(op) &&
       !runsIn(0))
     return "is the producer's work";
   if (isa<sched::ReceiveOp, sched::ReleaseOp>(op) && !runsIn(1))

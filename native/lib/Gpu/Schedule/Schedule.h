@@ -9,6 +9,7 @@ namespace nereid::gpu {
 /// That a thread can have.
 constexpr unsigned mostRegisters = 255;
 constexpr unsigned twoGroupsWarps = 8;
+constexpr unsigned blocksInPair = 2;
 /// That a producer of four warps keeps for each thread. With fewer, its own copies spill.
 constexpr unsigned producerRegisters = 56;
 
@@ -26,6 +27,7 @@ public:
   unsigned threadBits() const { return target.laneBits + llvm::Log2_32(warps); }
   /// Of a program, with its producer's.
   unsigned threads() const;
+  unsigned clusterBlocks() const { return function->hasAttr(attribute::paired) ? blocksInPair : 1; }
   /// That a thread can have, unless it is the producer's.
   unsigned registerLimit() const;
   /// Whether an access tests its bounds while the kernel runs.

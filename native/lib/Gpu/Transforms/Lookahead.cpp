@@ -151,6 +151,7 @@ std::pair<SmallVector<Value>, Value> Lookahead::tabulate(TileBuilder &b, unsigne
   b.restoreInsertionPoint(position);
   auto renewal = b.create<scf::IfOp>(ValueRange(table).getTypes(),
                                      b.compare(arith::CmpIPredicate::eq, lane, 0), true, true);
+  attribute::mark(renewal, attribute::renewsTable);
   renewal.getThenRegion().takeBody(fresh);
   OpBuilder::atBlockEnd(renewal.elseBlock()).create<scf::YieldOp>(b.getLoc(), table);
   passOn(table, renewal.getResults());

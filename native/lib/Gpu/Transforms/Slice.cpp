@@ -9,8 +9,12 @@ using namespace mlir;
 
 namespace nereid::gpu {
 
+Slice uniformSlice(tt::FuncOp function) {
+  return {function, [](Operation *op) { return !isa<tt::GetProgramIdOp>(op); }};
+}
+
 bool programsAreEquallyLong(tt::FuncOp function) {
-  Slice bounds(function, [](Operation *op) { return !isa<tt::GetProgramIdOp>(op); });
+  Slice bounds = uniformSlice(function);
   return !function
               .walk([&](LoopLikeOpInterface loop) {
                 auto counted = dyn_cast<scf::ForOp>(*loop);
@@ -146,7 +150,11 @@ bool Slice::enter(Operation *op) {
 
 bool Slice::follow(Value value) {
   Operation *owner = ownerOf(value);
-  if (!scope->isAncestor(owner) || !values.insert(value).second)
+  if (!scope->isAncestor(owner)) {
+    given.insert(value);
+    return true;
+  }
+  if (!values.insert(value).second)
     return true;
   llvm::append_range(pending, passedInto(value));
   return enter(owner);

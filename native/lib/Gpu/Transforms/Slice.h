@@ -3,7 +3,7 @@
 #include "Analysis/Loops.h"
 #include "Dialect/TileBuilder.h"
 
-#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SetVector.h>
 #include <mlir/IR/IRMapping.h>
 
 namespace nereid::gpu {
@@ -25,6 +25,8 @@ public:
 
   bool contains(mlir::Operation *op) const { return operations.contains(op); }
   bool contains(mlir::Value value) const { return values.contains(value); }
+  /// What it takes as given.
+  llvm::ArrayRef<mlir::Value> inputs() const { return given.getArrayRef(); }
 
   /// Whether it can run for any trip of the loop without the trips before.
   bool canSkipAhead(mlir::scf::ForOp loop) const;
@@ -44,8 +46,12 @@ private:
   std::function<bool(mlir::Operation *)> admits;
   llvm::DenseSet<mlir::Operation *> operations;
   llvm::DenseSet<mlir::Value> values;
+  llvm::SetVector<mlir::Value> given;
   llvm::SmallVector<mlir::Value> pending;
 };
+
+/// An empty slice of the kernel, which admits only what is the same for all its programs.
+Slice uniformSlice(tt::FuncOp function);
 
 /// If so, persistent blocks can take the programs in turn.
 bool programsAreEquallyLong(tt::FuncOp function);

@@ -2,7 +2,7 @@
 // when it begins, and touches global memory only when a thread waits for it.
 
 #include "Simulator/Instructions/Operations.h"
-#include "Simulator/Machine/Program.h"
+#include "Simulator/Machine/Cluster.h"
 #include "Simulator/TensorMap.h"
 
 #include <llvm/Support/MathExtras.h>
@@ -58,17 +58,20 @@ void initialiseBarrier(Thread &thread) {
   PhaseBarrier &barrier = program.phaseBarriers[address];
   if (!barrier.loads.empty() || !barrier.waiting.empty())
     thread.fail("the mbarrier at offset {0} is still in use", address - sharedBase);
-  barrier = {.expected = count, .missingArrivals = count, .lastLoad = {program.newAgent(), 0}};
+  barrier = {
+      .expected = count, .missingArrivals = count, .lastLoad = {program.cluster.newAgents(1), 0}};
 }
 
-PhaseBarrier &barrierAt(Thread &thread, unsigned operand) {
-  Program &program = *thread.program;
-  uint32_t address = thread.get(operand);
+PhaseBarrier &barrierIn(Program &program, Thread &thread, uint32_t address) {
   const uint8_t *mark = program.shared.peek(thread.access(address, 8, 8));
   auto found = program.phaseBarriers.find(address);
   if (found == program.phaseBarriers.end() || std::memcmp(mark, &barrierMark, 8) != 0)
     thread.fail("there is no mbarrier at offset {0}", address - sharedBase);
   return found->second;
+}
+
+PhaseBarrier &barrierAt(Thread &thread, unsigned operand) {
+  return barrierIn(*thread.program, thread, thread.get(operand));
 }
 
 /// Calls `move(offset in the row, shared address, bytes)` for each piece of a row.
@@ -99,26 +102,28 @@ void advance(Program &program, PhaseBarrier &barrier, bool needed) {
   barrier.missingArrivals = barrier.expected;
   barrier.exchange.publish();
   for (Thread *thread : barrier.waiting)
-    program.wake(*thread);
+    program.cluster.wake(*thread);
   barrier.waiting.clear();
 }
 
-void countArrivals(Thread &thread, PhaseBarrier &barrier, uint32_t count) {
+void countArrivals(Thread &thread, Program &owner, PhaseBarrier &barrier, uint32_t count) {
   if (barrier.missingArrivals < count)
     thread.fail("{0} arrivals come to an mbarrier whose phase lacks only {1}", count,
                 barrier.missingArrivals);
   barrier.missingArrivals -= count;
-  advance(*thread.program, barrier, false);
+  advance(owner, barrier, false);
 }
 
 template <bool expectsBytes>
 void arriveAtPhase(Thread &thread) {
-  PhaseBarrier &barrier = barrierAt(thread, 1);
+  uint32_t address = thread.get(1);
+  Program &owner = thread.program->cluster.resolve(thread, address);
+  PhaseBarrier &barrier = barrierIn(owner, thread, address);
   uint32_t last = thread.form().operands > 2 ? thread.get(2) : 1;
   thread.slot(0) = barrier.phase;
   barrier.missingBytes += expectsBytes ? last : 0;
   barrier.exchange.arrive(thread.knows);
-  countArrivals(thread, barrier, expectsBytes ? 1 : last);
+  countArrivals(thread, owner, barrier, expectsBytes ? 1 : last);
 }
 
 void arriveAfterSmallCopies(Thread &thread) {
@@ -127,7 +132,7 @@ void arriveAfterSmallCopies(Thread &thread) {
   finishSmallCopies(thread, last);
   barrier.exchange.arrive(Epoch{thread.knows.own[Knowledge::Copies].agent, last});
   if (thread.form().has(Flag::NoIncrement))
-    countArrivals(thread, barrier, 1);
+    countArrivals(thread, *thread.program, barrier, 1);
 }
 
 /// The card may give up after a while and be asked again. Blocking instead makes a deadlock show.
@@ -139,7 +144,7 @@ void waitForPhase(Thread &thread) {
     if (isOver())
       break;
     barrier.waiting.push_back(&thread);
-    thread.program->suspend(thread);
+    thread.program->cluster.suspend(thread);
   }
   barrier.exchange.leave(thread.knows);
   thread.slot(0) = 1;
@@ -221,9 +226,8 @@ private:
   bool isScratch;
 };
 
-void beginBoxLoad(Thread &thread) {
-  Program &program = *thread.program;
-  PhaseBarrier &barrier = barrierAt(thread, 2);
+void beginBoxLoadInto(Program &program, Thread &thread) {
+  PhaseBarrier &barrier = barrierIn(program, thread, thread.get(2));
   ++barrier.lastLoad.time;
   Box(thread, 1, 0, false)
       .describe(barrier.loads.emplace_back(), barrier.lastLoad, [&](const Access &access) {
@@ -232,11 +236,19 @@ void beginBoxLoad(Thread &thread) {
   advance(program, barrier, false);
 }
 
+/// A multicast writes at the same offsets in each block of its mask, and signals there too.
+void beginBoxLoad(Thread &thread) {
+  if (!thread.form().has(Flag::Multicast))
+    return beginBoxLoadInto(*thread.program, thread);
+  for (unsigned ranks = thread.get<uint16_t>(3); ranks != 0; ranks &= ranks - 1)
+    beginBoxLoadInto(thread.program->cluster.programAt(thread, std::countr_zero(ranks)), thread);
+}
+
 void beginBoxStore(Thread &thread) {
   SharedMemory &shared = thread.program->shared;
   uint32_t &agent = thread.knows.own[Knowledge::BulkStores].agent;
   if (thread.storeGroups.issued++ == 0)
-    agent = thread.program->newAgent();
+    agent = thread.program->cluster.newAgents(1);
   BoxCopy &store = thread.stores.emplace_back();
   Box(thread, 0, 1, true)
       .describe(store, {agent, thread.storeGroups.issued},

@@ -2,7 +2,7 @@
 
 #include "Simulator/Instructions/Numbers.h"
 #include "Simulator/Instructions/Operations.h"
-#include "Simulator/Machine/Program.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include <atomic>
 #include <cstdio>
@@ -12,12 +12,17 @@ using namespace llvm;
 namespace nereid::sim {
 namespace {
 
+const uint8_t *readShared(Thread &thread, uint32_t address, unsigned bytes) {
+  Program &owner = thread.program->cluster.resolve(thread, address);
+  return owner.shared.read(thread.access(address, bytes, bytes));
+}
+
 template <typename Word>
 void loadWords(Thread &thread) {
   Program &program = *thread.program;
   unsigned count = thread.length(0), bytes = count * sizeof(Word);
   const uint8_t *source = thread.form().has(Flag::Shared)
-                              ? program.shared.read(thread.access(thread.get(1), bytes, bytes))
+                              ? readShared(thread, thread.get(1), bytes)
                               : program.globalWords(thread, thread.get<uint64_t>(1), bytes);
   bool isSigned = thread.form().types[0].number == Number::Signed;
   for (unsigned index = 0; index < count; ++index) {

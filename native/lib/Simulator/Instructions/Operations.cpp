@@ -50,6 +50,7 @@ std::optional<Flag> flagNamed(StringRef name) {
       .Cases("NaN", "nan", Flag::KeepNaN)
       .Case("max", Flag::Max)
       .Case("min", Flag::Min)
+      .Case("multicast::cluster", Flag::Multicast)
       .Case("noinc", Flag::NoIncrement)
       .Case("or", Flag::Or)
       .Case("read", Flag::ReadOnly)
@@ -125,6 +126,7 @@ std::optional<Form> decode(StringRef mnemonic) {
       return std::nullopt;
     form.rounding = rounding.value_or(form.rounding);
     form.flags |= flag ? 1U << unsigned(*flag) : 0;
+    form.flags |= name == "shared::cluster" ? 1U << unsigned(Flag::InCluster) : 0;
   }
   return form;
 }

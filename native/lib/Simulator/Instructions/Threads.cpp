@@ -1,7 +1,7 @@
 // Who a thread is, and how threads meet and trade registers.
 
 #include "Simulator/Instructions/Operations.h"
-#include "Simulator/Machine/Program.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include <chrono>
 
@@ -83,14 +83,19 @@ ArrayRef<Operation> threadOperations() {
   using enum Operation::Result;
   static constexpr Operation table[] = {
       {"ir.tid.x", First, 1, [](Thread &t) { t.slot(0) = t.id; }},
-      {"ir.ntid.x", First, 1, [](Thread &t) { t.slot(0) = t.program->threadCount(); }},
+      {"ir.ntid.x", First, 1, [](Thread &t) { t.slot(0) = t.program->threads.size(); }},
       {"ir.laneid", First, 1, [](Thread &t) { t.slot(0) = t.id % t.program->warpSize; }},
       {"ir.ctaid.x", First, 1, [](Thread &t) { t.slot(0) = t.program->id.x; }},
       {"ir.ctaid.y", First, 1, [](Thread &t) { t.slot(0) = t.program->id.y; }},
       {"ir.ctaid.z", First, 1, [](Thread &t) { t.slot(0) = t.program->id.z; }},
+      {"ir.cluster_ctarank", First, 1, [](Thread &t) { t.slot(0) = t.program->rank; }},
+      {"mapa", First, 3,
+       [](Thread &t) { t.slot(0) = t.program->cluster.addressIn(t, t.get(2), t.get(1)); }},
+      {"barrier.cluster.arrive", None, 0, [](Thread &t) { t.program->cluster.arrive(t); }},
+      {"barrier.cluster.wait", None, 0, [](Thread &t) { t.program->cluster.wait(t); }},
       {"ir.globaltimer", First, 1, [](Thread &t) { t.slot(0) = nanoseconds(); }},
       {"s_memrealtime", First, 1, [](Thread &t) { t.slot(0) = nanoseconds() / 10; }},
-      {"exit", None, 0, [](Thread &t) { t.program->exit(t); }},
+      {"exit", None, 0, [](Thread &t) { t.program->cluster.exit(t); }},
       {"trap", None, 0, [](Thread &t) { t.fail("the kernel trapped"); }},
       {"nanosleep", None, 1, [](Thread &) {}},
       {"bar.sync", None, 1, arriveAtBarrier<true>},

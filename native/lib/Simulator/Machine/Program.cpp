@@ -1,43 +1,34 @@
 #include "Simulator/Machine/Program.h"
 
-#include "Artefact/LaunchBlock.h"
+#include "Artefact/HandOver.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include <llvm/ADT/MapVector.h>
 
 #include <mutex>
 
 namespace nereid::sim {
-namespace {
-
-thread_local Thread *running = nullptr;
-
-} // namespace
 
 void Thread::stop(const llvm::formatv_object_base &reason) const {
-  program->failure =
-      llvm::formatv("{0}, thread {1}: {2}", instruction->description, id, reason.str()).str();
-  switchFibre(&running->context, program->host);
-  llvm_unreachable("a failed program is never resumed");
+  program->cluster.fail(
+      *program, llvm::formatv("{0}, thread {1}: {2}", instruction->description, id, reason.str()));
 }
 
-Thread &Program::runningThread() { return *running; }
-
-void Program::threadBody() {
-  Thread &thread = *running;
-  thread.program->kernel->run(thread.program->launchBlock);
-  thread.program->exit(thread);
-}
-
-void Program::findRegions(const Artefact &artefact) {
+void Program::findRegions(const Artefact &artefact, const uint64_t *launchBlock) {
   using namespace launch_block;
   const std::vector<Parameter> &parameters = artefact.signature.parameters;
   regions.clear();
   for (auto [index, parameter] : llvm::enumerate(parameters))
     if (parameter.isPointer)
       regions.push_back({launchBlock[valueSlot(index)], launchBlock[lengthSlot(index)]});
+  if (artefact.usesCounter())
+    regions.push_back({launchBlock[counterSlot], counterBytes});
+  if (artefact.handOverBytes != 0)
+    if (uint64_t start =
+            launchBlock[handOverOffset(parameters.size(), artefact.tileSources.size()) /
+                        sizeof start])
+      regions.push_back({start, (launchBlock[tagSlot] >> 32) * artefact.handOverBytes});
   regions.push_back({launchBlock[faultSlot], sizeof(Signals)});
-  if (artefact.drawsPrograms)
-    regions.push_back({launchBlock[counterSlot], sizeof(uint64_t)});
 
   scratch.clear();
   const auto *sources =
@@ -53,74 +44,46 @@ void Program::createThreads(unsigned count) {
   unsigned groups = llvm::divideCeil(count, warpGroupSize);
   warpMeetings.assign(warps, {});
   groupMeetings.assign(groups, {});
-  agents = 2 * count + warps + groups;
+  uint32_t first = cluster.newAgents(2 * count + warps + groups);
   liveThreads = count;
   threads.clear();
   threads.resize(count);
-  ready.clear();
   SharedClock nothing = new CountedClock(Clock());
   for (uint32_t index = 0; index < count; ++index) {
     Thread &thread = threads[index];
     thread.program = this;
     thread.id = index;
-    thread.context = stacks.start(index, threadBody);
     thread.knows.learnt = thread.knewAtProxyFence = nothing;
-    thread.knows.own[Knowledge::Itself] = {index, 1};
-    thread.knows.own[Knowledge::Copies].agent = count + index;
-    thread.knows.own[Knowledge::WarpMoves].agent = 2 * count + index / warpSize;
-    thread.knows.own[Knowledge::Products].agent = 2 * count + warps + index / warpGroupSize;
-    wake(thread);
+    thread.knows.own[Knowledge::Itself] = {first + index, 1};
+    thread.knows.own[Knowledge::Copies].agent = first + count + index;
+    thread.knows.own[Knowledge::WarpMoves].agent = first + 2 * count + index / warpSize;
+    thread.knows.own[Knowledge::Products].agent = first + 2 * count + warps + index / warpGroupSize;
   }
-  // Global memory has no race detector, so neighbouring programs try opposite orders.
-  if ((id.x + id.y + id.z) % 2 == 0)
-    std::ranges::reverse(ready);
 }
 
-llvm::Error Program::run(const KernelImage &image, const Artefact &artefact, const uint64_t *block,
-                         ProgramId programId) {
-  if (artefact.threads == 0 || artefact.threads > maxThreads)
-    return llvm::createStringError("a program cannot have %u threads", artefact.threads);
-  if (!stacks.reserve(artefact.threads, image.stackBytes))
-    return llvm::createStringError("the simulator has no memory for %u stacks", artefact.threads);
-  kernel = &image;
-  launchBlock = block;
+void Program::reset(const KernelImage &image, const Artefact &artefact, const uint64_t *block,
+                    ProgramId programId) {
   id = programId;
   warpSize = image.warpSize;
-  failure.clear();
   barriers = {};
   phaseBarriers.clear();
+  visits.clear();
   shared.reset(artefact.sharedBytes);
-  findRegions(artefact);
+  findRegions(artefact, block);
   createThreads(artefact.threads);
-
-  running = ready.back();
-  ready.pop_back();
-  switchFibre(&host, running->context);
-
-  if (failure.empty())
-    failure = liveThreads != 0 ? describeDeadlock() : finishCopies();
-  if (failure.empty())
-    return llvm::Error::success();
-  return llvm::createStringError(
-      llvm::formatv("simulated program ({0}, {1}, {2}): {3}", id.x, id.y, id.z, failure).str());
 }
 
-void Program::suspend(Thread &thread) {
-  if (ready.empty())
-    return switchFibre(&thread.context, host);
-  Thread *next = running = ready.back();
-  ready.pop_back();
-  switchFibre(&thread.context, next->context);
-}
-
-void Program::exit(Thread &thread) {
+void Program::remove(Thread &thread) {
   thread.hasExited = true;
   --liveThreads;
   for (Barrier &barrier : barriers)
     if (barrier.arrived != 0)
       openIfFull(barrier);
-  suspend(thread);
-  llvm_unreachable("nothing wakes a thread that has exited");
+}
+
+void Program::noteVisit(const Thread &visitor) {
+  Epoch now = visitor.knows.own[Knowledge::Itself];
+  visits[now.agent] = {now.time, visitor.instruction};
 }
 
 Team Program::meet(Thread &thread, unsigned size, std::vector<Meeting> &meetings) {
@@ -131,14 +94,14 @@ Team Program::meet(Thread &thread, unsigned size, std::vector<Meeting> &meetings
                 meeting.instruction->description);
   meeting.instruction = thread.instruction;
   if (++meeting.arrived < size) {
-    suspend(thread);
+    cluster.suspend(thread);
     return {};
   }
   meeting.arrived = 0;
   Team members = Team(threads).slice(size_t{team} * size, size);
   for (Thread &member : members)
     if (&member != &thread)
-      wake(member);
+      cluster.wake(member);
   return members;
 }
 
@@ -160,7 +123,7 @@ void Program::arriveAtBarrier(Thread &thread, unsigned number, std::optional<uns
     thread.fail("a barrier counts whole warps, not {0} threads", *count);
   Barrier &barrier = barriers[number];
   if (barrier.arrived != 0 &&
-      barrier.count.value_or(threadCount()) != count.value_or(threadCount()))
+      barrier.count.value_or(threads.size()) != count.value_or(threads.size()))
     thread.fail("threads disagree on how many meet at barrier {0}", number);
   barrier.count = count;
 
@@ -177,9 +140,9 @@ void Program::arriveAtBarrier(Thread &thread, unsigned number, std::optional<uns
   barrier.waiting.push_back(&thread);
   openIfFull(barrier);
   if (barrier.arrived == 0)
-    ready.pop_back();
+    cluster.keepRunning();
   else
-    suspend(thread);
+    cluster.suspend(thread);
 }
 
 bool Program::anyAtBarrier(Thread &thread, unsigned number, unsigned count, bool condition) {
@@ -198,7 +161,7 @@ void Program::openIfFull(Barrier &barrier) {
   barrier.exchange.publish();
   for (Thread *thread : barrier.waiting) {
     barrier.exchange.leaveAfterArriving(thread->knows);
-    wake(*thread);
+    cluster.wake(*thread);
   }
   barrier.waiting.clear();
 }
@@ -240,7 +203,7 @@ std::string Program::describeDeadlock() const {
   for (const Thread &thread : threads)
     if (!thread.hasExited)
       ++places.try_emplace(thread.instruction, thread.id, 0).first->second.second;
-  std::string text = "deadlock";
+  std::string text = places.empty() ? "" : "deadlock";
   for (auto [instruction, stuck] : places)
     text += llvm::formatv("; {0} threads, from thread {1}, wait in {2}", stuck.second, stuck.first,
                           instruction->description);
@@ -253,7 +216,12 @@ std::string Program::describeDeadlock() const {
   return text;
 }
 
-std::string Program::finishCopies() {
+std::string Program::finish() {
+  for (const auto &[agent, visit] : visits)
+    if (llvm::none_of(threads,
+                      [&](const Thread &own) { return own.knows.covers({agent, visit.first}); }))
+      return std::string(visit.second->description) +
+             ": the program may have ended before this access by another block";
   auto unfinished = [](const BoxCopy &copy) {
     return std::string(copy.instruction->description) +
            ": the program ended while this copy may still use its shared memory";

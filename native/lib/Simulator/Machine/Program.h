@@ -13,6 +13,7 @@
 
 namespace nereid::sim {
 
+class Cluster;
 class Program;
 
 constexpr unsigned warpGroupSize = 128;
@@ -54,6 +55,8 @@ struct Thread {
   unsigned id = 0;
   bool carry = false;
   bool hasExited = false;
+  /// Of the cluster's barrier, between arriving there and waiting.
+  std::optional<uint32_t> clusterPhase;
 
   Knowledge knows;
   SharedClock knewAtProxyFence;
@@ -64,18 +67,20 @@ struct Thread {
 
 using Team = llvm::MutableArrayRef<Thread>;
 
-/// One running program: its threads, which take turns on the host's thread, and its memory.
+/// One running block: its threads and its memory.
 class Program {
 public:
-  llvm::Error run(const KernelImage &image, const Artefact &artefact, const uint64_t *block,
-                  ProgramId id);
-  /// The GPU thread that the calling fibre is.
-  static Thread &runningThread();
+  explicit Program(Cluster &cluster) : cluster(cluster) {}
 
-  /// Runs other threads until one wakes this one.
-  void suspend(Thread &thread);
-  void wake(Thread &thread) { ready.push_back(&thread); }
-  [[noreturn]] void exit(Thread &thread);
+  void reset(const KernelImage &image, const Artefact &artefact, const uint64_t *block,
+             ProgramId id);
+  /// Of a thread that exits.
+  void remove(Thread &thread);
+  /// A thread of another block accesses this one's shared memory, which has to last until then.
+  void noteVisit(const Thread &visitor);
+  /// Once no thread can go on, each gives the rule that was broken, if any was.
+  std::string describeDeadlock() const;
+  std::string finish();
 
   /// Waits until the whole warp, or warp group, is at this instruction. The last thread to come
   /// gets the team and acts for all, before any other goes on; the others get an empty one.
@@ -97,18 +102,16 @@ public:
   /// Whether this tensor map is of scratch memory, whose extent the launch does not tell.
   bool mapsScratch(const void *tensorMap) const { return llvm::is_contained(scratch, tensorMap); }
 
-  uint32_t newAgent() { return agents++; }
-  unsigned threadCount() const { return threads.size(); }
-
+  Cluster &cluster;
   ProgramId id;
+  unsigned rank = 0;
+  std::vector<Thread> threads;
   unsigned warpSize = 0;
   SharedMemory shared;
   /// By address.
   std::map<uint32_t, PhaseBarrier> phaseBarriers;
 
 private:
-  friend Thread;
-
   struct Meeting {
     const Instruction *instruction = nullptr;
     unsigned arrived = 0;
@@ -127,30 +130,20 @@ private:
     uint64_t start, bytes;
   };
 
-  static void threadBody();
-  void findRegions(const Artefact &artefact);
+  void findRegions(const Artefact &artefact, const uint64_t *launchBlock);
   void createThreads(unsigned count);
   Team meet(Thread &thread, unsigned size, std::vector<Meeting> &meetings);
   void openIfFull(Barrier &barrier);
-  std::string describeDeadlock() const;
-  std::string finishCopies();
 
-  const KernelImage *kernel = nullptr;
-  const uint64_t *launchBlock = nullptr;
   std::vector<Region> regions;
   std::vector<const void *> scratch;
+  /// By agent, the time and the instruction of its last visit.
+  std::map<uint32_t, std::pair<uint32_t, const Instruction *>> visits;
 
-  FibreStacks stacks;
-  FibreContext host = nullptr;
-  std::vector<Thread> threads;
-  /// A stack, so that one warp gets as far ahead of the others as it can.
-  std::vector<Thread *> ready;
   unsigned liveThreads = 0;
-  uint32_t agents = 0;
   std::vector<Meeting> warpMeetings, groupMeetings;
   std::array<Barrier, 16> barriers;
   Exchange warpExchange;
-  std::string failure;
 };
 
 } // namespace nereid::sim

@@ -189,7 +189,7 @@ private:
     SmallVector<StringRef> parts;
     statement.mnemonic.split(parts, '.');
     bool isStore = parts[0] == "st";
-    if ((parts[0] != "ld" && !isStore) || is_contained(parts, "shared"))
+    if ((parts[0] != "ld" && !isStore) || statement.mnemonic.contains(".shared"))
       return false;
     StringRef place = statement.operands[isStore ? 0 : 1][0];
     if (is_contained(parts, "global") && (statement.text.contains('{') || guard != nullptr) &&

@@ -395,7 +395,10 @@ class DeviceArrayTest {
           device.emit(Kernel.Stage.REPORT, () -> matmul(one, one.transposed(), c.select(0, 0), 64)),
           device.emit(Kernel.Stage.REPORT, () -> batched(a, a, c, 64))
         }) {
-      assertEquals(2, report.lines().filter(line -> line.endsWith("load: TMA")).count(), report);
+      assertEquals(
+          2,
+          report.lines().filter(line -> line.matches(".*load: TMA(, multicast.*)?")).count(),
+          report);
     }
   }
 
