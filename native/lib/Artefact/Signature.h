@@ -9,11 +9,14 @@ enum class ScalarType : uint8_t { I1, I8, I16, I32, I64, F8E4M3, F8E5M2, F16, BF
 /// Bytes that one value takes in memory; an I1 takes one.
 unsigned byteSize(ScalarType type);
 
+/// In bytes. No larger divisor of an address or a stride would help.
+constexpr unsigned widestAccess = 16;
+
 /// What is known of an argument's value. The host tests these before a launch to pick a variant.
 struct ArgumentFacts {
   /// An integer that equals 1.
   bool isOne = false;
-  /// A power of two, at most 16, that divides the integer, or the pointer's address in bytes.
+  /// A power of two, up to `widestAccess` that divides the integer, or the pointer's address.
   unsigned divisor = 1;
   /// A pointer that shares memory with another, where the kernel may write one of the two.
   bool overlaps = false;

@@ -9,8 +9,6 @@ using namespace mlir;
 namespace nereid {
 namespace {
 
-constexpr unsigned widestAccess = 16;
-
 ScalarType scalarTypeOf(Type type) {
   using enum ScalarType;
   if (type.isInteger()) {

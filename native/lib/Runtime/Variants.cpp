@@ -7,7 +7,6 @@
 namespace nereid::runtime {
 namespace {
 
-constexpr unsigned widestAccess = 16;
 /// In a key, beside the divisor.
 constexpr char equalsOne = 32;
 constexpr char overlaps = 64;

@@ -128,7 +128,8 @@ public final class Algorithms {
    * <p>The scratch memory is a hash table of 4 to 8 slots for each group that a sample of the rows
    * suggests, or 2^20 if that is more, and never more than 4 for each row. A slot takes up to 20
    * bytes, and 8 for each statistic; a sum of floats counts as five. Each statistic may take up to
-   * 32 MiB in any case. The groups are then {@linkplain #sort(Object, Object) sorted}.
+   * 32 MiB in any case, and the sample 2 MiB. The groups are then {@linkplain #sort(Object, Object)
+   * sorted}.
    *
    * {@snippet :
    * try (Groups groups = device.algorithms().groupBy(customers, cents, Statistic.SUM)) {

@@ -92,6 +92,7 @@ class LimitsTest {
         assertThrows(CompileException.class, () -> device.launch(kernel, Grid.of(1), a, a, c, 256))
             .getMessage();
     assertTrue(message.contains("shared memory") && message.contains("stages"), message);
+    assertTrue(message.matches("LimitsTest.java:\\d+: the kernel needs [^\n]*"), message);
     int[] bytes =
         Pattern.compile("\\d{5,}")
             .matcher(message)

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 import dev.nereid.Device;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.kernels.Kernels;
+import dev.nereid.safetensors.Safetensors;
 import dev.nereid.spark.BatchKernel;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +28,8 @@ class CompatibilityTest {
   void theJavaApiIsAsRecorded() throws Exception {
     check(
         "java-api.txt",
-        JavaApi.ofJarsWith(Device.class, OnDevices.class, Kernels.class, BatchKernel.class));
+        JavaApi.ofJarsWith(
+            Device.class, OnDevices.class, Kernels.class, Safetensors.class, BatchKernel.class));
   }
 
   @Test

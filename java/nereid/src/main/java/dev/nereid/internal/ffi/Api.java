@@ -224,7 +224,7 @@ enum Api {
     String message = string(ERROR_MESSAGE.call(error));
     ERROR_DESTROY.call(error);
     throw switch (failure) {
-      case FAILURE_COMPILE -> new CompileException(message);
+      case FAILURE_COMPILE -> new CompileException(Diagnostic.forJava(message));
       case FAILURE_ARGUMENT, FAILURE_FAULT -> new LaunchException(message);
       case FAILURE_OUT_OF_MEMORY -> new OutOfDeviceMemory(message);
       default -> new NereidException(message);
