@@ -426,6 +426,22 @@ class ForEachTest {
         });
   }
 
+  @OnDevices
+  void aLoopMayTestAnExpressionOfItsCounter(Device device) {
+    assertSame(
+        device,
+        i -> {
+          long hash = 0;
+          for (int k = 0; k * 4 < i; k++) {
+            hash = hash * 31 + k + 1;
+          }
+          for (int k = 0; k / 2 < i; k++) {
+            hash = hash * 31 + k + 1;
+          }
+          return hash;
+        });
+  }
+
   @OnCompilers
   void coversALargeRangeOnce(Device device) {
     int rows = 515;

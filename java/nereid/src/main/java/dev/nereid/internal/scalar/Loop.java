@@ -22,8 +22,8 @@ import java.util.function.Function;
  */
 final class Loop {
   private static final int MAX_ATTEMPTS = 24;
-  private static final Set<Opcode> PURE =
-      Set.of(Opcode.IADD, Opcode.ISUB, Opcode.IMUL, Opcode.IDIV, Opcode.ARRAYLENGTH);
+  private static final Set<Opcode> ARITHMETIC =
+      Set.of(Opcode.IADD, Opcode.ISUB, Opcode.IMUL, Opcode.IDIV);
 
   private final Translator in;
   private final Emitter ir;
@@ -61,7 +61,8 @@ final class Loop {
       long reach = increment.constant() - (isInclusive ? 0 : 1);
       boolean cannotWrap =
           reach == 0 || bound.isConstant() && bound.payload + reach <= Integer.MAX_VALUE;
-      if (tested.pop() == entry.locals.get(increment.slot()) && cannotWrap) {
+      if (cannotWrap) {
+        tested.pop();
         Scalar end = isInclusive ? ir.apply("arith.addi", bound, ir.constant(1)) : bound;
         return writeFor(tested, increment, end);
       }
@@ -75,16 +76,9 @@ final class Loop {
     if (test != Opcode.IF_ICMPGE && test != Opcode.IF_ICMPGT
         || !(header.steps.getFirst().instruction() instanceof LoadInstruction counter)
         || header.loop.contains(header.successors.getFirst())
-        || header.successors.getFirst().live.get(counter.slot())) {
+        || header.successors.getFirst().live.get(counter.slot())
+        || !isBound(header.steps.subList(1, header.steps.size() - 1))) {
       return null;
-    }
-    for (Step step : header.steps.subList(1, header.steps.size() - 1)) {
-      Instruction next = step.instruction();
-      if (!(next instanceof LoadInstruction load && !written.get(load.slot())
-          || next instanceof ConstantInstruction
-          || PURE.contains(next.opcode()))) {
-        return null;
-      }
     }
     List<Instruction> writes =
         instructions().stream().filter(x -> Flow.written(x) == counter.slot()).toList();
@@ -105,6 +99,23 @@ final class Loop {
       }
     }
     return increment;
+  }
+
+  /** Tells whether some steps push one value that no turn changes, and leave those below alone. */
+  private boolean isBound(List<Step> steps) {
+    int depth = 0;
+    for (Step step : steps) {
+      Instruction next = step.instruction();
+      if (next instanceof LoadInstruction load && !written.get(load.slot())
+          || next instanceof ConstantInstruction) {
+        depth++;
+      } else if (ARITHMETIC.contains(next.opcode()) && depth >= 2) {
+        depth--;
+      } else if (next.opcode() != Opcode.ARRAYLENGTH) {
+        return false;
+      }
+    }
+    return depth == 1;
   }
 
   private Exits writeFor(State entry, IncrementInstruction increment, Scalar end) {
