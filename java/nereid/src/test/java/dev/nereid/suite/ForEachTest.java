@@ -36,7 +36,7 @@ class ForEachTest {
     double at(int i);
   }
 
-  private static void assertSame(Device device, Bits function) {
+  static void assertSame(Device device, Bits function) {
     long[] actual = new long[N];
     device.forEach(N, i -> actual[i] = function.at(i));
     assertArrayEquals(IntStream.range(0, N).mapToLong(function::at).toArray(), actual);
@@ -272,6 +272,71 @@ class ForEachTest {
       device.forEach(5, this::scale);
     }
     assertArrayEquals(new int[] {13, 2, 8, 2, 10}, field);
+  }
+
+  @OnCompilers
+  void initialisesAClassBeforeItsFirstCall(Device device) {
+    int[] y = new int[1];
+    device.forEach(1, i -> y[i] = Plugin.one() + REGISTRY[0]);
+    assertEquals(43, y[0]);
+  }
+
+  private static final int[] REGISTRY = new int[1];
+
+  private static final class Plugin {
+    static {
+      REGISTRY[0] = 42;
+    }
+
+    static int one() {
+      return 1;
+    }
+  }
+
+  @OnDevices
+  void sizesALocalArrayByWhatAllElementsShare(Device device) {
+    for (int width : new int[] {3, 20}) {
+      int[][] table = new int[2][width];
+      assertSame(
+          device,
+          i -> {
+            int[] row = new int[table[0].length];
+            row[i % row.length] = i;
+            return row[2] + new int[width > 4 ? Math.ceilDiv(width, 8) : 1].length;
+          });
+    }
+  }
+
+  sealed interface Term {
+    int at(int x);
+  }
+
+  record Sum(Term left, Term right) implements Term {
+    @Override
+    public int at(int x) {
+      return left.at(x) + right.at(x);
+    }
+  }
+
+  record Times(int factor) implements Term {
+    @Override
+    public int at(int x) {
+      return factor * x;
+    }
+  }
+
+  private static int total(int n, IntUnaryOperator term) {
+    int sum = 0;
+    for (int k = 0; k < n; k++) {
+      sum += term.applyAsInt(k);
+    }
+    return sum;
+  }
+
+  @OnDevices
+  void aMethodMayRunWithinItselfForOtherObjects(Device device) {
+    Term tree = new Sum(new Sum(new Times(2), new Times(3)), new Times(7));
+    assertSame(device, i -> total(i % 5, a -> total(a, b -> tree.at(a * b + i))));
   }
 
   @OnDevices

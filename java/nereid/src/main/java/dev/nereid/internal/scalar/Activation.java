@@ -47,7 +47,7 @@ final class Activation {
 
   /** The JDK's own lines would tell a user nothing. */
   void moveTo(int line) {
-    if (caller == null || !Members.isJdk(code.owner())) {
+    if (caller == null || !code.isOfJdk()) {
       ir.location = new Location(code.file(), line, code.owner(), code.name(), null, caller);
     }
   }
@@ -148,7 +148,7 @@ final class Activation {
     String name = opcode.name();
     if (name.endsWith("NULL") || name.startsWith("IF_ACMP")) {
       Value other = name.endsWith("NULL") ? new Known(null) : state.pop();
-      Scalar same = in.heap.same(state.pop(), other);
+      Scalar same = in.equality.same(state.pop(), other);
       return opcode == Opcode.IFNULL || opcode == Opcode.IF_ACMPEQ ? ir.not(same) : same;
     }
     String relation =

@@ -8,8 +8,11 @@ import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
 final class ArrayAccess {
@@ -20,6 +23,7 @@ final class ArrayAccess {
 
   private final Translator in;
   private final Emitter ir;
+  private final Map<Scalar, Memory> rowsByLength = new HashMap<>();
 
   ArrayAccess(Translator in) {
     this.in = in;
@@ -59,12 +63,36 @@ final class ArrayAccess {
       return x.payload;
     } else if (x.operation.equals(Scalar.PARAMETER)) {
       return in.inputs.pin((int) x.payload);
+    } else if (rowsByLength.containsKey(x)) {
+      return fixLength(rowsByLength.get(x));
+    } else if (x.operation.equals(Scalar.SELECT)) {
+      Long condition = fix(x.operands.getFirst());
+      return condition == null ? null : fix(x.operands.get(condition == 1 ? 1 : 2));
     } else if (x.operands.isEmpty() || x.operands.size() > 2) {
       return null;
     }
     Long a = fix(x.operands.getFirst());
     Long b = a == null || x.operands.size() == 1 ? a : fix(x.operands.getLast());
     return b == null ? null : Folding.apply(x.operation, x.operands.getFirst().type, x.type, a, b);
+  }
+
+  /** The host can measure a row that is the same for all elements, such as {@code table[0]}. */
+  private Long fixLength(Memory row) {
+    List<Long> path = row.path().stream().map(this::fix).toList();
+    if (path.contains(null)) {
+      return null;
+    }
+    Input length = in.inputs.derive(row.input(), path, "a row's length", x -> lengthAt(x, path));
+    return in.inputs.pin(length.number);
+  }
+
+  /** An element that asks for a row that is missing fails, so any length will do for that. */
+  private static int lengthAt(Object array, List<Long> path) {
+    Object row = array;
+    for (long index : path) {
+      row = row instanceof Object[] rows && index >= 0 && index < rows.length ? rows[(int) index] : null;
+    }
+    return row == null ? 0 : Array.getLength(row);
   }
 
   /** Returns the elements of a short array of the host's objects. Each is an input of its own. */
@@ -104,22 +132,25 @@ final class ArrayAccess {
     return table == null ? null : in.heap.fromHost(table, Object.class);
   }
 
-  /** Does what {@code System.arraycopy} does. The ranges may overlap. */
-  void copyRange(State state, List<Value> arguments) {
+  /** Does what {@code System.arraycopy} does, or returns false if that takes a loop. */
+  boolean copyShortRange(State state, List<Value> arguments) {
     Value from = arguments.get(0);
     Value to = arguments.get(2);
+    List<Class<?>> types =
+        Stream.of(from, to)
+            .flatMap(x -> x instanceof Value.OneOf choice ? choice.options().stream() : Stream.of(x))
+            .filter(x -> !x.equals(Value.NULL))
+            .<Class<?>>map(Heap::classOf)
+            .distinct()
+            .toList();
+    if (types.size() != 1 || !types.getFirst().isArray()) {
+      throw ir.refuse("a device copies only between arrays of one type; use a loop");
+    }
     Long count = fix((Scalar) arguments.get(4));
     // Eclipse's compiler copies an enum's constants so, from an array of the host's objects.
     boolean arePlain = (isPlain(from) || from instanceof Host) && isPlain(to);
-    if (count == null
-        || count < 1
-        || count > MAX_COPY
-        || !arePlain
-        || !Heap.classOf(from).isArray()
-        || Heap.classOf(from) != Heap.classOf(to)) {
-      throw ir.refuse(
-          "a device copies only a fixed count, from 1 to %d, between arrays of one type; use a loop"
-              .formatted(MAX_COPY));
+    if (count == null || count < 1 || count > MAX_COPY || !arePlain) {
+      return false;
     }
     var values = new ArrayList<Value>();
     for (int i = 0; i < count; i++) {
@@ -128,6 +159,7 @@ final class ArrayAccess {
     for (int i = 0; i < count; i++) {
       store(state, to, plus(arguments.get(3), i), values.get(i));
     }
+    return true;
   }
 
   private static boolean isPlain(Value array) {
@@ -260,12 +292,14 @@ final class ArrayAccess {
     Scalar entry = array.start() == null ? index : ir.apply("arith.addi", array.start(), index);
     Scalar first = ir.apply("arith.muli", entry, ir.constant(2));
     Scalar second = ir.apply("arith.addi", first, ir.constant(1));
-    return new Memory(
+    var row = new Memory(
         array.input(),
         array.type().componentType(),
         read(ir.offset(table, Type.I32, first), Type.I32, array, first),
         read(ir.offset(table, Type.I32, second), Type.I32, array, second),
         pathTo(array, index));
+    rowsByLength.put(row.length(), row);
+    return row;
   }
 
   /** The compiler checks an index against a whole argument, and can often prove it in range. */

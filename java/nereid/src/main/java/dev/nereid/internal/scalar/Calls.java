@@ -2,6 +2,9 @@ package dev.nereid.internal.scalar;
 
 import dev.nereid.Atomics;
 import dev.nereid.Cell;
+import dev.nereid.CompileException;
+import dev.nereid.Device;
+import dev.nereid.Queue;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.runtime.Closure;
 import dev.nereid.internal.scalar.Inputs.Input;
@@ -21,6 +24,7 @@ import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -31,6 +35,7 @@ import java.util.Set;
  */
 final class Calls {
   private static final int MAX_DEPTH = 64;
+  private static final int MAX_REENTRIES = 8;
 
   /** The classes of the JDK whose bytecode is read, with their nested classes. */
   private static final Set<String> READABLE =
@@ -42,12 +47,17 @@ final class Calls {
   private final Translator in;
   private final Emitter ir;
   private final Intrinsics intrinsics;
-  private final List<Code> active = new ArrayList<>();
+  private final Substitutes substitutes;
+  private final List<Frame> active = new ArrayList<>();
+
+  /** A call that is being inlined, with its arguments as {@link #outline} gives them. */
+  private record Frame(Code code, List<Object> arguments) {}
 
   Calls(Translator in) {
     this.in = in;
     this.ir = in.ir;
     this.intrinsics = new Intrinsics(in);
+    this.substitutes = new Substitutes(in);
   }
 
   State invoke(InvokeInstruction call, Code caller, State state) {
@@ -211,7 +221,11 @@ final class Calls {
 
   State direct(
       Class<?> named, String name, MethodTypeDesc type, List<Value> arguments, State state) {
-    if (named == Cell.class) {
+    if (named == Device.class || named == Queue.class) {
+      throw ir.refuse(
+          "a body cannot call %s.%s; write an inner loop, or use forEach(rows, columns, ...)"
+              .formatted(named.getSimpleName(), name));
+    } else if (named == Cell.class) {
       var operands = new ArrayList<Value>();
       for (Field field : Members.instanceFields(named)) {
         operands.add(in.heap.get(state, arguments.getFirst(), field));
@@ -223,20 +237,44 @@ final class Calls {
           choice,
           state,
           (option, copy) -> direct(named, name, type, with(arguments, 0, option), copy));
+    } else if (named == StandIns.class && (name.equals("compare") || name.equals("hash"))) {
+      Class<?> kind = arguments.getFirst() instanceof Scalar x ? x.type.primitive() : Object.class;
+      return name.equals("hash")
+          ? in.equality.hash(kind, arguments.getFirst(), state)
+          : in.equality.callBox(kind, name, arguments, state);
     } else if (intrinsics.invoke(named, name, type, arguments, state)) {
       return state;
     }
-    Class<?> owner = in.members.declarer(named, name, type);
-    Code code = owner != null && isReadable(owner) ? in.members.code(owner, name, type) : null;
+    Value table = substitutes.table(named, name, type);
+    if (table != null) {
+      state.push(in.arrays.load(state, table, (Scalar) arguments.getFirst()));
+      return state;
+    }
+    Code code = substitutes.standIn(named, name, type, arguments.size());
     if (code == null) {
-      throw ir.refuse(
-          "the call of %s.%s cannot run on a device%s"
-              .formatted(
-                  named.getSimpleName(),
-                  name,
-                  named.getSimpleName().contains("Random") ? "; use RandomStream" : ""));
+      Class<?> owner = in.members.declarer(named, name, type);
+      code = owner != null && isReadable(owner) ? in.members.code(owner, name, type) : null;
+    }
+    if (code == null) {
+      throw refuse(named, name);
     }
     return inline(code, arguments, state);
+  }
+
+  /** Refuses a member. If the JDK's own code uses it, the user knows only the call into that. */
+  CompileException refuse(Class<?> owner, String name) {
+    String called = owner.getSimpleName() + "." + name;
+    for (Frame frame : active.reversed()) {
+      if (!Members.isJdk(frame.code.owner())) {
+        break;
+      }
+      called = frame.code.owner().getSimpleName() + "." + frame.code.name();
+    }
+    String cure =
+        called.contains("Random")
+            ? "; use RandomStream"
+            : called.startsWith("StrictMath.") ? "; use Math" : "";
+    return ir.refuse("the call of " + called + " cannot run on a device" + cure);
   }
 
   private static boolean isReadable(Class<?> owner) {
@@ -245,12 +283,36 @@ final class Calls {
         || READABLE.contains(owner.getNestHost().getSimpleName());
   }
 
+  /**
+   * Returns what decides which code a call with some values runs. A method that is called again
+   * with another lambda, as for a double integral, or with a part of a tree, may well come to an
+   * end.
+   */
+  private static List<Object> outline(List<Value> values) {
+    return values.stream()
+        .<Object>map(
+            value ->
+                switch (value) {
+                  case Struct x -> Arrays.asList(x.type(), x.lambda(), outline(x.fields()));
+                  case OneOf choice -> outline(choice.options());
+                  case Host host -> host;
+                  case Instance instance -> instance.type();
+                  default -> value.getClass();
+                })
+        .toList();
+  }
+
   private State inline(Code code, List<Value> arguments, State state) {
-    if (active.contains(code) || active.size() == MAX_DEPTH) {
+    var frame = new Frame(code, outline(arguments));
+    long entries = active.stream().filter(x -> x.code.equals(code)).count();
+    if (active.contains(frame) || entries == MAX_REENTRIES) {
       throw ir.refuse(
-          active.contains(code)
-              ? "the call of " + code.name() + " is recursive; a device needs a loop instead"
-              : "calls are nested more than " + MAX_DEPTH + " deep");
+          "the call of " + code.name() + " is recursive; a device needs a loop instead");
+    } else if (active.size() == MAX_DEPTH) {
+      throw ir.refuse("calls are nested more than " + MAX_DEPTH + " deep");
+    }
+    if (code.isStatic() || code.name().equals(ConstantDescs.INIT_NAME)) {
+      in.members.initialise(code.owner());
     }
     var locals = new ArrayList<Value>();
     int first = code.isStatic() ? 0 : 1;
@@ -263,7 +325,7 @@ final class Calls {
     locals.addAll(Collections.nCopies(Math.max(0, code.flow().slots - locals.size()), null));
     var start = new State(locals);
     start.adopt(state);
-    active.add(code);
+    active.add(frame);
     State end = new Activation(in, code).run(start);
     active.removeLast();
     if (end == null) {

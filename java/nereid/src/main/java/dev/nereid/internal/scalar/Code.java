@@ -4,4 +4,9 @@ import java.lang.constant.MethodTypeDesc;
 
 /** A method that can be inlined. */
 record Code(
-    Class<?> owner, String file, String name, MethodTypeDesc type, boolean isStatic, Flow flow) {}
+    Class<?> owner, String file, String name, MethodTypeDesc type, boolean isStatic, Flow flow) {
+  /** Tells whether it is the JDK's, or stands in for some that is. */
+  boolean isOfJdk() {
+    return Members.isJdk(owner) || owner == StandIns.class;
+  }
+}

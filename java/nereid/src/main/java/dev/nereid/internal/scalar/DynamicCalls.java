@@ -9,8 +9,6 @@ import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
 import java.lang.constant.DirectMethodHandleDesc;
-import java.lang.invoke.MethodType;
-import java.lang.reflect.Field;
 import java.util.List;
 
 /** What javac compiles to {@code invokedynamic}: lambdas, strings, records and patterns. */
@@ -57,12 +55,14 @@ final class DynamicCalls {
         state.push(new Opaque(String.class, recipe.replaceAll("[\\x01\\x02]", "...")));
       }
       case "bootstrap" -> {
-        if (!call.name().equalsString("equals")) {
-          throw in.ir.refuse("a record's " + call.name().stringValue() + " cannot run on a device");
-        }
-        return compareRecords(arguments.get(0), arguments.get(1), state);
+        return switch (call.name().stringValue()) {
+          case "equals" ->
+              in.equality.recordEquals(user, arguments.get(0), arguments.get(1), state);
+          case "hashCode" -> in.equality.recordHash(user, arguments.getFirst(), state);
+          default -> throw in.ir.refuse("a record's toString cannot run on a device");
+        };
       }
-      case "typeSwitch" -> {
+      case "typeSwitch", "enumSwitch" -> {
         return switchOnType(constants, arguments.get(0), (Scalar) arguments.get(1), state);
       }
       default ->
@@ -72,43 +72,29 @@ final class DynamicCalls {
     return state;
   }
 
-  private State compareRecords(Value a, Value b, State state) {
-    Emitter ir = in.ir;
-    if (b instanceof OneOf choice) {
-      return in.split(choice, state, (option, copy) -> compareRecords(a, option, copy));
-    }
-    boolean isAlike = !b.equals(Value.NULL) && Heap.classOf(b) == user;
-    Scalar equal = ir.truth(isAlike);
-    State now = state;
-    for (Field field : isAlike ? Members.instanceFields(user) : List.<Field>of()) {
-      Class<?> type = field.getType();
-      if (!type.isPrimitive()) {
-        throw ir.refuse("equals runs on a device only for a record of numbers");
-      }
-      var signature = MethodType.methodType(int.class, type, type);
-      List<Value> pair = List.of(in.heap.get(now, a, field), in.heap.get(now, b, field));
-      Class<?> box = signature.wrap().parameterType(0);
-      now = in.calls.direct(box, "compare", signature.describeConstable().orElseThrow(), pair, now);
-      equal = ir.and(equal, ir.compare("eq", now.popScalar(), ir.constant(0)));
-    }
-    now.push(ir.widen(equal, boolean.class));
-    return now;
-  }
-
   private State switchOnType(List<ConstantDesc> labels, Value value, Scalar first, State state) {
     Emitter ir = in.ir;
     if (value instanceof OneOf choice) {
       return in.split(choice, state, (option, copy) -> switchOnType(labels, option, first, copy));
     }
-    Scalar chosen = ir.constant(value.equals(Value.NULL) ? -1 : labels.size());
+    Scalar chosen = ir.constant(labels.size());
     for (int i = labels.size() - 1; i >= 0 && !value.equals(Value.NULL); i--) {
-      if (!(labels.get(i) instanceof ClassDesc label) || label.isPrimitive() || label.isArray()) {
-        throw ir.refuse("a switch with patterns can only have classes as its labels on a device");
-      } else if (in.members.resolve(label, user).isAssignableFrom(Heap.classOf(value))) {
+      if (matches(labels.get(i), value)) {
         chosen = ir.select(ir.compare("sle", first, ir.constant(i)), ir.constant(i), chosen);
       }
     }
-    state.push(chosen);
+    state.push(ir.select(in.equality.same(value, Value.NULL), ir.constant(-1), chosen));
     return state;
+  }
+
+  private boolean matches(ConstantDesc label, Value value) {
+    if (label instanceof ClassDesc type && !type.isPrimitive()) {
+      return in.members.resolve(type, user).isAssignableFrom(Heap.classOf(value));
+    } else if (label instanceof String name && value instanceof Known(Enum<?> constant)) {
+      return constant.name().equals(name);
+    }
+    throw in.ir.refuse(
+        "on a device, the labels of a switch with patterns must be classes, or the constants of"
+            + " the enum that it is on");
   }
 }

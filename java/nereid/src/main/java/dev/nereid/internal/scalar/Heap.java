@@ -5,7 +5,6 @@ import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Instance;
 import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
-import dev.nereid.internal.scalar.Value.OneOf;
 import dev.nereid.internal.scalar.Value.Opaque;
 import dev.nereid.internal.scalar.Value.Struct;
 import java.lang.invoke.MethodType;
@@ -101,7 +100,7 @@ final class Heap {
   /** Turns a constructed object into its fields if they are all final. */
   void freeze(State state, Instance object) {
     if (Members.instanceFields(object.type()).stream().allMatch(Heap::isFinal)) {
-      var struct = new Struct(object.type(), null, contents(state, object));
+      var struct = new Struct(object.type(), null, contents(state, object), object);
       state.stack.replaceAll(x -> object.equals(x) ? struct : x);
       state.locals.replaceAll(x -> object.equals(x) ? struct : x);
       // Another class's constructor may have handed the object on.
@@ -130,6 +129,7 @@ final class Heap {
       throw ir.refuse("System." + field.getName() + " cannot be used on a device");
     }
     open(field);
+    in.members.initialise(field.getDeclaringClass());
     if (isFinal(field) && field.getType().isPrimitive()) {
       return ir.constant(read(field, null));
     } else if (field.isEnumConstant()) {
@@ -186,10 +186,10 @@ final class Heap {
       throw ir.refuse("a device would not see changes to the volatile field " + name);
     } else if (!field.trySetAccessible()) {
       Class<?> owner = field.getDeclaringClass();
-      throw ir.refuse(
-          Members.isJdk(owner)
-              ? "this call needs the JDK's private field " + name + ", which a device cannot read"
-              : "the field %s cannot be read; add `opens %s;` to %s"
+      throw Members.isJdk(owner)
+          ? in.calls.refuse(owner, field.getName())
+          : ir.refuse(
+              "the field %s cannot be read; add `opens %s;` to %s"
                   .formatted(name, owner.getPackageName(), owner.getModule()));
     }
   }
@@ -200,28 +200,5 @@ final class Heap {
     } catch (IllegalAccessException e) {
       throw new IllegalStateException(e);
     }
-  }
-
-  /** Compares two references, as {@code ==} does. */
-  Scalar same(Value a, Value b) {
-    if (a instanceof OneOf choice) {
-      Scalar result = ir.truth(false);
-      for (Value option : choice.options()) {
-        Scalar isThis = ir.compare("eq", choice.tag(), in.joins.tag(option));
-        result = ir.select(isThis, same(option, b), result);
-      }
-      return result;
-    } else if (b instanceof OneOf || a.equals(Value.NULL) && !b.equals(Value.NULL)) {
-      return same(b, a);
-    } else if (b.equals(Value.NULL)) {
-      return a instanceof Memory row && row.length() != null
-          ? ir.compare("slt", row.length(), ir.constant(0))
-          : ir.truth(a.equals(b));
-    } else if (a instanceof Known && b instanceof Known
-        || a instanceof Instance && b instanceof Instance) {
-      return ir.truth(a.equals(b));
-    }
-    throw ir.refuse(
-        "these objects have no identity on a device; compare their fields, not with ==");
   }
 }

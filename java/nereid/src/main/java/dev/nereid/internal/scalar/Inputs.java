@@ -34,6 +34,9 @@ final class Inputs {
     /** Where its parent, an array of objects, has it; or -1. That saves a launch a call. */
     private int position = -1;
 
+    /** What its parent is compared with, if it is the result of {@code ==}; or null. */
+    private Input compared;
+
     /** The number that the translation depends on, or null. */
     private Object pinned;
 
@@ -104,6 +107,13 @@ final class Inputs {
     return input;
   }
 
+  /** Returns the input that tells whether two others are one object. */
+  Input same(Input a, Input b) {
+    Input input = derive(a, b, a.name + " == " + b.name, x -> x == sample(b));
+    input.compared = b;
+    return input;
+  }
+
   /** Returns an input's value in the launch that is being translated. */
   Object sample(Input input) {
     return samples.get(input.number);
@@ -138,8 +148,13 @@ final class Inputs {
     for (int i = 1; i < values.length; i++) {
       Input input = all[i];
       Object parent = input.parent == null ? null : values[input.parent.number];
-      Object value =
-          input.position < 0 ? input.fetch.apply(parent) : ((Object[]) parent)[input.position];
+      Object value;
+      if (input.compared != null) {
+        value = parent == values[input.compared.number];
+      } else {
+        value =
+            input.position < 0 ? input.fetch.apply(parent) : ((Object[]) parent)[input.position];
+      }
       if (!input.admits(value)) {
         return null;
       }

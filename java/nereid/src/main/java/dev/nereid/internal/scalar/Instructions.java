@@ -158,7 +158,7 @@ final class Instructions {
     boolean isNull = value.equals(Value.NULL);
     boolean fits = !isNull && wanted.isAssignableFrom(Heap.classOf(value));
     if (test.opcode() == Opcode.INSTANCEOF) {
-      Scalar exists = ir.not(in.heap.same(value, Value.NULL));
+      Scalar exists = ir.not(in.equality.same(value, Value.NULL));
       state.push(ir.widen(ir.and(ir.truth(fits), exists), boolean.class));
     } else if (fits || isNull) {
       state.push(value);

@@ -49,8 +49,7 @@ final class Intrinsics {
       buffers.store(state, buffer, offset, type.parameterList().getLast(), arguments.getLast());
       return true;
     } else if (owner == System.class && name.equals("arraycopy")) {
-      in.arrays.copyRange(state, arguments);
-      return true;
+      return in.arrays.copyShortRange(state, arguments);
     }
     Value result = evaluate(owner, name, type, arguments, state);
     if (result != null) {
@@ -74,6 +73,8 @@ final class Intrinsics {
       return deviceArrays.describe(name, arguments, state);
     } else if (owner == Enum.class && name.equals("ordinal")) {
       return ir.constant(((Enum<?>) ((Known) arguments.getFirst()).object()).ordinal());
+    } else if (owner == Enum.class && name.equals("equals")) {
+      return ir.widen(in.equality.same(arguments.get(0), arguments.get(1)), boolean.class);
     } else if (owner == Object.class && name.equals("getClass")) {
       return new Known(Heap.classOf(arguments.getFirst()));
     } else if (owner == String.class && Set.of("format", "formatted", "valueOf").contains(name)) {
@@ -87,6 +88,8 @@ final class Intrinsics {
     Scalar[] x = arguments.toArray(Scalar[]::new);
     if (owner == Math.class || owner == StrictMath.class && EXACT.contains(name)) {
       return math(name, x);
+    } else if (owner == StandIns.class && name.equals("nearPower")) {
+      return nearPower(x[0], x[1]);
     } else if (owner == SpecialFunctions.class) {
       return special(name, x);
     } else if (owner == Objects.class && name.equals("checkIndex")) {
@@ -119,11 +122,18 @@ final class Intrinsics {
     };
   }
 
-  /** Unlike C's, Java's power of 1 or -1 is NaN unless the exponent is finite. */
+  /** Returns null if the power may be one of those that {@link StandIns#pow} makes exact. */
   private Scalar power(Scalar base, Scalar exponent) {
     if (exponent == ir.constant(2.0)) {
       return ir.unfused("arith.mulf", base, base);
     }
+    double constant = Double.longBitsToDouble(exponent.payload);
+    boolean isFraction = exponent.isConstant() && constant != Math.rint(constant);
+    return isFraction && constant != 0.5 ? nearPower(base, exponent) : null;
+  }
+
+  /** Unlike C's, Java's power of 1 or -1 is NaN unless the exponent is finite. */
+  private Scalar nearPower(Scalar base, Scalar exponent) {
     Scalar isUnit = ir.compare("oeq", ir.apply("math.absf", base), ir.constant(1.0));
     Scalar isWild =
         ir.compare("uge", ir.apply("math.absf", exponent), ir.constant(Double.POSITIVE_INFINITY));

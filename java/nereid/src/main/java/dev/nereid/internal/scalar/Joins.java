@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 
 /**
@@ -69,7 +70,9 @@ final class Joins {
   private Value joinAlike(Value a, Value b, BinaryOperator<Scalar> leaf) {
     Value either = a == null ? b : a;
     if (either instanceof Struct struct) {
-      return new Struct(struct.type(), struct.lambda(), join(parts(a), parts(b), leaf));
+      boolean isOne = b == null || Objects.equals(struct.origin(), ((Struct) b).origin());
+      List<Value> fields = join(parts(a), parts(b), leaf);
+      return new Struct(struct.type(), struct.lambda(), fields, isOne ? struct.origin() : null);
     } else if (either instanceof Memory row && row.start() != null) {
       List<Scalar> parts = join(parts(a), parts(b), leaf).stream().map(x -> (Scalar) x).toList();
       List<Scalar> path = parts.subList(2, parts.size());

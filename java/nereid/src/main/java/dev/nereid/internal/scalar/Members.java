@@ -52,6 +52,17 @@ final class Members {
     }
   }
 
+  /** Runs a class's static initialiser, as the JVM does before the first use of a member. */
+  void initialise(Class<?> type) {
+    try {
+      Class.forName(type.getName(), true, type.getClassLoader());
+    } catch (ClassNotFoundException | LinkageError e) {
+      throw ir.refuse(
+          "the class %s cannot be initialised: %s"
+              .formatted(type.getName(), e.getCause() == null ? e : e.getCause()));
+    }
+  }
+
   static List<Field> instanceFields(Class<?> type) {
     var fields = new ArrayList<Field>();
     for (Class<?> at = type; at != null; at = at.getSuperclass()) {

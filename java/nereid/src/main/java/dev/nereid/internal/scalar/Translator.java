@@ -23,6 +23,7 @@ final class Translator {
   final Members members;
   final Joins joins;
   final Heap heap;
+  final Equality equality;
   final ArrayAccess arrays;
   final LocalArrays localArrays;
   final Calls calls;
@@ -43,6 +44,7 @@ final class Translator {
     members = new Members(ir);
     joins = new Joins(ir);
     heap = new Heap(this);
+    equality = new Equality(this);
     arrays = new ArrayAccess(this);
     localArrays = new LocalArrays(this);
     calls = new Calls(this);

@@ -39,6 +39,16 @@ enum Type {
     return stored.bits < Integer.SIZE ? I32 : stored;
   }
 
+  /** Returns the primitive of a type in which the JVM computes. */
+  Class<?> primitive() {
+    return switch (this) {
+      case I64 -> long.class;
+      case F32 -> float.class;
+      case F64 -> double.class;
+      default -> int.class;
+    };
+  }
+
   boolean isFloat() {
     return this == F16 || this == F32 || this == F64;
   }

@@ -34,8 +34,14 @@ sealed interface Value
    * An object that cannot change, so that only its fields matter.
    *
    * @param lambda what it runs if it is a lambda, whose fields are what it captured; else null
+   * @param origin what it was while its constructor ran; null if that is unknown, or paths differ
    */
-  record Struct(Class<?> type, Lambda lambda, List<Value> fields) implements Value {}
+  record Struct(Class<?> type, Lambda lambda, List<Value> fields, Instance origin)
+      implements Value {
+    Struct(Class<?> type, Lambda lambda, List<Value> fields) {
+      this(type, lambda, fields, null);
+    }
+  }
 
   /** The method behind a lambda. */
   record Lambda(Class<?> owner, DirectMethodHandleDesc method) {}
