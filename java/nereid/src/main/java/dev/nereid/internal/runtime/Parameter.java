@@ -69,6 +69,8 @@ public record Parameter(String label, Kind kind, Class<?> declared, ElementType 
       return type == null
           ? "a primitive array, a View or a Buffer"
           : "an array, a View or a Buffer of " + type;
+    } else if (declared.isArray()) {
+      return "a number, a String, an enum constant or a Class, as it is a constant";
     }
     return "of type "
         + declared.getSimpleName()

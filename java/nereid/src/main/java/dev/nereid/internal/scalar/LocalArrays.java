@@ -1,6 +1,8 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.CompileException;
 import dev.nereid.internal.scalar.Value.Instance;
+import dev.nereid.internal.tile.ir.Location;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,10 @@ import java.util.Map;
  * no branch or loop has to hand a pointer on, and is filled where the body makes it.
  */
 final class LocalArrays {
-  private record Storage(String name, Type type, int length) {}
+  /** The compiler's limit, whose own error would name a line of the IR. */
+  private static final int MAX_BYTES = 16_384;
+
+  private record Storage(String name, Type type, int length, Location location) {}
 
   private final Translator in;
   private final Emitter ir;
@@ -25,7 +30,7 @@ final class LocalArrays {
   Instance create(State state, Class<?> type, int length, Instance original) {
     Instance array = in.heap.allocate(state, type, List.of());
     Type element = Type.stored(type.componentType());
-    arrays.put(array, new Storage(ir.newName(), element, length));
+    arrays.put(array, new Storage(ir.newName(), element, length, ir.location));
     Emitter.Region body = ir.open(null, true);
     Scalar index = ir.define(ir.newName(), Type.I32, Scalar.UNKNOWN);
     store(array, index, original == null ? ir.constant(element, 0) : load(original, index));
@@ -58,8 +63,17 @@ final class LocalArrays {
   /** Declares the arrays that some text uses. The others are from earlier attempts at a loop. */
   String declarations(String body) {
     var text = new StringBuilder();
+    int bytes = 0;
     for (Storage array : arrays.values()) {
       if (body.contains(array.name + ",")) {
+        bytes += array.length * Math.ceilDiv(array.type.bits, Byte.SIZE);
+        if (bytes > MAX_BYTES) {
+          throw new CompileException(
+              array.location.describe(
+                  "the arrays that an element makes take more than "
+                      + MAX_BYTES
+                      + " bytes; capture an array with a part for each element instead"));
+        }
         text.append(
             "%s = tt.local_array %s : !tt.ptr<%s>\n"
                 .formatted(array.name, array.length, array.type));
