@@ -5,6 +5,7 @@ import static dev.nereid.suite.Faults.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.nereid.Atomics;
 import dev.nereid.Body;
 import dev.nereid.Buffer;
 import dev.nereid.Device;
@@ -84,7 +85,16 @@ class ForEachFailuresTest {
     assertRefused(() -> device.forEach(4, i -> y[i] = new int[i].length), "one length");
     assertRefused(() -> device.forEach(4, i -> y[i] = (int) Math.random()), "RandomStream");
     assertRefused(() -> device.forEach(4, i -> System.out.println(i)), "System.out");
+    assertRefused(() -> device.forEach(4, i -> device.forEach(4, j -> y[j] = 1)), "inner loop");
+    assertRefused(() -> device.forEach(4, i -> y[i] = (int) StrictMath.exp(i)), "StrictMath.exp");
+    assertRefused(
+        () -> device.forEach(4, i -> y[i] = (int) (new long[4096])[i]), "bytes", below(0));
+    assertRefused(() -> device.forEach(4, i -> y[i] = Broken.TABLE[i]), "initialised", below(0));
     assertArrayEquals(new int[4], y);
+  }
+
+  private static final class Broken {
+    static final int[] TABLE = new int[Integer.parseInt("-1")];
   }
 
   private static void shift(Device device, int n, int[] to, int[] from, int distance) {
@@ -162,6 +172,85 @@ class ForEachFailuresTest {
       sum += x[columns[k]];
     }
     return sum;
+  }
+
+  private static void storeBoth(Device device, float[] y, float own, float next) {
+    device.forEach(
+        y.length - 1,
+        i -> {
+          y[i] = own;
+          y[i + 1] = next;
+        });
+  }
+
+  @OnDevices
+  void refusesDifferentStoresToOnePlace(Device device) {
+    int[] x = {5, 6, 7, 8};
+    int[] y = new int[5];
+    assertRefused(() -> storeBoth(device, new float[9], 1, 2), "both write [1] of y, here and at");
+    assertRefused(() -> device.forEach(4, i -> y[i] = y[i + 1] = x[i]), "elements 0 and 1");
+    assertRefused(() -> device.range(4).map(i -> y[0] = x[i]).sum(), "both write [0] of y");
+    Body clearsItsSum =
+        i -> {
+          if (i == 0) {
+            y[0] = 0;
+          }
+          Atomics.add(y, 0, x[i]);
+        };
+    assertRefused(() -> device.forEach(4, clearsItsSum), "an earlier launch");
+    assertArrayEquals(new int[5], y);
+    try (Buffer all = device.allocate(int.class, 10)) {
+      Buffer high = all.slice(4, 6);
+      Body marksBoth =
+          i -> {
+            all.setInt(i, 1);
+            high.setInt(i, 2);
+          };
+      assertRefused(() -> device.forEach(6, marksBoth), "elements 0 and 4");
+      device.forEach(4, marksBoth);
+      assertEquals(2, all.getInt(4));
+    }
+  }
+
+  @OnDevices
+  void acceptsStoresThatMeetAndAgree(Device device) {
+    float[] same = new float[3];
+    storeBoth(device, same, 2, 2);
+    assertArrayEquals(new float[] {2, 2, 2}, same);
+    int[] x = {5, 9};
+    int[][] gaps = new int[2][2];
+    device.forEach(2, 2, (r, c) -> gaps[r][c] = gaps[c][r] = Math.abs(x[r] - x[c]));
+    assertArrayEquals(new int[][] {{0, 4}, {4, 0}}, gaps);
+    int[] y = new int[2];
+    device.forEach(
+        2,
+        i -> {
+          y[i] = x[i];
+          y[1] = -1;
+        });
+    assertArrayEquals(new int[] {5, -1}, y);
+  }
+
+  private static void addByLabel(Device device, int[] labels, int[][] points, int[][] sums) {
+    device.forEach(
+        labels.length,
+        i -> {
+          for (int k = 0; k < points[i].length; k++) {
+            sums[labels[i]][k] += points[i][k];
+          }
+        });
+  }
+
+  @OnDevices
+  void refusesAnUpdateInALoopThatTheDataMakesARace(Device device) {
+    int[][] points = {{1, 2}, {3, 4}, {5, 6}};
+    int[][] sums = new int[3][2];
+    assertRefused(
+        () -> addByLabel(device, new int[] {2, 0, 2}, points, sums),
+        "elements 0 and 2 both update [2][0] of sums",
+        "Atomics.add");
+    addByLabel(device, new int[] {2, 0, 1}, points, sums);
+    assertArrayEquals(new int[][] {{3, 4}, {5, 6}, {1, 2}}, sums);
   }
 
   @OnDevices

@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.scalar.Access.Kind;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Inputs.Role;
 import dev.nereid.internal.scalar.Value.Host;
@@ -8,10 +9,9 @@ import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
@@ -23,7 +23,6 @@ final class ArrayAccess {
 
   private final Translator in;
   private final Emitter ir;
-  private final Map<Scalar, Memory> rowsByLength = new HashMap<>();
 
   ArrayAccess(Translator in) {
     this.in = in;
@@ -63,8 +62,8 @@ final class ArrayAccess {
       return x.payload;
     } else if (x.operation.equals(Scalar.PARAMETER)) {
       return in.inputs.pin((int) x.payload);
-    } else if (rowsByLength.containsKey(x)) {
-      return fixLength(rowsByLength.get(x));
+    } else if (in.loads.get(x) instanceof Place place && place.isRow()) {
+      return fixLength(place);
     } else if (x.operation.equals(Scalar.SELECT)) {
       Long condition = fix(x.operands.getFirst());
       return condition == null ? null : fix(x.operands.get(condition == 1 ? 1 : 2));
@@ -77,22 +76,15 @@ final class ArrayAccess {
   }
 
   /** The host can measure a row that is the same for all elements, such as {@code table[0]}. */
-  private Long fixLength(Memory row) {
-    List<Long> path = row.path().stream().map(this::fix).toList();
+  private Long fixLength(Place place) {
+    List<Long> path = place.path().stream().map(this::fix).toList();
     if (path.contains(null)) {
       return null;
     }
-    Input length = in.inputs.derive(row.input(), path, "a row's length", x -> lengthAt(x, path));
-    return in.inputs.pin(length.number);
-  }
-
-  /** An element that asks for a row that is missing fails, so any length will do for that. */
-  private static int lengthAt(Object array, List<Long> path) {
-    Object row = array;
-    for (long index : path) {
-      row = row instanceof Object[] rows && index >= 0 && index < rows.length ? rows[(int) index] : null;
-    }
-    return row == null ? 0 : Array.getLength(row);
+    // An element that asks for a missing row fails, so any length will do for that.
+    UnaryOperator<Object> measure =
+        x -> Place.find(x, path) instanceof Object row ? Array.getLength(row) : 0;
+    return in.inputs.pin(in.inputs.derive(place.array(), path, "a row's length", measure).number);
   }
 
   /** Returns the elements of a short array of the host's objects. Each is an input of its own. */
@@ -138,7 +130,8 @@ final class ArrayAccess {
     Value to = arguments.get(2);
     List<Class<?>> types =
         Stream.of(from, to)
-            .flatMap(x -> x instanceof Value.OneOf choice ? choice.options().stream() : Stream.of(x))
+            .flatMap(
+                x -> x instanceof Value.OneOf choice ? choice.options().stream() : Stream.of(x))
             .filter(x -> !x.equals(Value.NULL))
             .<Class<?>>map(Heap::classOf)
             .distinct()
@@ -212,8 +205,10 @@ final class ArrayAccess {
         return row(state, memory, index);
       }
       String pointer = address(memory, index);
-      record(memory, index, null);
-      return ir.widen(read(pointer, Type.stored(element), memory, index), element);
+      record(Kind.LOAD, memory, index, null);
+      Scalar loaded = read(pointer, Type.stored(element), memory, index);
+      in.loads.put(loaded, new Place(memory.input(), pathTo(memory, index), false));
+      return ir.widen(loaded, element);
     } else if (array instanceof Instance local && in.localArrays.holds(state, local)) {
       return ir.widen(in.localArrays.load(local, index), element);
     }
@@ -247,7 +242,7 @@ final class ArrayAccess {
     } else if (array instanceof Memory memory && element.isPrimitive()) {
       String pointer = address(memory, index);
       Scalar stored = ir.convert((Scalar) value, Type.stored(element));
-      record(memory, index, stored);
+      record(Kind.STORE, memory, index, stored);
       ir.store(pointer, stored);
     } else {
       throw ir.refuse("the body cannot store an object or a row into an array of the host");
@@ -272,7 +267,7 @@ final class ArrayAccess {
     ir.line(
         "%s = %s gpu, %s, %s : (%s) -> %s"
             .formatted(name, kind, pointer, Emitter.names(operands), types, type));
-    in.written.add(array.input());
+    record(Kind.ATOMIC, array, index, null);
     return ir.define(name, type, Scalar.UNKNOWN);
   }
 
@@ -292,13 +287,14 @@ final class ArrayAccess {
     Scalar entry = array.start() == null ? index : ir.apply("arith.addi", array.start(), index);
     Scalar first = ir.apply("arith.muli", entry, ir.constant(2));
     Scalar second = ir.apply("arith.addi", first, ir.constant(1));
-    var row = new Memory(
-        array.input(),
-        array.type().componentType(),
-        read(ir.offset(table, Type.I32, first), Type.I32, array, first),
-        read(ir.offset(table, Type.I32, second), Type.I32, array, second),
-        pathTo(array, index));
-    rowsByLength.put(row.length(), row);
+    var row =
+        new Memory(
+            array.input(),
+            array.type().componentType(),
+            read(ir.offset(table, Type.I32, first), Type.I32, array, first),
+            read(ir.offset(table, Type.I32, second), Type.I32, array, second),
+            pathTo(array, index));
+    in.loads.put(row.length(), new Place(row.input(), row.path(), true));
     return row;
   }
 
@@ -325,11 +321,11 @@ final class ArrayAccess {
     return path;
   }
 
-  private void record(Memory array, Scalar index, Scalar stored) {
-    if (stored != null) {
+  private void record(Kind kind, Memory array, Scalar index, Scalar stored) {
+    if (kind != Kind.LOAD) {
       in.written.add(array.input());
     }
     in.accesses.add(
-        new Races.Access(array.input(), pathTo(array, index), stored, ir.region, ir.location));
+        new Access(kind, array.input(), pathTo(array, index), stored, ir.region, ir.location));
   }
 }

@@ -1,10 +1,13 @@
 package dev.nereid.internal.scalar;
 
-/** Computes the IR's integer operations on the host. */
+/** Computes the IR's operations on the host. */
 final class Folding {
   private Folding() {}
 
-  /** Returns the result, or null if it is not known. Both operands have the type {@code from}. */
+  /**
+   * Returns an integer result, or null if it is not known. Both operands have the type {@code
+   * from}.
+   */
   static Long apply(String operation, Type from, Type to, long a, long b) {
     if (from.isFloat() || to.isFloat()) {
       return null;
@@ -37,5 +40,18 @@ final class Folding {
           default -> null;
         };
     return result == null ? null : (Long) to.wrap(result);
+  }
+
+  /** Returns the result in {@code double}, or null if it is not known. */
+  static Double applyToReals(String operation, double a, double b) {
+    return switch (operation) {
+      case "arith.addf" -> a + b;
+      case "arith.subf" -> a - b;
+      case "arith.mulf" -> a * b;
+      case "tt.precise_divf" -> a / b;
+      case "arith.negf" -> -a;
+      case "arith.extf", "arith.truncf" -> a;
+      default -> null;
+    };
   }
 }

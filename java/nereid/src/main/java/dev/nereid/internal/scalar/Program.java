@@ -49,7 +49,7 @@ final class Program {
     String text = translator.ir.region.text.toString();
     inputs = translator.inputs;
     inputs.forgetSamples();
-    races = new Races(translator.accesses, rank);
+    races = new Races(translator, rank);
     written = translator.written;
     hasRows = inputs.parameters.stream().anyMatch(x -> x.role() == Role.ROWS);
     this.shape = shape;

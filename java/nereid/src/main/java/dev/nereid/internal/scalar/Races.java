@@ -3,11 +3,11 @@ package dev.nereid.internal.scalar;
 import dev.nereid.Buffer;
 import dev.nereid.CompileException;
 import dev.nereid.internal.runtime.ElementType;
+import dev.nereid.internal.scalar.Access.Kind;
 import dev.nereid.internal.scalar.Inputs.Input;
-import dev.nereid.internal.tile.ir.Location;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,6 +18,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Refuses the races that a sequential loop invites. Before a launch, it works out the indices that
@@ -26,6 +27,7 @@ import java.util.stream.IntStream;
  */
 final class Races {
   private static final int MAX_SAMPLES = 24;
+  private static final int SAMPLES_WITH_DATA = 64;
   private static final Set<String> KEEP_APART =
       Set.of(
           "arith.addi",
@@ -36,10 +38,6 @@ final class Races {
           "arith.xori",
           "arith.extsi",
           "arith.trunci");
-
-  /** A load, or a store of a value. It has an index for each level of the array. */
-  record Access(
-      Input array, List<Scalar> indices, Scalar stored, Emitter.Region region, Location location) {}
 
   /** A store, and a load that may be of the same array or else the store itself. */
   private record Pair(Access store, Access load, boolean isUpdate) {}
@@ -63,6 +61,13 @@ final class Races {
   /** The stores and loads of two inputs, and the last numbers for which they were found apart. */
   private static final class Group {
     final List<Pair> pairs = new ArrayList<>();
+
+    /** Every write to either input, in order, if two of them may meet; else empty. */
+    List<Access> writes = List.of();
+
+    /** The updates whose places depend on the host's data, which each launch must read again. */
+    final Set<Access> updatesByData = new LinkedHashSet<>();
+
     final int written;
     final int read;
     volatile List<Object> passed;
@@ -74,34 +79,56 @@ final class Races {
   }
 
   private final Group[] groups;
+  private final Map<Scalar, Place> loads;
+  private final Set<Input> written;
   private final Set<Scalar> leaves = new LinkedHashSet<>();
 
-  Races(List<Access> accesses, int rank) {
+  Races(Translator body, int rank) {
+    List<Access> accesses = body.accesses;
+    loads = body.loads;
+    written = body.written;
     var seen = new HashSet<Scalar>();
     var found = new LinkedHashMap<List<Input>, Group>();
-    for (Access store : accesses.stream().filter(x -> x.stored != null).toList()) {
+    List<Access> writes = accesses.stream().filter(x -> x.kind() != Kind.LOAD).toList();
+    for (Access store : accesses.stream().filter(x -> x.kind() == Kind.STORE).toList()) {
+      for (Access other : writes) {
+        if (mayMeet(store, other, rank)) {
+          List<Input> both =
+              Stream.of(store.array(), other.array())
+                  .sorted(Comparator.comparingInt(x -> x.number))
+                  .toList();
+          Group group = found.computeIfAbsent(both, Group::new);
+          if (group.writes.isEmpty()) {
+            group.writes = writes.stream().filter(x -> both.contains(x.array())).toList();
+            group.writes.forEach(write -> collect(write, seen));
+          }
+        }
+      }
       for (Access load : accesses) {
-        if (load.stored != null || load.array.type != store.array.type) {
+        if (load.kind() != Kind.LOAD || load.array().type != store.array().type) {
           continue;
         }
         boolean isUpdate = numbers(store).equals(numbers(load));
         boolean isOwn =
-            store.indices.stream().filter(x -> x.operation.equals(Scalar.INDEX)).distinct().count()
+            store.indices().stream()
+                    .filter(x -> x.operation.equals(Scalar.INDEX))
+                    .distinct()
+                    .count()
                 == rank;
         // Elements that all store the same value do not mind which comes first.
-        boolean mayBeShifted = store.array != load.array && store.array.type == Buffer.class;
-        if (!isUpdate || (!isOwn || mayBeShifted) && !isUniform(store.stored)) {
-          found
-              .computeIfAbsent(List.of(store.array, load.array), Group::new)
-              .pairs
-              .add(new Pair(store, load, isUpdate));
+        if (!isUpdate || (!isOwn || mayBeShifted(store, load)) && !isUniform(store.stored())) {
+          Group group = found.computeIfAbsent(List.of(store.array(), load.array()), Group::new);
+          group.pairs.add(new Pair(store, load, isUpdate));
+          if (isUpdate && isPlacedByHostData(store)) {
+            group.updatesByData.add(store);
+          }
           collect(store, seen);
           collect(load, seen);
         }
       }
       if (mayOverwriteItself(store, rank)) {
         found
-            .computeIfAbsent(List.of(store.array, store.array), Group::new)
+            .computeIfAbsent(List.of(store.array(), store.array()), Group::new)
             .pairs
             .add(new Pair(store, store, false));
         collect(store, seen);
@@ -116,32 +143,44 @@ final class Races {
     }
   }
 
+  private boolean isPlacedByHostData(Access access) {
+    var sources = new HashSet<Scalar>();
+    access.indices().forEach(index -> index.addSources(sources));
+    return sources.stream().map(loads::get).anyMatch(x -> x != null && x.array().type.isArray());
+  }
+
+  private static boolean mayBeShifted(Access a, Access b) {
+    return a.array() != b.array() && a.array().type == Buffer.class;
+  }
+
+  /**
+   * Tells whether two different writes are worth sampling, which those of one own place are not.
+   */
+  private static boolean mayMeet(Access a, Access b, int rank) {
+    return a != b
+        && a.array().type == b.array().type
+        && (mayBeShifted(a, b) || !numbers(a).equals(numbers(b)) || mayStay(a, rank));
+  }
+
+  private static boolean mayStay(Access access, int rank) {
+    return IntStream.range(0, rank).anyMatch(axis -> !moves(access, axis, false));
+  }
+
   private static List<Integer> numbers(Access access) {
-    return access.indices.stream().map(x -> x.number).toList();
+    return access.indices().stream().map(x -> x.number).toList();
   }
 
   private static void collect(Access access, Set<Scalar> seen) {
-    access.indices.forEach(x -> reach(x, seen));
-    for (Emitter.Region at = access.region; at != null; at = at.parent) {
+    access.indices().forEach(x -> x.addSources(seen));
+    for (Emitter.Region at = access.region(); at != null; at = at.parent) {
       if (at.condition != null) {
-        reach(at.condition, seen);
+        at.condition.addSources(seen);
       }
     }
-  }
-
-  private static Set<Scalar> reach(Scalar start, Set<Scalar> seen) {
-    var work = new ArrayDeque<>(List.of(start));
-    while (!work.isEmpty()) {
-      Scalar next = work.pop();
-      if (seen.add(next)) {
-        work.addAll(next.operands);
-      }
-    }
-    return seen;
   }
 
   private static boolean isUniform(Scalar x) {
-    return reach(x, new HashSet<>()).stream()
+    return x.addSources(new HashSet<>()).stream()
         .map(part -> part.operation)
         .noneMatch(
             operation ->
@@ -151,8 +190,7 @@ final class Races {
 
   /** Sampling costs a launch time, so it is kept for a store that some axis may not move. */
   private static boolean mayOverwriteItself(Access store, int rank) {
-    return !isUniform(store.stored)
-        && IntStream.range(0, rank).anyMatch(axis -> !moves(store, axis, false));
+    return !isUniform(store.stored()) && mayStay(store, rank);
   }
 
   /**
@@ -162,7 +200,7 @@ final class Races {
    */
   private static boolean moves(Access access, int axis, boolean trustsLoops) {
     var seen = new HashSet<Scalar>();
-    var work = new ArrayDeque<>(access.indices);
+    var work = new ArrayDeque<>(access.indices());
     while (!work.isEmpty()) {
       Scalar x = work.pop();
       boolean isCarried = x.operation.equals(Scalar.CARRIED);
@@ -185,11 +223,20 @@ final class Races {
         continue;
       }
       var numbers = new ArrayList<Object>(List.of(range, shift));
-      leaves.forEach(leaf -> numbers.add(valueOf(leaf, values)));
+      leaves.forEach(leaf -> numbers.add(Sample.valueOf(leaf, values)));
       if (!numbers.equals(group.passed)) {
-        List<Element> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
+        List<Sample> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
         group.pairs.forEach(pair -> check(pair, elements, shift));
+        if (shift.written == shift.read) {
+          long distance = shift.bytes / shift.written;
+          Overwrites.checkAll(group.writes, elements, x -> x.number == group.read ? distance : 0);
+        }
         group.passed = numbers;
+      }
+      if (shift.bytes == 0) {
+        for (Access update : group.updatesByData) {
+          checkWithData(update, values, range);
+        }
       }
     }
   }
@@ -208,17 +255,11 @@ final class Races {
     return written == read ? Shift.NONE : null;
   }
 
-  private static long valueOf(Scalar leaf, Object[] values) {
-    return leaf.isConstant()
-        ? leaf.payload
-        : Program.number(values[(int) leaf.payload]).longValue();
-  }
-
   /** Elements collide at small distances, and at those that the indices' own numbers give. */
-  private List<Element> sample(Object[] values, Range range, long shift) {
+  private List<Sample> sample(Object[] values, Range range, long shift) {
     var distances = new TreeSet<>(List.of(0L, 1L, 2L, 3L, shift));
     for (Scalar leaf : leaves) {
-      long distance = Math.abs(valueOf(leaf, values));
+      long distance = Math.abs(Sample.valueOf(leaf, values));
       distances.addAll(List.of(distance, distance + 1));
       // The number may be a stride, which makes the shift so many rows.
       distances.add(distance == 0 ? 0 : shift / distance);
@@ -240,25 +281,25 @@ final class Races {
       }
     }
     return places.stream()
-        .map(place -> new Element(place.stream().mapToLong(x -> x).toArray(), values))
+        .map(place -> new Sample(place.stream().mapToLong(x -> x).toArray(), values, HostData.NONE))
         .toList();
   }
 
-  private static void check(Pair pair, List<Element> elements, Shift shift) {
+  private static void check(Pair pair, List<Sample> elements, Shift shift) {
     if (pair.load == pair.store) {
-      checkOverwrites(pair.store, elements);
+      Overwrites.checkOne(pair.store, elements);
       return;
     }
     int[] apart =
         IntStream.range(0, elements.getFirst().indices.length)
             .filter(axis -> moves(pair.store, axis, true))
             .toArray();
-    List<Element> readers = elements.stream().filter(x -> x.reaches(pair.load, true)).toList();
+    List<Sample> readers = elements.stream().filter(x -> x.reaches(pair.load, true)).toList();
     List<List<Long>> read = readers.stream().map(x -> x.place(pair.load)).toList();
-    for (Element writer : elements.stream().filter(x -> x.reaches(pair.store, true)).toList()) {
+    for (Sample writer : elements.stream().filter(x -> x.reaches(pair.store, true)).toList()) {
       List<Long> place = writer.place(pair.store);
       for (int i = 0; i < readers.size(); i++) {
-        Element reader = readers.get(i);
+        Sample reader = readers.get(i);
         if (reader != writer
             && (place == null
                 ? pair.isUpdate && writer.agreesOn(apart, reader)
@@ -269,33 +310,26 @@ final class Races {
     }
   }
 
-  /** A store that data decides on is left alone: often only one element gets there. */
-  private static void checkOverwrites(Access store, List<Element> elements) {
-    Map<List<Long>, Element> writers = new HashMap<>();
-    for (Element writer : elements) {
-      List<Long> place = writer.reaches(store, false) ? writer.place(store) : null;
-      Element other = place == null ? null : writers.putIfAbsent(place, writer);
-      if (other != null && !writer.computesAs(other, store.stored, new HashSet<>())) {
-        throw new CompileException(
-            store.location.describe(
-                ("a race: elements %s and %s both write %s, and either may come last; give each its"
-                        + " own place, or use an atomic, such as Atomics.max(array, index, value)")
-                    .formatted(
-                        Range.describe(other.indices),
-                        Range.describe(writer.indices),
-                        describe(place, store))));
+  /**
+   * Only the data can tell {@code sums[label[i] * d + k] += …} from {@code y[start[i] + k] += …}.
+   */
+  private void checkWithData(Access update, Object[] values, Range range) {
+    var data = new HostData(loads, written, values);
+    Map<List<Long>, Sample> writers = new HashMap<>();
+    for (long position = 0; position < Math.min(range.count(), SAMPLES_WITH_DATA); position++) {
+      var writer = new Sample(range.indices(position), values, data);
+      List<Long> place = writer.reaches(update, false) ? writer.place(update) : null;
+      Sample other = place == null ? null : writers.putIfAbsent(place, writer);
+      if (other != null) {
+        throw refusal(update, true, other, writer, place);
       }
     }
   }
 
-  private static String describe(List<Long> place, Access access) {
-    return place.toString().replace(", ", "][") + " of " + access.array.name;
-  }
-
   private static CompileException refusal(
-      Access store, boolean isUpdate, Element writer, Element reader, List<Long> place) {
-    String name = store.array.name;
-    String where = place == null ? null : describe(place, store);
+      Access store, boolean isUpdate, Sample writer, Sample reader, List<Long> place) {
+    String name = store.array().name;
+    String where = place == null ? null : store.describe(place);
     String first = Range.describe(writer.indices);
     String second = Range.describe(reader.indices);
     String problem;
@@ -315,85 +349,6 @@ final class Races {
               + name
               + ")";
     }
-    return new CompileException(store.location.describe("a race: " + problem));
-  }
-
-  /** Computes what one element does in the first turn of each loop, as far as no data decides. */
-  private static final class Element {
-    final long[] indices;
-    private final Object[] values;
-    private final Map<Scalar, Long> known = new HashMap<>();
-
-    Element(long[] indices, Object[] values) {
-      this.indices = indices;
-      this.values = values;
-    }
-
-    boolean agreesOn(int[] axes, Element other) {
-      for (int axis : axes) {
-        if (indices[axis] != other.indices[axis]) {
-          return false;
-        }
-      }
-      return true;
-    }
-
-    /** Tells whether another element is sure to get the same value. */
-    boolean computesAs(Element other, Scalar x, Set<Scalar> seen) {
-      // Values that agree in a loop's first turn may part in the next.
-      if (evaluate(x) != null
-          && reach(x, new HashSet<>()).stream()
-              .noneMatch(y -> y.operation.equals(Scalar.CARRIED))) {
-        return evaluate(x).equals(other.evaluate(x));
-      }
-      return !seen.add(x)
-          || !x.operation.equals(Scalar.UNKNOWN)
-              && x.operands.stream().allMatch(operand -> computesAs(other, operand, seen));
-    }
-
-    /** Tells whether it comes to an access, or gives {@code ifUnknown} where data decides. */
-    boolean reaches(Access access, boolean ifUnknown) {
-      for (Emitter.Region at = access.region; at != null; at = at.parent) {
-        Long condition = at.condition == null ? null : evaluate(at.condition);
-        if (condition == null ? at.condition != null && !ifUnknown : condition == 1 != at.holds) {
-          return false;
-        }
-      }
-      return true;
-    }
-
-    /** Returns the indices of an access, or null. */
-    List<Long> place(Access access) {
-      List<Long> place = Arrays.asList(new Long[access.indices.size()]);
-      for (int i = 0; i < place.size(); i++) {
-        place.set(i, evaluate(access.indices.get(i)));
-      }
-      return place.contains(null) ? null : place;
-    }
-
-    private Long evaluate(Scalar x) {
-      if (!known.containsKey(x)) {
-        known.put(x, x.type.isFloat() ? null : compute(x));
-      }
-      return known.get(x);
-    }
-
-    private Long compute(Scalar x) {
-      if (x.isConstant() || x.operation.equals(Scalar.PARAMETER)) {
-        return valueOf(x, values);
-      } else if (x.operation.equals(Scalar.INDEX)) {
-        return indices[(int) x.payload];
-      }
-      Long first = x.operands.isEmpty() ? null : evaluate(x.operands.getFirst());
-      if (first == null || x.operation.equals(Scalar.CARRIED)) {
-        return first;
-      } else if (x.operation.equals(Scalar.SELECT)) {
-        return evaluate(x.operands.get(first == 1 ? 1 : 2));
-      }
-      Long last = evaluate(x.operands.getLast());
-      return last == null
-          ? null
-          : Folding.apply(x.operation, x.operands.getFirst().type, x.type, first, last);
-    }
+    return new CompileException(store.location().describe("a race: " + problem));
   }
 }

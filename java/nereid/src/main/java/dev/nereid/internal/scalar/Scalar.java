@@ -1,6 +1,8 @@
 package dev.nereid.internal.scalar;
 
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Set;
 
 /** A number in the IR, with the operation that made it. */
 final class Scalar implements Value {
@@ -13,6 +15,9 @@ final class Scalar implements Value {
 
   /** A value that its operands do not determine. */
   static final String UNKNOWN = "unknown";
+
+  /** Whether a pipeline wants a function's result, as it does for each index of its range. */
+  static final String WANTED = "wanted";
 
   static final String SELECT = "arith.select";
 
@@ -57,6 +62,18 @@ final class Scalar implements Value {
 
   boolean isVisible() {
     return region == null || region.isOpen;
+  }
+
+  /** Adds it to a set, with all that it is computed from, and returns the set. */
+  Set<Scalar> addSources(Set<Scalar> seen) {
+    var work = new ArrayDeque<>(List.of(this));
+    while (!work.isEmpty()) {
+      Scalar next = work.pop();
+      if (seen.add(next)) {
+        work.addAll(next.operands);
+      }
+    }
+    return seen;
   }
 
   @Override

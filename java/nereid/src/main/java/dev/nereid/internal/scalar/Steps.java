@@ -107,7 +107,7 @@ final class Steps {
   }
 
   private static Scalar wanted(Translator in) {
-    return in.ir.global("%wanted", Type.I1, Scalar.UNKNOWN, 0);
+    return in.ir.global("%wanted", Type.I1, Scalar.WANTED, 0);
   }
 
   private static Exits leave(Object target, List<Scalar> values) {

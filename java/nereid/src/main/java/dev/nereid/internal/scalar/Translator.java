@@ -27,7 +27,8 @@ final class Translator {
   final ArrayAccess arrays;
   final LocalArrays localArrays;
   final Calls calls;
-  final List<Races.Access> accesses = new ArrayList<>();
+  final List<Access> accesses = new ArrayList<>();
+  final Map<Scalar, Place> loads = new HashMap<>();
   final Set<Input> written = new HashSet<>();
 
   /** What a function returns. */

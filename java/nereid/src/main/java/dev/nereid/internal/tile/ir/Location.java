@@ -25,7 +25,8 @@ public record Location(
     return text.toString();
   }
 
-  private String place() {
+  /** Returns the file, and the line if it is known. */
+  public String place() {
     return line == 0 ? file : file + ":" + line;
   }
 }
