@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.scalar.Access.Kind;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Inputs.Role;
 import dev.nereid.internal.scalar.Value.Host;
@@ -10,6 +11,8 @@ import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Arrays: those in memory, and the body's own short ones, whose elements are variables. */
 final class ArrayAccess {
@@ -59,12 +62,29 @@ final class ArrayAccess {
       return x.payload;
     } else if (x.operation.equals(Scalar.PARAMETER)) {
       return in.inputs.pin((int) x.payload);
+    } else if (in.loads.get(x) instanceof Place place && place.isRow()) {
+      return fixLength(place);
+    } else if (x.operation.equals(Scalar.SELECT)) {
+      Long condition = fix(x.operands.getFirst());
+      return condition == null ? null : fix(x.operands.get(condition == 1 ? 1 : 2));
     } else if (x.operands.isEmpty() || x.operands.size() > 2) {
       return null;
     }
     Long a = fix(x.operands.getFirst());
     Long b = a == null || x.operands.size() == 1 ? a : fix(x.operands.getLast());
     return b == null ? null : Folding.apply(x.operation, x.operands.getFirst().type, x.type, a, b);
+  }
+
+  /** The host can measure a row that is the same for all elements, such as {@code table[0]}. */
+  private Long fixLength(Place place) {
+    List<Long> path = place.path().stream().map(this::fix).toList();
+    if (path.contains(null)) {
+      return null;
+    }
+    // An element that asks for a missing row fails, so any length will do for that.
+    UnaryOperator<Object> measure =
+        x -> Place.find(x, path) instanceof Object row ? Array.getLength(row) : 0;
+    return in.inputs.pin(in.inputs.derive(place.array(), path, "a row's length", measure).number);
   }
 
   /** Returns the elements of a short array of the host's objects. Each is an input of its own. */
@@ -104,22 +124,26 @@ final class ArrayAccess {
     return table == null ? null : in.heap.fromHost(table, Object.class);
   }
 
-  /** Does what {@code System.arraycopy} does. The ranges may overlap. */
-  void copyRange(State state, List<Value> arguments) {
+  /** Does what {@code System.arraycopy} does, or returns false if that takes a loop. */
+  boolean copyShortRange(State state, List<Value> arguments) {
     Value from = arguments.get(0);
     Value to = arguments.get(2);
+    List<Class<?>> types =
+        Stream.of(from, to)
+            .flatMap(
+                x -> x instanceof Value.OneOf choice ? choice.options().stream() : Stream.of(x))
+            .filter(x -> !x.equals(Value.NULL))
+            .<Class<?>>map(Heap::classOf)
+            .distinct()
+            .toList();
+    if (types.size() != 1 || !types.getFirst().isArray()) {
+      throw ir.refuse("a device copies only between arrays of one type; use a loop");
+    }
     Long count = fix((Scalar) arguments.get(4));
     // Eclipse's compiler copies an enum's constants so, from an array of the host's objects.
     boolean arePlain = (isPlain(from) || from instanceof Host) && isPlain(to);
-    if (count == null
-        || count < 1
-        || count > MAX_COPY
-        || !arePlain
-        || !Heap.classOf(from).isArray()
-        || Heap.classOf(from) != Heap.classOf(to)) {
-      throw ir.refuse(
-          "a device copies only a fixed count, from 1 to %d, between arrays of one type; use a loop"
-              .formatted(MAX_COPY));
+    if (count == null || count < 1 || count > MAX_COPY || !arePlain) {
+      return false;
     }
     var values = new ArrayList<Value>();
     for (int i = 0; i < count; i++) {
@@ -128,6 +152,7 @@ final class ArrayAccess {
     for (int i = 0; i < count; i++) {
       store(state, to, plus(arguments.get(3), i), values.get(i));
     }
+    return true;
   }
 
   private static boolean isPlain(Value array) {
@@ -180,8 +205,10 @@ final class ArrayAccess {
         return row(state, memory, index);
       }
       String pointer = address(memory, index);
-      record(memory, index, null);
-      return ir.widen(read(pointer, Type.stored(element), memory, index), element);
+      record(Kind.LOAD, memory, index, null);
+      Scalar loaded = read(pointer, Type.stored(element), memory, index);
+      in.loads.put(loaded, new Place(memory.input(), pathTo(memory, index), false));
+      return ir.widen(loaded, element);
     } else if (array instanceof Instance local && in.localArrays.holds(state, local)) {
       return ir.widen(in.localArrays.load(local, index), element);
     }
@@ -215,7 +242,7 @@ final class ArrayAccess {
     } else if (array instanceof Memory memory && element.isPrimitive()) {
       String pointer = address(memory, index);
       Scalar stored = ir.convert((Scalar) value, Type.stored(element));
-      record(memory, index, stored);
+      record(Kind.STORE, memory, index, stored);
       ir.store(pointer, stored);
     } else {
       throw ir.refuse("the body cannot store an object or a row into an array of the host");
@@ -240,7 +267,7 @@ final class ArrayAccess {
     ir.line(
         "%s = %s gpu, %s, %s : (%s) -> %s"
             .formatted(name, kind, pointer, Emitter.names(operands), types, type));
-    in.written.add(array.input());
+    record(Kind.ATOMIC, array, index, null);
     return ir.define(name, type, Scalar.UNKNOWN);
   }
 
@@ -260,12 +287,15 @@ final class ArrayAccess {
     Scalar entry = array.start() == null ? index : ir.apply("arith.addi", array.start(), index);
     Scalar first = ir.apply("arith.muli", entry, ir.constant(2));
     Scalar second = ir.apply("arith.addi", first, ir.constant(1));
-    return new Memory(
-        array.input(),
-        array.type().componentType(),
-        read(ir.offset(table, Type.I32, first), Type.I32, array, first),
-        read(ir.offset(table, Type.I32, second), Type.I32, array, second),
-        pathTo(array, index));
+    var row =
+        new Memory(
+            array.input(),
+            array.type().componentType(),
+            read(ir.offset(table, Type.I32, first), Type.I32, array, first),
+            read(ir.offset(table, Type.I32, second), Type.I32, array, second),
+            pathTo(array, index));
+    in.loads.put(row.length(), new Place(row.input(), row.path(), true));
+    return row;
   }
 
   /** The compiler checks an index against a whole argument, and can often prove it in range. */
@@ -291,11 +321,11 @@ final class ArrayAccess {
     return path;
   }
 
-  private void record(Memory array, Scalar index, Scalar stored) {
-    if (stored != null) {
+  private void record(Kind kind, Memory array, Scalar index, Scalar stored) {
+    if (kind != Kind.LOAD) {
       in.written.add(array.input());
     }
     in.accesses.add(
-        new Races.Access(array.input(), pathTo(array, index), stored, ir.region, ir.location));
+        new Access(kind, array.input(), pathTo(array, index), stored, ir.region, ir.location));
   }
 }

@@ -23,10 +23,12 @@ final class Translator {
   final Members members;
   final Joins joins;
   final Heap heap;
+  final Equality equality;
   final ArrayAccess arrays;
   final LocalArrays localArrays;
   final Calls calls;
-  final List<Races.Access> accesses = new ArrayList<>();
+  final List<Access> accesses = new ArrayList<>();
+  final Map<Scalar, Place> loads = new HashMap<>();
   final Set<Input> written = new HashSet<>();
 
   /** What a function returns. */
@@ -43,6 +45,7 @@ final class Translator {
     members = new Members(ir);
     joins = new Joins(ir);
     heap = new Heap(this);
+    equality = new Equality(this);
     arrays = new ArrayAccess(this);
     localArrays = new LocalArrays(this);
     calls = new Calls(this);
