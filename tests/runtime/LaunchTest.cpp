@@ -141,6 +141,33 @@ TEST_P(Launch, AProofHoldsOnlyForItsOwnArguments) {
   EXPECT_TRUE(hasChecks(301));
 }
 
+TEST_P(Launch, AProofOfSeveralLoopsHoldsWhereOneOfThemNeverRuns) {
+  auto loopFrom = [](const std::string &first) {
+    return "scf.for %k = " + first + R"( to %end step %step : i32 {
+      %old = tt.load %places : tensor<1x!tt.ptr<i32>>
+      %new = arith.addi %old, %one : tensor<1xi32>
+      tt.store %places, %new : tensor<1x!tt.ptr<i32>>
+    }
+    )";
+  };
+  // The programs that run both loops make one trip of each.
+  Kernel kernel(R"(
+    tt.func public @count(%trips: !tt.ptr<i32>, %end: i32, %mirror: i32) {
+      %step = arith.constant 32 : i32
+      %one = arith.constant dense<1> : tensor<1xi32>
+      %id = tt.get_program_id x : i32
+      %mirrored = arith.subi %mirror, %id : i32
+      %own = tt.addptr %trips, %id : !tt.ptr<i32>, i32
+      %places = tt.splat %own : !tt.ptr<i32> -> tensor<1x!tt.ptr<i32>>
+    )" + loopFrom("%id") +
+                loopFrom("%mirrored") + "tt.return }");
+  std::vector<int32_t> trips(64);
+  device.launch(kernel, {64}, trips, 40, 48);
+  std::vector<int32_t> expected(64, 2);
+  expected[8] = expected[40] = 1;
+  EXPECT_EQ(trips, expected);
+}
+
 TEST_P(Launch, ThreadsShareKernelsAndQueuesButNotFaults) {
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 8; ++thread)

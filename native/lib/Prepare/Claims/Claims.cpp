@@ -111,6 +111,15 @@ private:
             marking(loop, proven::fewTrips));
   }
 
+  /// For a claim about several loops. One that named a loop's trip would be decided only for the
+  /// programs in which that loop runs.
+  Id endsWithin(scf::ForOp loop, int64_t trips) {
+    Id step = terms.of(loop.getStep());
+    Id distance = terms.make(Term::Kind::Multiply, 64, step, terms.constant(trips));
+    Id reach = terms.make(Term::Kind::Add, 64, terms.of(loop.getLowerBound()), distance);
+    return terms.both(terms.less(0, step), terms.atMost(terms.of(loop.getUpperBound()), reach));
+  }
+
   /// A kernel that passes over its rows in loops is best compiled in another way if they are short.
   /// Each claim can cost a variant, so it covers all the loops, and is made only where it matters:
   /// if rows are read again, or have narrow elements.
@@ -126,18 +135,15 @@ private:
                                              [](auto each) { return isTile(each.getOffset()); });
       if (accesses.empty() || constantTrips(loop))
         continue;
-      Id trip = terms.tripOf(loop);
       Id first = terms.of(loop.getLowerBound());
       Id end = terms.of(loop.getUpperBound());
-      if (!terms.isBounded(trip) || !terms.isUniform(end))
+      if (!terms.isBounded(terms.tripOf(loop)) || !terms.isUniform(end))
         continue;
       passes.push_back(loop);
       for (mem::AccessOpInterface access : accesses)
         isNarrow |= access.getElementType().getIntOrFloatBitWidth() < 32;
-      Id most = terms.constant(static_cast<int64_t>(mostShortTrips(loop)));
-      areShort = terms.both(areShort, isWithin(trip, 0, most));
-      areSingle = terms.both(
-          areSingle, terms.both(terms.less(first, end), isWithin(trip, 0, terms.constant(1))));
+      areShort = terms.both(areShort, endsWithin(loop, static_cast<int64_t>(mostShortTrips(loop))));
+      areSingle = terms.both(areSingle, terms.both(terms.less(first, end), endsWithin(loop, 1)));
     }
     auto claimOfAll = [&](StringRef what, Id holds, StringRef mark) {
       auto markAll = [this, passes, mark] {
