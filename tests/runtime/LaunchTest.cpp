@@ -168,6 +168,25 @@ TEST_P(Launch, AProofOfSeveralLoopsHoldsWhereOneOfThemNeverRuns) {
   EXPECT_EQ(trips, expected);
 }
 
+TEST_P(Launch, APointerStaysMisalignedThroughFurtherCasts) {
+  std::vector<int8_t> bytes = {1, 0, 0, 0, 2, 0, 0, 0};
+  for (const std::string between : {"f32", "i64"}) {
+    Kernel kernel("!between = !tt.ptr<" + between + R"(>
+      tt.func public @read(%bytes: !tt.ptr<i8>, %out: !tt.ptr<i32>, %at: i32) {
+        %first = tt.addptr %bytes, %at : !tt.ptr<i8>, i32
+        %second = tt.bitcast %first : !tt.ptr<i8> -> !between
+        %third = tt.bitcast %second : !between -> !tt.ptr<i32>
+        %word = tt.load %third : !tt.ptr<i32>
+        tt.store %out, %word : !tt.ptr<i32>
+        tt.return
+      })");
+    std::vector<int32_t> out(1);
+    device.launch(kernel, {1}, bytes, out, 4);
+    EXPECT_EQ(out[0], 2);
+    EXPECT_FAILURE(device.launch(kernel, {1}, bytes, out, 1), FAULT, "out of bounds");
+  }
+}
+
 TEST_P(Launch, ThreadsShareKernelsAndQueuesButNotFaults) {
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 8; ++thread)

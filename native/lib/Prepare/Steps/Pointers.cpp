@@ -285,21 +285,26 @@ private:
     Parts p = parts.at(op.getSrc());
     int64_t from = pointeeBytes(op.getSrc().getType());
     int64_t to = pointeeBytes(op.getType());
+    if (from == to)
+      return p;
     Value rest = restOf(b, p);
-    if (from >= to)
-      return pointerParts(
-          p[0],
-          b.createOrFold<arith::AddIOp>(b.apply<arith::MulIOp>(p[1], from / to),
-                                        b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(to))),
-          b.apply<arith::AndIOp>(rest, to - 1));
+    auto inSmallerElements = [&] {
+      return b.createOrFold<arith::AddIOp>(b.apply<arith::MulIOp>(p[1], from / to),
+                                           b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(to)));
+    };
+    if (to == 1 || !keepsRest)
+      return pointerParts(p[0], inSmallerElements(), b.zero(rest.getType()));
+    // A pointer that was not aligned for its old type may not be for a smaller one either.
     Value bytes = bytesOf(b, op.getSrc());
     Value stray =
         b.apply<arith::AndIOp>(b.create<arith::OrIOp>(bytes, addressOf(b, op.getSrc())), to - 1);
-    Value whole =
-        b.createOrFold<arith::AddIOp>(p[1], b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(from)));
-    Value offset = b.select(b.compare(arith::CmpIPredicate::eq, stray, 0),
-                            b.apply<arith::ShRSIOp>(whole, llvm::Log2_64(to / from)),
-                            b.integer(p[1].getType(), nowhere));
+    Value whole = from > to ? inSmallerElements()
+                            : b.createOrFold<arith::AddIOp>(
+                                  p[1], b.apply<arith::ShRSIOp>(rest, llvm::Log2_64(from)));
+    Value isAligned = b.compare(arith::CmpIPredicate::eq, stray, 0);
+    if (from < to)
+      whole = b.apply<arith::ShRSIOp>(whole, llvm::Log2_64(to / from));
+    Value offset = b.select(isAligned, whole, b.integer(p[1].getType(), nowhere));
     return {p[0], offset, b.create<arith::SubIOp>(bytes, b.apply<arith::MulIOp>(offset, to))};
   }
 
