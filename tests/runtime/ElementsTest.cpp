@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 using Integers = std::vector<int32_t>;
 
 /// One program of 128 elements, each with its `%i` and `%own = %out + %i`.
-Kernel each(const std::string &body, const std::string &after = "") {
+Kernel each(const std::string &body, const std::string &after = "",
+            const std::string &result = "%x") {
   return Kernel(R"(
 tt.func public @each(%in: !tt.ptr<i32>, %out: !tt.ptr<i32>, %n: i32) {
   %zero = arith.constant 0 : i32
@@ -23,8 +24,8 @@ tt.func public @each(%in: !tt.ptr<i32>, %out: !tt.ptr<i32>, %n: i32) {
     %from = tt.addptr %in, %i : !tt.ptr<i32>, i32
     %own = tt.addptr %out, %i : !tt.ptr<i32>, i32
     %x = tt.load %from : !tt.ptr<i32>
-)" + body + R"(
-    tt.map_elementwise.return %x : i32
+)" + body + "\ntt.map_elementwise.return " +
+                result + R"( : i32
   }) : (tensor<128xi32>) -> tensor<128xi32>
 )" + after + "\ntt.return }");
 }
@@ -159,6 +160,31 @@ TEST_P(Elements, TilesSeeTheResultsAndTheStores) {
     %sums = arith.addi %stored, %results : tensor<128xi32>
     tt.store %targets, %sums : tensor<128x!tt.ptr<i32>>)"));
   EXPECT_EQ(in, Integers(128, 1127));
+}
+
+/// A short map, which becomes operations on tiles. It stores its `%y` in `%out`.
+Kernel shortMap(const std::string &body) {
+  return each(body, R"(
+    %outs = tt.splat %out : !tt.ptr<i32> -> tensor<128x!tt.ptr<i32>>
+    %targets = tt.addptr %outs, %all : tensor<128x!tt.ptr<i32>>, tensor<128xi32>
+    tt.store %targets, %results : tensor<128x!tt.ptr<i32>>)",
+              "%y");
+}
+
+TEST_P(Elements, AShortMapMaySwitch) {
+  std::iota(in.begin(), in.end(), -64);
+  launch(shortMap(R"(
+    cf.switch %x : i32, [default: ^end(%i : i32), 1: ^end(%zero : i32), -2: ^end(%x : i32)]
+  ^end(%y: i32):)"));
+  for (int i = 0; i < 128; ++i)
+    EXPECT_EQ(out[i], in[i] == 1 ? 0 : in[i] == -2 ? -2 : i);
+}
+
+TEST_P(Elements, ARoundedDivisionByZeroFailsInAShortMap) {
+  in[5] = 0;
+  for (const std::string name : {"ceildivsi", "ceildivui", "floordivsi"})
+    EXPECT_FAILURE(launch(shortMap("%y = arith." + name + " %i, %x : i32")), FAULT,
+                   "division by zero");
 }
 
 TEST_P(Elements, APointerMayChooseAmongLocalArraysAndParameters) {

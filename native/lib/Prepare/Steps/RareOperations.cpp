@@ -172,7 +172,8 @@ FailureOr<Value> expandValue(TileBuilder &b, Operation *op) {
       .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(
           [&](auto) { return expandClassification(b, op); })
       .Case<arith::IndexCastOp, arith::IndexCastUIOp>([&](auto) {
-        return b.resize(op->getOperand(0), op->getResult(0).getType().getIntOrFloatBitWidth(),
+        return b.resize(op->getOperand(0),
+                        getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth(),
                         isa<arith::IndexCastOp>(op));
       })
       .Case([&](ub::PoisonOp poison) {

@@ -17,7 +17,8 @@ constexpr unsigned mostCost = 160;
 constexpr unsigned functionCost = 16;
 
 bool dividesIntegers(Operation *op) {
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op);
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
+             arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
 }
 
 /// Nothing if the operation cannot run for a whole tile.
