@@ -114,6 +114,16 @@ llvm::Value *laneByLane(llvm::IRBuilderBase &builder, Operands in,
   return result;
 }
 
+/// Of an 8-bit float. By way of a float, an infinity would come back saturated.
+llvm::Value *changeSignOfByte(llvm::IRBuilderBase &builder, mlir::Operation *op, Operands in) {
+  constexpr uint64_t sign = 0x80;
+  if (mlir::isa<arith::NegFOp>(op))
+    return builder.CreateXor(in[0], sign);
+  llvm::Value *size = builder.CreateAnd(in[0], sign - 1);
+  return mlir::isa<math::AbsFOp>(op) ? size
+                                     : builder.CreateOr(size, builder.CreateAnd(in[1], sign));
+}
+
 /// The correctly rounded quotient of two floats, by way of doubles. The assembler's own is a call
 /// in its rare cases, which can cost a whole kernel a third more registers.
 llvm::Value *quotientInDoubles(llvm::IRBuilderBase &builder, Operands in) {
@@ -158,6 +168,8 @@ llvm::Value *ElementEmitter::emit(mlir::Operation *op, Operands operands) {
   if (type.isInteger())
     return emitInteger(op, operands);
 
+  if (type.isFloat(8) && mlir::isa<arith::NegFOp, math::AbsFOp, math::CopySignOp>(op))
+    return changeSignOfByte(builder, op, operands);
   bool isNative = type.isF32() || type.isF64();
   if (flavour == Flavour::Nvidia && (type.isF16() || (type.isBF16() && capability >= 90)))
     isNative =

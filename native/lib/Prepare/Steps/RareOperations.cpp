@@ -101,6 +101,22 @@ FailureOr<Value> expandFloatCast(TileBuilder &b, Operation *op) {
   return b.create<tt::FpToFpOp>(type, op->getOperand(0), rounding).getResult();
 }
 
+/// Whether the operation saturates its result to fp8, as no folder would. A byte always fits.
+bool maySaturate(Operation *op) {
+  if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp, arith::TruncFOp, arith::NegFOp,
+          math::AbsFOp, math::CopySignOp>(op))
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  return getElementTypeOrSelf(op->getResult(0)).isFloat(8) && !from.isInteger(8);
+}
+
+/// With casts that cost nothing.
+void hideOperandsFromFolders(TileBuilder &b, Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(b.create<tt::BitcastOp>(operand.get().getType(), operand.get()));
+}
+
 Value expandCat(TileBuilder &b, tt::CatOp op) {
   return b.reshape(b.moveLastAxis(b.join(op.getLhs(), op.getRhs()), 0), op.getType().getShape());
 }
@@ -196,6 +212,8 @@ LogicalResult expandRareOperations(tt::FuncOp kernel) {
   WalkResult walk = kernel.walk([](Operation *op) -> WalkResult {
     dropPromises(op);
     TileBuilder b(op);
+    if (maySaturate(op))
+      hideOperandsFromFolders(b, op);
     if (isa<foreign::BarrierOp>(op))
       b.create<mem::BarrierOp>();
     if (auto assertion = dyn_cast<cf::AssertOp>(op))

@@ -3,6 +3,7 @@ package dev.nereid.suite;
 import static dev.nereid.Triton.*;
 import static dev.nereid.Triton.CompareKind.*;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.nereid.CodeReflection;
 import dev.nereid.Constant;
@@ -203,6 +204,56 @@ class FloatTest {
       pairs.expect("through Float16", (a, _) -> Float16.valueOf((float) a).floatValue());
       pairs.expect("through int", (a, _) -> (int) a);
       pairs.expect("x + 1e8 - 1e8", (a, _) -> (float) a + 1e8f - 1e8f);
+    }
+  }
+
+  /** Java's kernels widen 8-bit floats themselves, so only a text computes in them. */
+  @OnCompilers
+  void eightBitArithmeticSaturatesConstantsButNoChangeOfSign(TestDevice device) {
+    String[] results = {
+      "arith.addf %largest, %largest :",
+      "arith.mulf %infinity, %one :",
+      "arith.sitofp %million : tensor<4xi32> to",
+      "arith.negf %infinity :",
+      "math.absf %infinity :",
+      "math.copysign %infinity, %one :",
+      "math.copysign %one, %infinity :"
+    };
+    var text =
+        new StringBuilder(
+            """
+            !tile = tensor<4xf8E5M2>
+            !places = tensor<4x!tt.ptr<f32>>
+            tt.func public @k(%out: !tt.ptr<f32>, %bits: i8) {
+              %largest = arith.constant dense<57344.0> : !tile
+              %one = arith.constant dense<1.0> : !tile
+              %million = arith.constant dense<1000000> : tensor<4xi32>
+              %scalar = arith.bitcast %bits : i8 to f8E5M2
+              %infinity = tt.splat %scalar : f8E5M2 -> !tile
+              %range = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<4xi32>
+              %four = arith.constant dense<4> : tensor<4xi32>
+              %start = tt.splat %out : !tt.ptr<f32> -> !places
+              %at0 = tt.addptr %start, %range : !places, tensor<4xi32>
+            """);
+    for (int i = 0; i < results.length; i++) {
+      text.append(
+          """
+          %result# = RESULT !tile
+          %wide# = arith.extf %result# : !tile to tensor<4xf32>
+          tt.store %at#, %wide# : !places
+          %atNEXT = tt.addptr %at#, %four : !places, tensor<4xi32>
+          """
+              .replace("RESULT", results[i])
+              .replace("#", String.valueOf(i))
+              .replace("NEXT", String.valueOf(i + 1)));
+    }
+    float[] out = new float[4 * results.length];
+    byte negativeInfinity = (byte) 0xFC;
+    device.launch(Kernel.ofIr(text + "tt.return }"), Grid.of(1), out, negativeInfinity);
+    float infinity = Float.POSITIVE_INFINITY;
+    float[] expected = {57344, -57344, 57344, infinity, infinity, infinity, -1};
+    for (int i = 0; i < out.length; i++) {
+      assertEquals(expected[i / 4], out[i], results[i / 4]);
     }
   }
 
