@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.scalar.Access.Kind;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Inputs.Role;
@@ -117,7 +118,7 @@ final class ArrayAccess {
       }
     } else if (receiver instanceof Host(Input list)
         && List.class.isAssignableFrom(type)
-        && Members.isJdk(type)
+        && Symbols.isJdk(type)
         && Set.of("get", "size").contains(method)) {
       table = in.inputs.derive(list, "elements", list.name, x -> ((List<?>) x).toArray());
     }

@@ -6,6 +6,7 @@ import dev.nereid.CompileException;
 import dev.nereid.Device;
 import dev.nereid.Queue;
 import dev.nereid.internal.codemodel.ClassCode;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.runtime.Closure;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Value.Host;
@@ -227,7 +228,7 @@ final class Calls {
               .formatted(named.getSimpleName(), name));
     } else if (named == Cell.class) {
       var operands = new ArrayList<Value>();
-      for (Field field : Members.instanceFields(named)) {
+      for (Field field : Symbols.instanceFields(named)) {
         operands.add(in.heap.get(state, arguments.getFirst(), field));
       }
       operands.addAll(arguments.subList(1, arguments.size()));
@@ -265,7 +266,7 @@ final class Calls {
   CompileException refuse(Class<?> owner, String name) {
     String called = owner.getSimpleName() + "." + name;
     for (Frame frame : active.reversed()) {
-      if (!Members.isJdk(frame.code.owner())) {
+      if (!Symbols.isJdk(frame.code.owner())) {
         break;
       }
       called = frame.code.owner().getSimpleName() + "." + frame.code.name();
@@ -278,7 +279,7 @@ final class Calls {
   }
 
   private static boolean isReadable(Class<?> owner) {
-    return !Members.isJdk(owner)
+    return !Symbols.isJdk(owner)
         || owner.getPackageName().equals("java.util.function")
         || READABLE.contains(owner.getNestHost().getSimpleName());
   }

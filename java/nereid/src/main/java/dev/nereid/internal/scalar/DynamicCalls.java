@@ -5,10 +5,12 @@ import dev.nereid.internal.scalar.Value.Lambda;
 import dev.nereid.internal.scalar.Value.OneOf;
 import dev.nereid.internal.scalar.Value.Opaque;
 import dev.nereid.internal.scalar.Value.Struct;
+import java.io.Serializable;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
 import java.lang.constant.DirectMethodHandleDesc;
+import java.lang.invoke.LambdaMetafactory;
 import java.util.List;
 
 /** What javac compiles to {@code invokedynamic}: lambdas, strings, records and patterns. */
@@ -48,6 +50,11 @@ final class DynamicCalls {
         var method = (DirectMethodHandleDesc) constants.get(1);
         var lambda = new Lambda(in.members.resolve(method.owner(), user), method);
         Class<?> type = in.members.resolve(call.typeSymbol().returnType(), user);
+        if (hasMoreInterfaces(type, constants)) {
+          throw in.ir.refuse(
+              "a lambda that the body makes can have only one interface; leave out the cast with"
+                  + " &");
+        }
         state.push(new Struct(type, lambda, arguments));
       }
       case "makeConcatWithConstants" -> {
@@ -70,6 +77,13 @@ final class DynamicCalls {
               "the generated method " + call.name().stringValue() + " cannot run on a device");
     }
     return state;
+  }
+
+  private static boolean hasMoreInterfaces(Class<?> type, List<ConstantDesc> constants) {
+    int flags = constants.size() > 3 ? (Integer) constants.get(3) : 0;
+    return (flags & LambdaMetafactory.FLAG_MARKERS) != 0
+        || (flags & LambdaMetafactory.FLAG_SERIALIZABLE) != 0
+            && !Serializable.class.isAssignableFrom(type);
   }
 
   private State switchOnType(List<ConstantDesc> labels, Value value, Scalar first, State state) {

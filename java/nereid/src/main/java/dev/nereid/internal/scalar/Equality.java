@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Instance;
@@ -93,7 +94,7 @@ final class Equality {
     boolean isAlike = !b.equals(Value.NULL) && Heap.classOf(b) == type;
     Scalar equal = ir.truth(isAlike);
     State now = state;
-    for (Field field : isAlike ? Members.instanceFields(type) : List.<Field>of()) {
+    for (Field field : isAlike ? Symbols.instanceFields(type) : List.<Field>of()) {
       Value left = in.heap.get(now, a, field);
       Value right = in.heap.get(now, b, field);
       boolean isNumber = field.getType().isPrimitive();
@@ -123,7 +124,7 @@ final class Equality {
   State recordHash(Class<?> type, Value record, State state) {
     Scalar result = ir.constant(0);
     State now = state;
-    for (Field field : Members.instanceFields(type)) {
+    for (Field field : Symbols.instanceFields(type)) {
       now = hash(field.getType(), in.heap.get(now, record, field), now);
       if (now == null) {
         return null;

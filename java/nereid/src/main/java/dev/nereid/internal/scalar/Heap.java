@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Instance;
@@ -88,18 +89,18 @@ final class Heap {
       return new Opaque(type, type.getSimpleName());
     } else if (type == StringBuilder.class) {
       return new Opaque(type, "");
-    } else if (Members.isJdk(type) && type != Object.class) {
+    } else if (Symbols.isJdk(type) && type != Object.class) {
       throw ir.refuse(
           "a %s cannot be made on a device; use arrays, records and classes of your own"
               .formatted(type.getSimpleName()));
     }
     return allocate(
-        state, type, Members.instanceFields(type).stream().map(x -> zero(x.getType())).toList());
+        state, type, Symbols.instanceFields(type).stream().map(x -> zero(x.getType())).toList());
   }
 
   /** Turns a constructed object into its fields if they are all final. */
   void freeze(State state, Instance object) {
-    if (Members.instanceFields(object.type()).stream().allMatch(Heap::isFinal)) {
+    if (Symbols.instanceFields(object.type()).stream().allMatch(Heap::isFinal)) {
       var struct = new Struct(object.type(), null, contents(state, object), object);
       state.stack.replaceAll(x -> object.equals(x) ? struct : x);
       state.locals.replaceAll(x -> object.equals(x) ? struct : x);
@@ -123,7 +124,7 @@ final class Heap {
   }
 
   Value getStatic(State state, Field field) {
-    if (field.getName().equals("$assertionsDisabled") && Members.isJdk(field.getDeclaringClass())) {
+    if (field.getName().equals("$assertionsDisabled") && Symbols.isJdk(field.getDeclaringClass())) {
       return ir.constant(true);
     } else if (field.getDeclaringClass() == System.class) {
       throw ir.refuse("System." + field.getName() + " cannot be used on a device");
@@ -148,7 +149,7 @@ final class Heap {
   }
 
   Value get(State state, Value object, Field field) {
-    int position = Members.instanceFields(classOf(object)).indexOf(field);
+    int position = Symbols.instanceFields(classOf(object)).indexOf(field);
     if (object instanceof Struct struct) {
       return struct.fields().get(position);
     } else if (object instanceof Instance instance) {
@@ -176,7 +177,7 @@ final class Heap {
               + " use Atomics");
     }
     var contents = new ArrayList<>(contents(state, instance));
-    contents.set(Members.instanceFields(instance.type()).indexOf(field), value);
+    contents.set(Symbols.instanceFields(instance.type()).indexOf(field), value);
     state.heap.put(instance, contents);
   }
 
@@ -186,7 +187,7 @@ final class Heap {
       throw ir.refuse("a device would not see changes to the volatile field " + name);
     } else if (!field.trySetAccessible()) {
       Class<?> owner = field.getDeclaringClass();
-      throw Members.isJdk(owner)
+      throw Symbols.isJdk(owner)
           ? in.calls.refuse(owner, field.getName())
           : ir.refuse(
               "the field %s cannot be read; add `opens %s;` to %s"

@@ -76,7 +76,9 @@ final class Intrinsics {
     } else if (owner == Enum.class && name.equals("equals")) {
       return ir.widen(in.equality.same(arguments.get(0), arguments.get(1)), boolean.class);
     } else if (owner == Object.class && name.equals("getClass")) {
-      return new Known(Heap.classOf(arguments.getFirst()));
+      Class<?> actual = Heap.classOf(arguments.getFirst());
+      // A lambda that the body makes has only its interface.
+      return actual.isInterface() ? null : new Known(actual);
     } else if (owner == String.class && Set.of("format", "formatted", "valueOf").contains(name)) {
       String text = DynamicCalls.text(arguments.getFirst());
       return new Opaque(String.class, text == null ? "..." : text);

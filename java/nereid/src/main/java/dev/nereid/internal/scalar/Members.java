@@ -1,6 +1,7 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.internal.codemodel.ClassCode;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.codemodel.UnsupportedCodeException;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassFile;
@@ -10,7 +11,6 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -32,23 +32,11 @@ final class Members {
     this.ir = ir;
   }
 
-  static boolean isJdk(Class<?> type) {
-    ClassLoader loader = type.getClassLoader();
-    return loader == null || loader == ClassLoader.getPlatformClassLoader();
-  }
-
   Class<?> resolve(ClassDesc name, Class<?> user) {
-    if (name.isArray()) {
-      return resolve(name.componentType(), user).arrayType();
-    } else if (name.isPrimitive()) {
-      return Class.forPrimitiveName(name.displayName());
-    }
-    String descriptor = name.descriptorString();
-    String binary = descriptor.substring(1, descriptor.length() - 1).replace('/', '.');
     try {
-      return Class.forName(binary, false, user.getClassLoader());
-    } catch (ClassNotFoundException | LinkageError e) {
-      throw ir.refuse("the class " + binary + " cannot be loaded: " + e);
+      return Symbols.resolve(name, user);
+    } catch (UnsupportedCodeException e) {
+      throw ir.refuse(e.getMessage());
     }
   }
 
@@ -63,27 +51,12 @@ final class Members {
     }
   }
 
-  static List<Field> instanceFields(Class<?> type) {
-    var fields = new ArrayList<Field>();
-    for (Class<?> at = type; at != null; at = at.getSuperclass()) {
-      for (Field field : at.getDeclaredFields()) {
-        if (!Modifier.isStatic(field.getModifiers())) {
-          fields.add(field);
-        }
-      }
-    }
-    return fields;
-  }
-
   Field field(Class<?> owner, String name) {
-    for (Class<?> type : lineage(owner)) {
-      for (Field field : type.getDeclaredFields()) {
-        if (field.getName().equals(name)) {
-          return field;
-        }
-      }
+    Field field = Symbols.field(owner, name);
+    if (field == null) {
+      throw ir.refuse(owner.getName() + " has no field " + name);
     }
-    throw ir.refuse(owner.getName() + " has no field " + name);
+    return field;
   }
 
   /** Returns a class, its superclasses, and then their interfaces. */
@@ -92,29 +65,36 @@ final class Members {
     for (Class<?> at = type; at != null; at = at.getSuperclass()) {
       all.add(at);
     }
+    if (type.isInterface()) {
+      all.addFirst(Object.class);
+    }
     for (int i = 0; i < all.size(); i++) {
       all.addAll(List.of(all.get(i).getInterfaces()));
     }
     return all;
   }
 
-  /** Returns the class whose method a call on a class runs, or null if there is none. */
+  /**
+   * Returns the class whose method a call on a class runs, or null if there is none. An interface
+   * may make a default method abstract again, which a lambda then implements.
+   */
   Class<?> declarer(Class<?> type, String name, MethodTypeDesc descriptor) {
     Class<?> best = null;
+    boolean isAbstract = true;
     for (Class<?> at : lineage(type)) {
       boolean isBetter = best == null || best.isInterface() && best.isAssignableFrom(at);
       MethodModel method = isBetter && !at.isHidden() ? declared(at, name, descriptor) : null;
-      if (method != null
-          && !method.flags().has(AccessFlag.ABSTRACT)
-          && (at == type || !at.isInterface() || !isHiddenFromHeirs(method))) {
+      if (method != null && (at == type || isInherited(at, method))) {
         best = at;
+        isAbstract = method.flags().has(AccessFlag.ABSTRACT);
       }
     }
-    return best;
+    return isAbstract ? null : best;
   }
 
-  private static boolean isHiddenFromHeirs(MethodModel method) {
-    return method.flags().has(AccessFlag.STATIC) || method.flags().has(AccessFlag.PRIVATE);
+  private static boolean isInherited(Class<?> owner, MethodModel method) {
+    return !method.flags().has(AccessFlag.PRIVATE)
+        && !(owner.isInterface() && method.flags().has(AccessFlag.STATIC));
   }
 
   /** Returns the class whose method a virtual call selects, or null if there is none. */
@@ -168,10 +148,10 @@ final class Members {
           try {
             // No build replaces the JDK's classes, so nothing has to watch their files.
             ClassCode file =
-                isJdk(type)
+                Symbols.isJdk(type)
                     ? ClassCode.noting(new HashSet<>(), () -> ClassCode.of(type))
                     : ClassCode.of(type);
-            if (!isJdk(type)) {
+            if (!Symbols.isJdk(type)) {
               sources.add(file);
             }
             return ClassFile.of().parse(file.bytes());

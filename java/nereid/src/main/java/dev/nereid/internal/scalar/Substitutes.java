@@ -1,5 +1,6 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.scalar.Inputs.Input;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.MethodTypeDesc;
@@ -52,7 +53,7 @@ final class Substitutes {
   Code standIn(Class<?> owner, String name, MethodTypeDesc type, int arguments) {
     String descriptor = type.descriptorString().replaceAll("\\[[ZBCSIJFD]", "[");
     String wanted = STAND_INS.get(owner.getSimpleName() + "." + name + descriptor);
-    if (wanted == null || !Members.isJdk(owner)) {
+    if (wanted == null || !Symbols.isJdk(owner)) {
       return null;
     }
     Method method =

@@ -1,5 +1,6 @@
 package dev.nereid.internal.tile;
 
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.tile.ir.Refusal;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
@@ -87,6 +88,6 @@ final class CallSites {
   }
 
   private Class<?> resolve(ClassDesc name) {
-    return Classes.resolve(name, user);
+    return Symbols.resolve(name, user);
   }
 }

@@ -7,6 +7,7 @@ import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op.Member;
 import dev.nereid.internal.codemodel.Region;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.codemodel.UnsupportedCodeException;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Builder;
@@ -59,7 +60,7 @@ final class Calls {
     Class<?> type = owner;
     if (virtual) {
       Object receiver = Heap.nonNull(arguments[0], "an object");
-      if (receiver instanceof Aggregate function && isCallOf(function.lambda, member, arguments)) {
+      if (receiver instanceof Aggregate function && isCallOf(function, member)) {
         return apply(caller, function, Arrays.copyOfRange(arguments, 1, arguments.length));
       }
       // Test runners and servers put a class of their own in System.out.
@@ -75,9 +76,7 @@ final class Calls {
             || Element.find(type) != null
             || TypeElement.class.isAssignableFrom(type)
             || Throwable.class.isAssignableFrom(type)
-            || type.isEnum()
-                && !virtual
-                && (member.name().equals("values") || member.name().equals("valueOf"));
+            || type.isEnum() && !virtual && isGeneratedForEnum(member);
     MethodCode code = foreign ? null : Classes.method(type, member.name(), member.descriptor());
     if (code == null) {
       return new JdkCalls(evaluation, caller, type, member, arguments).invoke();
@@ -107,14 +106,27 @@ final class Calls {
     }
   }
 
-  private static boolean isCallOf(Lambda lambda, Member member, Object[] arguments) {
-    return lambda != null
-        && lambda.method().equals(member.name())
-        && lambda.type().parameterCount() == arguments.length - 1;
+  /** A generic interface may give a lambda's method a second type, but so may an overload. */
+  private static boolean isCallOf(Aggregate function, Member member) {
+    Lambda lambda = function.lambda;
+    if (lambda == null || !lambda.method().equals(member.name())) {
+      return false;
+    }
+    var called = MethodTypeDesc.ofDescriptor(member.descriptor());
+    return called.equals(lambda.type())
+        || called.parameterCount() == lambda.type().parameterCount()
+            && Classes.method(function.type, member.name(), member.descriptor()) == null;
+  }
+
+  /** Tells whether a static method of an enum is one that every enum has. */
+  private static boolean isGeneratedForEnum(Member member) {
+    return member.name().equals("values") && member.descriptor().startsWith("()")
+        || member.name().equals("valueOf")
+            && member.descriptor().startsWith("(Ljava/lang/String;)");
   }
 
   private static boolean isPrivate(Class<?> owner, Member member) {
-    if (owner.isArray() || Classes.isJdk(owner)) {
+    if (owner.isArray() || Symbols.isJdk(owner)) {
       return false;
     }
     MethodCode declared = ClassCode.of(owner).method(member.name(), member.descriptor());
@@ -135,7 +147,7 @@ final class Calls {
       return true;
     }
     for (Field field :
-        code.owner().isRecord() ? Classes.instanceFields(code.owner()) : List.<Field>of()) {
+        code.owner().isRecord() ? Symbols.instanceFields(code.owner()) : List.<Field>of()) {
       if (field.getName().equals(code.name()) && code.type().parameterCount() == 0) {
         return true;
       }
@@ -238,7 +250,7 @@ final class Calls {
       all.add(
           adapt(arguments[i], lambda.type().parameterType(i), wanted.parameterType(all.size())));
     }
-    Class<?> owner = Classes.resolve(target.owner(), lambda.creator());
+    Class<?> owner = Symbols.resolve(target.owner(), lambda.creator());
     var member = new Member(target.owner(), target.methodName(), target.lookupDescriptor());
     boolean constructs = target.kind() == DirectMethodHandleDesc.Kind.CONSTRUCTOR;
     boolean virtual =
@@ -256,7 +268,7 @@ final class Calls {
     if (!from.isPrimitive() && !to.isPrimitive() || from.equals(to)) {
       return value;
     }
-    Class<?> primitive = Classes.resolve(to.isPrimitive() ? to : from, Object.class);
+    Class<?> primitive = Symbols.resolve(to.isPrimitive() ? to : from, Object.class);
     if (primitive == void.class) {
       return null;
     }

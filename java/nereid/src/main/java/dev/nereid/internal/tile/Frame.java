@@ -5,6 +5,7 @@ import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op;
 import dev.nereid.internal.codemodel.Op.Member;
 import dev.nereid.internal.codemodel.Op.Operator;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.tile.ir.Location;
 import dev.nereid.internal.tile.ir.Refusal;
 import dev.nereid.internal.tile.ir.Value;
@@ -148,7 +149,7 @@ final class Frame {
   }
 
   private Class<?> type(Object name) {
-    return Classes.resolve((ClassDesc) name, method.owner());
+    return Symbols.resolve((ClassDesc) name, method.owner());
   }
 
   private Field field(Object member) {

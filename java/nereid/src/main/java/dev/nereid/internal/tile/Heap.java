@@ -1,6 +1,7 @@
 package dev.nereid.internal.tile;
 
 import dev.nereid.Float8E5M2;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Element;
@@ -129,14 +130,14 @@ final class Heap {
   Aggregate newObject(Class<?> type) {
     if (Throwable.class.isAssignableFrom(type)) {
       return new Aggregate(type, new Object[1], null, null);
-    } else if (Classes.isJdk(type)) {
+    } else if (Symbols.isJdk(type)) {
       throw new Refusal(
           "new "
               + type.getSimpleName()
               + " cannot be compiled: a kernel can only allocate arrays, lambdas, records and"
               + " objects of its own whose fields are all final");
     }
-    List<Field> fields = Classes.instanceFields(type);
+    List<Field> fields = Symbols.instanceFields(type);
     var parts = new Object[fields.size()];
     for (int i = 0; i < parts.length; i++) {
       if (!Modifier.isFinal(fields.get(i).getModifiers())) {
@@ -160,7 +161,7 @@ final class Heap {
     } else if (!Modifier.isFinal(field.getModifiers())) {
       throw mutable(field, "make it final, or pass its value as an argument");
     } else if (holder instanceof Aggregate object) {
-      return object.parts[Classes.instanceFields(object.type).indexOf(field)];
+      return object.parts[Symbols.instanceFields(object.type).indexOf(field)];
     } else if (field.getType().isArray() && !field.isSynthetic()) {
       throw mutable(field, "an array's elements can change, so use List.of or a local array");
     }
@@ -197,7 +198,7 @@ final class Heap {
     if (!Modifier.isFinal(field.getModifiers()) || !(holder instanceof Aggregate object)) {
       throw mutable(field, "a kernel's results leave it through store");
     }
-    object.parts[Classes.instanceFields(object.type).indexOf(field)] = value;
+    object.parts[Symbols.instanceFields(object.type).indexOf(field)] = value;
   }
 
   private static Refusal mutable(Field field, String remedy) {
@@ -229,10 +230,10 @@ final class Heap {
         parts[i] = fromJvm(Array.get(value, i), type.componentType());
       }
       return array(type, parts);
-    } else if (type.isRecord() && !Classes.isJdk(type) && !(value instanceof TypeElement)) {
+    } else if (type.isRecord() && !Symbols.isJdk(type) && !(value instanceof TypeElement)) {
       // As an aggregate, it can be exchanged for another of its class at run time.
       var parts = new ArrayList<Object>();
-      for (Field field : Classes.instanceFields(type)) {
+      for (Field field : Symbols.instanceFields(type)) {
         parts.add(get(field, value));
       }
       return new Aggregate(type, parts.toArray(), null, null);

@@ -3,6 +3,7 @@ package dev.nereid.internal.tile;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op.Member;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.language.Binary;
 import dev.nereid.internal.language.Unary;
 import dev.nereid.internal.tile.ir.Element;
@@ -104,7 +105,7 @@ final class JdkCalls {
 
   private boolean exists() {
     try {
-      return Classes.isJdk(owner) || owner.getMethod(name, parameterTypes()) != null;
+      return Symbols.isJdk(owner) || owner.getMethod(name, parameterTypes()) != null;
     } catch (NoSuchMethodException _) {
       return false;
     }
@@ -223,7 +224,7 @@ final class JdkCalls {
       }
     } else if (!isStatic && (name.endsWith("Value") || name.equals("bits"))) {
       Value scalar = Aggregate.unboxed(arguments[0]);
-      Class<?> to = Classes.resolve(type.returnType(), Object.class);
+      Class<?> to = Symbols.resolve(type.returnType(), Object.class);
       if (to == char.class) {
         return scalar;
       }
@@ -252,7 +253,7 @@ final class JdkCalls {
             || owner == Class.class && OF_CLASS.contains(name)
             || owner == Objects.class && name.equals("equals")
             || owner == Arrays.class && (name.equals("toString") || name.equals("equals"))
-            || Element.find(owner) != null && Classes.isJdk(owner)
+            || Element.find(owner) != null && Symbols.isJdk(owner)
             || TypeElement.class.isAssignableFrom(owner);
     return pure ? owner : null;
   }
@@ -260,7 +261,7 @@ final class JdkCalls {
   private Class<?>[] parameterTypes() {
     var types = new Class<?>[type.parameterCount()];
     for (int i = 0; i < types.length; i++) {
-      types[i] = Classes.resolve(type.parameterType(i), caller.method.owner());
+      types[i] = Symbols.resolve(type.parameterType(i), caller.method.owner());
     }
     return types;
   }
@@ -338,7 +339,7 @@ final class JdkCalls {
       case "remainderUnsigned" -> evaluation.ir.apply("arith.remui", in);
       case "floatToRawIntBits", "intBitsToFloat", "doubleToRawLongBits", "longBitsToDouble" ->
           evaluation.conversions.bitcast(
-              Element.of(Classes.resolve(type.returnType(), Object.class)), in[0]);
+              Element.of(Symbols.resolve(type.returnType(), Object.class)), in[0]);
       default -> null;
     };
   }

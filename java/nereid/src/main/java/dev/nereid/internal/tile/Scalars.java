@@ -3,6 +3,7 @@ package dev.nereid.internal.tile;
 import dev.nereid.internal.codemodel.Block.Condition;
 import dev.nereid.internal.codemodel.Block.Relation;
 import dev.nereid.internal.codemodel.Op.Operator;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.language.Binary;
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Element;
@@ -64,7 +65,7 @@ final class Scalars {
     if (to == TypeKind.CHAR) {
       return ir.apply("arith.andi", x, ir.constant(0xffff));
     }
-    Class<?> primitive = Classes.resolve(to.upperBound(), Object.class);
+    Class<?> primitive = Symbols.resolve(to.upperBound(), Object.class);
     return widen(conversions.convert(Element.of(primitive), x));
   }
 

@@ -6,6 +6,7 @@ import dev.nereid.DeviceArray;
 import dev.nereid.Ptr;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.codemodel.UnsupportedCodeException;
 import dev.nereid.internal.language.Signature;
 import dev.nereid.internal.language.Signature.Part;
@@ -195,7 +196,7 @@ public final class TileModel {
       Object[] elements = part.parts().stream().map(x -> argument(evaluation, x, rest)).toArray();
       return new Aggregate(part.type(), elements, null, null);
     }
-    List<Field> fields = Classes.instanceFields(part.carrier());
+    List<Field> fields = Symbols.instanceFields(part.carrier());
     var parts = new Object[fields.size()];
     for (Part component : part.parts()) {
       parts[fields.indexOf(component.field())] = argument(evaluation, component, rest);
