@@ -155,6 +155,84 @@ class ForEachFailuresTest {
     assertArrayEquals(new int[] {2, 9, 6, 15}, y);
   }
 
+  private static boolean isEvenAndSet(boolean[] mask, int i) {
+    return mask[i] && i % 2 == 0;
+  }
+
+  @OnDevices
+  void followsBitCountsAndConditionsThatTheIndexSettles(Device device) {
+    int[] y = {0, 1, 2, 3, 4, 5, 6, 7};
+    device.forEach(
+        8,
+        i -> {
+          int j = Integer.reverse(i) >>> Integer.numberOfLeadingZeros(y.length) + 1;
+          if (i < j) {
+            int held = y[i];
+            y[i] = y[j];
+            y[j] = held;
+          }
+        });
+    assertArrayEquals(new int[] {0, 4, 2, 6, 1, 5, 3, 7}, y);
+    boolean[] mask = {true, true, false, true, true, true, false};
+    device.forEach(
+        7,
+        i -> {
+          if (isEvenAndSet(mask, i)) {
+            y[i] += y[i + 1];
+          }
+        });
+    assertArrayEquals(new int[] {4, 4, 2, 6, 6, 5, 3, 7}, y);
+  }
+
+  private static Body.Of2 shortcutsThrough(int k, int[][] d, int[][] next) {
+    return (i, j) -> {
+      if (d[i][k] + d[k][j] < d[i][j]) {
+        d[i][j] = d[i][k] + d[k][j];
+        next[i][j] = next[i][k];
+      }
+    };
+  }
+
+  @OnDevices
+  void acceptsARelaxationThroughAPivot(Device device) {
+    int[][] d = {{0, 1, 9, 9}, {9, 0, 2, 9}, {9, 9, 0, 3}, {1, 9, 9, 0}};
+    int[][] next = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}};
+    double[] flat = Arrays.stream(d).flatMapToInt(Arrays::stream).asDoubleStream().toArray();
+    boolean[][] leads = {{false, true, false}, {false, false, true}, {false, false, false}};
+    for (int k : new int[] {0, 1, 2, 3}) {
+      device.forEach(4, 4, shortcutsThrough(k, d, next));
+      device.forEach(
+          4,
+          4,
+          (i, j) -> flat[4 * i + j] = Math.min(flat[4 * i + j], flat[4 * i + k] + flat[4 * k + j]));
+      device.forEach(3, 3, (i, j) -> leads[i][j] |= leads[i][k % 3] && leads[k % 3][j]);
+    }
+    assertArrayEquals(new int[][] {{0, 1, 3, 6}, {6, 0, 2, 5}, {4, 5, 0, 3}, {1, 2, 4, 0}}, d);
+    assertArrayEquals(new int[] {0, 1, 1, 1}, next[0]);
+    assertArrayEquals(
+        Arrays.stream(d).flatMapToInt(Arrays::stream).asDoubleStream().toArray(), flat);
+    assertArrayEquals(new boolean[] {false, true, true}, leads[0]);
+  }
+
+  @OnDevices
+  void refusesWhatOnlyLooksLikeARelaxation(Device device) {
+    int[] x = new int[9];
+    int[] y = new int[9];
+    assertRefused(
+        () -> device.forEach(9, i -> y[i] = Math.min(y[i], y[Math.max(i - 1, 0)])), "scan");
+    assertRefused(() -> device.forEach(9, i -> y[0] = Math.max(y[0], x[i])), "Atomics");
+    assertRefused(() -> device.forEach(9, i -> y[i / 9] = Math.max(y[i / 9], y[0] + x[i])), "race");
+    assertRefused(() -> device.forEach(9, i -> y[i] -= y[0]), "race");
+    assertRefused(() -> device.forEach(9, i -> y[i] = y[i] > 0 ? y[i] / y[0] : 0), "race");
+    Body sumsRuns =
+        i -> {
+          if (x[i] > 0) {
+            y[i] += y[i + 1];
+          }
+        };
+    assertRefused(() -> device.forEach(8, sumsRuns), "race");
+  }
+
   @OnDevices
   void aBadIndexInAGatherFailsAtAnyTrip(Device device) {
     int[] x = {1, 2};

@@ -29,6 +29,9 @@ final class Folding {
           case "arith.minsi" -> Math.min(a, b);
           case "arith.maxsi" -> Math.max(a, b);
           case "math.absi" -> Math.abs(a);
+          case "math.ctpop" -> (long) Long.bitCount(unsigned);
+          case "math.ctlz" -> (long) Long.numberOfLeadingZeros(unsigned) - (Long.SIZE - from.bits);
+          case "math.cttz" -> (long) Math.min(Long.numberOfTrailingZeros(a), from.bits);
           case "arith.extsi", "arith.trunci" -> a;
           case "arith.extui" -> unsigned;
           case "arith.cmpi eq," -> a == b ? 1L : 0L;

@@ -80,12 +80,14 @@ final class Races {
 
   private final Group[] groups;
   private final Map<Scalar, Place> loads;
+  private final Relaxations relaxations;
   private final Set<Input> written;
   private final Set<Scalar> leaves = new LinkedHashSet<>();
 
   Races(Translator body, int rank) {
     List<Access> accesses = body.accesses;
     loads = body.loads;
+    relaxations = new Relaxations(loads);
     written = body.written;
     var seen = new HashSet<Scalar>();
     var found = new LinkedHashMap<List<Input>, Group>();
@@ -167,7 +169,7 @@ final class Races {
   }
 
   private static List<Integer> numbers(Access access) {
-    return access.indices().stream().map(x -> x.number).toList();
+    return Scalar.numbers(access.indices());
   }
 
   private static void collect(Access access, Set<Scalar> seen) {
@@ -285,7 +287,7 @@ final class Races {
         .toList();
   }
 
-  private static void check(Pair pair, List<Sample> elements, Shift shift) {
+  private void check(Pair pair, List<Sample> elements, Shift shift) {
     if (pair.load == pair.store) {
       Overwrites.checkOne(pair.store, elements);
       return;
@@ -294,13 +296,16 @@ final class Races {
         IntStream.range(0, elements.getFirst().indices.length)
             .filter(axis -> moves(pair.store, axis, true))
             .toArray();
+    boolean relaxes = !pair.isUpdate && shift.bytes == 0 && relaxations.includes(pair.store);
     List<Sample> readers = elements.stream().filter(x -> x.reaches(pair.load, true)).toList();
     List<List<Long>> read = readers.stream().map(x -> x.place(pair.load)).toList();
     for (Sample writer : elements.stream().filter(x -> x.reaches(pair.store, true)).toList()) {
       List<Long> place = writer.place(pair.store);
+      boolean isPivot = relaxes && place != null && place.equals(writer.place(pair.load));
       for (int i = 0; i < readers.size(); i++) {
         Sample reader = readers.get(i);
         if (reader != writer
+            && (!isPivot || place.equals(reader.place(pair.store)))
             && (place == null
                 ? pair.isUpdate && writer.agreesOn(apart, reader)
                 : shift.meet(place, read.get(i)))) {

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** What one element does in the first turn of each loop, as far as no unknown data decides. */
@@ -159,7 +160,11 @@ final class Sample {
       return data.read(x, this::evaluate);
     }
     Long first = x.operands.isEmpty() ? null : evaluate(x.operands.getFirst());
-    if (first == null || x.operation.equals(Scalar.CARRIED)) {
+    if (first == null && x.operation.equals(Scalar.SELECT)) {
+      // In mask[i] && i % 2 == 0, the data does not matter for an odd index.
+      Long either = evaluate(x.operands.get(1));
+      return Objects.equals(either, evaluate(x.operands.get(2))) ? either : null;
+    } else if (first == null || x.operation.equals(Scalar.CARRIED)) {
       return first;
     } else if (x.operation.equals(Scalar.SELECT)) {
       return evaluate(chosen(x));

@@ -52,6 +52,10 @@ final class Scalar implements Value {
     this.number = number;
   }
 
+  static List<Integer> numbers(List<Scalar> all) {
+    return all.stream().map(x -> x.number).toList();
+  }
+
   boolean isConstant() {
     return operation.equals(CONSTANT);
   }
