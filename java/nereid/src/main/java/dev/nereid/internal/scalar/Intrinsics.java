@@ -4,6 +4,7 @@ import dev.nereid.Atomics;
 import dev.nereid.Buffer;
 import dev.nereid.DeviceArray;
 import dev.nereid.SpecialFunctions;
+import dev.nereid.internal.language.Powers;
 import dev.nereid.internal.scalar.Value.Host;
 import dev.nereid.internal.scalar.Value.Known;
 import dev.nereid.internal.scalar.Value.Memory;
@@ -90,7 +91,7 @@ final class Intrinsics {
     Scalar[] x = arguments.toArray(Scalar[]::new);
     if (owner == Math.class || owner == StrictMath.class && EXACT.contains(name)) {
       return math(name, x);
-    } else if (owner == StandIns.class && name.equals("nearPower")) {
+    } else if (owner == Powers.class && name.equals("nearPower")) {
       return nearPower(x[0], x[1]);
     } else if (owner == SpecialFunctions.class) {
       return special(name, x);
@@ -124,7 +125,7 @@ final class Intrinsics {
     };
   }
 
-  /** Returns null if the power may be one of those that {@link StandIns#pow} makes exact. */
+  /** Returns null if the power may be one of those that {@link Powers} makes exact. */
   private Scalar power(Scalar base, Scalar exponent) {
     if (exponent == ir.constant(2.0)) {
       return ir.unfused("arith.mulf", base, base);

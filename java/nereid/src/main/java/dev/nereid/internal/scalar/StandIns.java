@@ -6,8 +6,6 @@ package dev.nereid.internal.scalar;
  * instruction, so {@code T} stands for the primitives too.
  */
 final class StandIns {
-  private static final int GREATEST_EXACT_EXPONENT = 1074;
-
   private StandIns() {}
 
   /** Compares two numbers as their boxes do. */
@@ -15,38 +13,6 @@ final class StandIns {
 
   /** Gives the hash code of a number's box, or of an object, which may be null. */
   static native <T> int hash(T value);
-
-  /** Is as near to the power as the manual says. */
-  static native double nearPower(double base, double exponent);
-
-  /** Java promises these cases exactly, and programs cast them to integers. */
-  static double pow(double base, double exponent) {
-    if (exponent == 1) {
-      return base;
-    } else if (exponent == 0.5 && base > 0) {
-      return Math.sqrt(base);
-    } else if (base == Math.rint(base)
-        && exponent == Math.rint(exponent)
-        && Math.abs(exponent) <= GREATEST_EXACT_EXPONENT) {
-      double factor = exponent < 0 ? 1 / base : base;
-      double lost = exponent < 0 ? Math.abs(Math.fma(factor, base, -1)) : 0;
-      double product = 1;
-      for (int bits = (int) Math.abs(exponent); bits != 0; bits >>= 1) {
-        double next = (bits & 1) == 0 ? 1 : factor;
-        lost += lostIn(product, next) + (bits == 1 ? 0 : lostIn(factor, factor));
-        product *= next;
-        factor *= factor;
-      }
-      if (lost == 0) {
-        return product;
-      }
-    }
-    return nearPower(base, exponent);
-  }
-
-  private static double lostIn(double a, double b) {
-    return Math.abs(Math.fma(a, b, -(a * b)));
-  }
 
   static <T> void arraycopy(T[] from, int source, T[] to, int destination, int count) {
     checkFromIndexSize(source, count, from.length);

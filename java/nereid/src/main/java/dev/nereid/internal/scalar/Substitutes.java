@@ -1,6 +1,7 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.internal.codemodel.Symbols;
+import dev.nereid.internal.language.Powers;
 import dev.nereid.internal.scalar.Inputs.Input;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.MethodTypeDesc;
@@ -13,12 +14,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Chooses what runs in place of a method of the JDK: one of the {@link StandIns}, or a table. */
+/**
+ * Chooses what runs in place of a method of the JDK: plain Java, as in {@link StandIns}, or a
+ * table.
+ */
 final class Substitutes {
   /** By method and descriptor, in which {@code [} is any array of numbers. */
   private static final Map<String, String> STAND_INS =
       Map.of(
-          "Math.pow(DD)D", "pow",
           "System.arraycopy(Ljava/lang/Object;ILjava/lang/Object;II)V", "arraycopy",
           "Arrays.sort([)V", "sort",
           "Arrays.sort([II)V", "sort",
@@ -51,6 +54,9 @@ final class Substitutes {
 
   /** Returns the code that stands in for a method, or null. */
   Code standIn(Class<?> owner, String name, MethodTypeDesc type, int arguments) {
+    if (owner == Math.class && name.equals("pow")) {
+      return in.members.code(Powers.class, name, type);
+    }
     String descriptor = type.descriptorString().replaceAll("\\[[ZBCSIJFD]", "[");
     String wanted = STAND_INS.get(owner.getSimpleName() + "." + name + descriptor);
     if (wanted == null || !Symbols.isJdk(owner)) {

@@ -9,6 +9,8 @@ import dev.nereid.internal.codemodel.Op.Member;
 import dev.nereid.internal.codemodel.Region;
 import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.codemodel.UnsupportedCodeException;
+import dev.nereid.internal.language.Binary;
+import dev.nereid.internal.language.Powers;
 import dev.nereid.internal.tile.ir.Body;
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Element;
@@ -53,6 +55,8 @@ final class Calls {
     } else if (Idioms.isNullCheck(owner, member)) {
       Heap.nonNull(arguments[0], "an object");
       return null;
+    } else if (owner == Powers.class && member.name().equals("nearPower")) {
+      return evaluation.arithmetic.binary(Binary.POW, (Value) arguments[0], (Value) arguments[1]);
     } else if (owner.getName().equals(TEST_SUPPORT) && member.name().equals("consume")) {
       consume(arguments[0]);
       return null;
@@ -139,7 +143,7 @@ final class Calls {
 
   private static boolean isCompilable(MethodCode code) {
     if (code.isAnnotated(CodeReflection.class)
-        || code.owner() == JdkMethods.class
+        || JdkCalls.isSubstitute(code.owner())
         || isSynthetic(code)
         || code.name().equals("<init>")
         || isGeneratedForRecord(code)

@@ -41,7 +41,7 @@ final class Evaluation {
   /** Tells whether a class is part of the language, whose insides users never see. */
   boolean isLibrary(Class<?> type) {
     return type.getProtectionDomain() == Triton.class.getProtectionDomain()
-        && (type.getPackageName().equals("dev.nereid") || type == JdkMethods.class)
+        && (type.getPackageName().equals("dev.nereid") || JdkCalls.isSubstitute(type))
         && type.getNestHost() != kernelHost;
   }
 

@@ -5,6 +5,7 @@ import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op.Member;
 import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.language.Binary;
+import dev.nereid.internal.language.Powers;
 import dev.nereid.internal.language.Unary;
 import dev.nereid.internal.tile.ir.Element;
 import dev.nereid.internal.tile.ir.Refusal;
@@ -37,6 +38,13 @@ final class JdkCalls {
           "toString",
           "equals");
 
+  /** The methods for which {@code StrictMath} promises more than {@code Math} does. */
+  private static final Set<String> STRICTER =
+      Set.of(
+          "cbrt exp expm1 log log10 log1p pow hypot copySign"
+              .concat(" sin cos tan asin acos atan atan2 sinh cosh tanh")
+              .split(" "));
+
   private final Evaluation evaluation;
   private final Heap heap;
   private final Frame caller;
@@ -57,6 +65,11 @@ final class JdkCalls {
     this.type = MethodTypeDesc.ofDescriptor(member.descriptor());
     this.arguments = arguments;
     this.isStatic = arguments.length == type.parameterCount();
+  }
+
+  /** Tells whether a class has Java that is inlined in place of the JDK's. */
+  static boolean isSubstitute(Class<?> type) {
+    return type == JdkMethods.class || type == Powers.class;
   }
 
   /** Returns a constant as string concatenation shows it. */
@@ -297,8 +310,14 @@ final class JdkCalls {
 
   /** Returns null if the method has no form for the device. */
   private Object compute() {
+    if (owner == StrictMath.class && STRICTER.contains(name)) {
+      throw new Refusal("a device cannot give the bits of StrictMath." + name + "; use Math");
+    }
+    // A printed code model shows a power as one operation.
+    Class<?> source =
+        name.equals("pow") && !evaluation.ir.isCodeModel ? Powers.class : JdkMethods.class;
     String spelling = name.equals("IEEEremainder") ? "ieeeRemainder" : name;
-    MethodCode substitute = ClassCode.of(JdkMethods.class).method(spelling, member.descriptor());
+    MethodCode substitute = ClassCode.of(source).method(spelling, member.descriptor());
     if (substitute != null) {
       return evaluation.calls.inline(caller, substitute, arguments);
     }

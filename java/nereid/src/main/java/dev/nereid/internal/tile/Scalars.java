@@ -52,6 +52,9 @@ final class Scalars {
     if (name.startsWith("arith.sh")) {
       Value count = ir.apply("arith.andi", b, ir.constant(type.bits - 1));
       return ir.apply(name, a, conversions.convert(type, count));
+    } else if (name.equals("arith.divf") && ir.isCombining && !ir.isCodeModel) {
+      // There a GPU divides as for a tile, which may be off by an ulp.
+      return ir.apply("tt.precise_divf", a, b);
     }
     Value result = ir.apply(name, a, b);
     boolean couldFuse = binary == Binary.ADD || binary == Binary.SUB || binary == Binary.MUL;

@@ -28,6 +28,9 @@ public final class Builder {
   /** Whether the operations are for a printed code model, which keeps calls and has no checks. */
   public boolean isCodeModel;
 
+  /** Whether they go into the function of a reduction or a scan. */
+  public boolean isCombining;
+
   /** How many there are, without constants. */
   public int operations;
 

@@ -168,9 +168,7 @@ public final class Reductions {
     Body outer = ir.body;
     ir.body = body;
     int count = tiles.size();
-    List<Value> results =
-        combiner.combine(
-            body.parameters.subList(0, count), body.parameters.subList(count, 2 * count));
+    List<Value> results = combine(combiner, body.parameters, count);
     ir.location = op.location;
     if (results.size() != count) {
       throw new Refusal(
@@ -186,6 +184,15 @@ public final class Reductions {
     requireScalarCode(body);
     ir.body = outer;
     return op;
+  }
+
+  private List<Value> combine(Combiner combiner, List<Value> both, int count) {
+    ir.isCombining = true;
+    try {
+      return combiner.combine(both.subList(0, count), both.subList(count, 2 * count));
+    } finally {
+      ir.isCombining = false;
+    }
   }
 
   private static void requireScalar(Value value) {
