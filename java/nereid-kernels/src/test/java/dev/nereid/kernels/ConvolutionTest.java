@@ -103,5 +103,18 @@ class ConvolutionTest {
         device,
         "but must be 1 x 4 x 4 x 1",
         () -> kernels.convolve(image, filter, image, Convolution.of(1, 2), NONE));
+    DeviceArray result = device.allocateArray(float.class, 1, 2, 2, 1);
+    assertFails(
+        device,
+        "convolve: x: ",
+        () -> kernels.convolve(image.transposed(1, 2), filter, result, Convolution.of(1, 1), NONE));
+    assertFails(
+        device,
+        "convolve: filters: ",
+        () -> kernels.convolve(image, filter.transposed(1, 2), result, Convolution.of(1, 1), NONE));
+    assertFails(
+        device,
+        "convolve: y: ",
+        () -> kernels.convolve(image, filter, result.transposed(1, 2), Convolution.of(1, 1), NONE));
   }
 }

@@ -1,11 +1,14 @@
 package dev.nereid.kernels.internal;
 
 import dev.nereid.DeviceArray;
+import dev.nereid.LaunchException;
 import dev.nereid.kernels.Matrix;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Checks the arrays of one call. Inputs come first; each result is compared with all before it. */
@@ -15,6 +18,7 @@ final class ArrayOperands {
 
   private final Operands check;
   private final Map<String, Matrix> earlier = new LinkedHashMap<>();
+  private final Map<DeviceArray, String> names = new IdentityHashMap<>();
 
   ArrayOperands(String method) {
     check = new Operands(method);
@@ -47,7 +51,8 @@ final class ArrayOperands {
               .collect(Collectors.joining(" x "));
       require(false, "%s is %s, but must be %s", name, array, sizes);
     }
-    earlier.put(name, check.input(name, Matrix.of(array), types));
+    names.putIfAbsent(array, name);
+    earlier.put(name, check.input(name, view(array, Matrix::of), types));
     return array;
   }
 
@@ -75,6 +80,21 @@ final class ArrayOperands {
   DeviceArray rows(DeviceArray array) {
     long rows =
         Arrays.stream(array.shape(), 0, array.rank() - 1).asLongStream().reduce(1, (a, b) -> a * b);
-    return array.reshape(count(rows, "rows"), array.size(-1));
+    return reshape(array, count(rows, "rows"), array.size(-1));
+  }
+
+  /** Gives another shape to an array that has been checked. */
+  DeviceArray reshape(DeviceArray array, int... shape) {
+    return view(array, x -> x.reshape(shape));
+  }
+
+  /** An array's own refusal cannot say which operand it is. */
+  private <T> T view(DeviceArray array, Function<DeviceArray, T> view) {
+    try {
+      return view.apply(array);
+    } catch (LaunchException e) {
+      throw new LaunchException(
+          "%s: %s: %s".formatted(check.method(), names.get(array), e.getMessage()), e);
+    }
   }
 }

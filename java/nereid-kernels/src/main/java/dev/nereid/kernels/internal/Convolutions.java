@@ -105,7 +105,7 @@ public final class Convolutions {
     check.require(channels > 0, "x is %s, but must have a channel", x);
     int k = check.count((long) down.taps * across.taps * channels, "weights of a filter");
     Matrix pixels = check.input("x", Matrix.of(arrays.rows(x)), FLOATS);
-    Matrix weights = check.input("filters", Matrix.of(filters.reshape(n, k)), FLOATS);
+    Matrix weights = check.input("filters", Matrix.of(arrays.reshape(filters, n, k)), FLOATS);
     Matrix results = check.input("y", Matrix.of(arrays.rows(y)), FLOATS);
     Epilogue epilogue = Epilogue.of(planning, check, "y", results, options);
     int m = results.rows();
