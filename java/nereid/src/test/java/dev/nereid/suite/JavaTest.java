@@ -27,6 +27,7 @@ class JavaTest {
   };
   private static final int COMPUTED = Integer.parseInt("17");
   private static final List<Integer> PRIMES = List.of(2, 3, 5);
+  private static final List<int[]> LAYERS = List.of(new int[] {1}, new int[] {2});
   private static final Point ORIGIN = new Point(4, -5);
 
   enum Part {
@@ -436,5 +437,18 @@ class JavaTest {
     int[] out = new int[4];
     device.launch(Kernel.of(JavaTest.class, "spread"), Grid.of(1), rows, out, 4);
     assertArrayEquals(new int[] {3, 2, 0, 5}, out);
+  }
+
+  @CodeReflection
+  static void firstWeight(Ptr out) {
+    store(out, LAYERS.get(0)[0]);
+  }
+
+  @OnDevices("cpu")
+  void aListDoesNotMakeItsArraysConstant(TestDevice device) {
+    Faults.assertRefused(
+        () -> device.launch(Kernel.of(JavaTest.class, "firstWeight"), Grid.of(1), new int[1]),
+        "JavaTest.LAYERS",
+        "an array's elements can change");
   }
 }

@@ -162,10 +162,19 @@ final class Heap {
       throw mutable(field, "make it final, or pass its value as an argument");
     } else if (holder instanceof Aggregate object) {
       return object.parts[Symbols.instanceFields(object.type).indexOf(field)];
-    } else if (field.getType().isArray() && !field.isSynthetic()) {
+    }
+    Object value = read(field, holder);
+    if (holdsArray(value) && !field.isSynthetic()) {
       throw mutable(field, "an array's elements can change, so use List.of or a local array");
     }
-    return fromJvm(read(field, holder), field.getType());
+    return fromJvm(value, field.getType());
+  }
+
+  /** Compiled code would keep what the array held at the first launch. */
+  private static boolean holdsArray(Object value) {
+    return value instanceof List<?> list && JdkCalls.isConstantList(list.getClass())
+        ? list.stream().anyMatch(Heap::holdsArray)
+        : value != null && value.getClass().isArray();
   }
 
   private static Object read(Field field, Object holder) {

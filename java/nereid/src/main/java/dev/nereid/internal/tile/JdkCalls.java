@@ -198,7 +198,7 @@ final class JdkCalls {
 
   /** An iterator over a constant list holds the list and a position. */
   private Object onIterators() {
-    if (name.equals("iterator") && isConstantList()) {
+    if (name.equals("iterator") && isConstantList(owner)) {
       return heap.array(Iterator.class, arguments[0], evaluation.ir.constant(0));
     } else if (owner != Iterator.class) {
       return null;
@@ -215,9 +215,9 @@ final class JdkCalls {
     return heap.fromJvm(list.get(at), Object.class);
   }
 
-  private boolean isConstantList() {
-    return List.class.isAssignableFrom(owner)
-        && owner.getName().startsWith("java.util.ImmutableCollections$List");
+  static boolean isConstantList(Class<?> type) {
+    return List.class.isAssignableFrom(type)
+        && type.getName().startsWith("java.util.ImmutableCollections$List");
   }
 
   private Object onBoxes() {
@@ -255,7 +255,7 @@ final class JdkCalls {
       return null;
     } else if (Enum.class.isAssignableFrom(owner)) {
       return isStatic ? null : Enum.class;
-    } else if (owner == List.class && name.equals("of") || isConstantList()) {
+    } else if (owner == List.class && name.equals("of") || isConstantList(owner)) {
       return name.endsWith("terator") ? null : List.class;
     }
     boolean pure =
