@@ -3,7 +3,9 @@ package dev.nereid.internal.tile;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
 import dev.nereid.internal.codemodel.Op.Member;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.language.Binary;
+import dev.nereid.internal.language.Powers;
 import dev.nereid.internal.language.Unary;
 import dev.nereid.internal.tile.ir.Element;
 import dev.nereid.internal.tile.ir.Refusal;
@@ -36,6 +38,13 @@ final class JdkCalls {
           "toString",
           "equals");
 
+  /** The methods for which {@code StrictMath} promises more than {@code Math} does. */
+  private static final Set<String> STRICTER =
+      Set.of(
+          "cbrt exp expm1 log log10 log1p pow hypot copySign"
+              .concat(" sin cos tan asin acos atan atan2 sinh cosh tanh")
+              .split(" "));
+
   private final Evaluation evaluation;
   private final Heap heap;
   private final Frame caller;
@@ -56,6 +65,11 @@ final class JdkCalls {
     this.type = MethodTypeDesc.ofDescriptor(member.descriptor());
     this.arguments = arguments;
     this.isStatic = arguments.length == type.parameterCount();
+  }
+
+  /** Tells whether a class has Java that is inlined in place of the JDK's. */
+  static boolean isSubstitute(Class<?> type) {
+    return type == JdkMethods.class || type == Powers.class;
   }
 
   /** Returns a constant as string concatenation shows it. */
@@ -104,7 +118,7 @@ final class JdkCalls {
 
   private boolean exists() {
     try {
-      return Classes.isJdk(owner) || owner.getMethod(name, parameterTypes()) != null;
+      return Symbols.isJdk(owner) || owner.getMethod(name, parameterTypes()) != null;
     } catch (NoSuchMethodException _) {
       return false;
     }
@@ -184,7 +198,7 @@ final class JdkCalls {
 
   /** An iterator over a constant list holds the list and a position. */
   private Object onIterators() {
-    if (name.equals("iterator") && isConstantList()) {
+    if (name.equals("iterator") && isConstantList(owner)) {
       return heap.array(Iterator.class, arguments[0], evaluation.ir.constant(0));
     } else if (owner != Iterator.class) {
       return null;
@@ -201,9 +215,9 @@ final class JdkCalls {
     return heap.fromJvm(list.get(at), Object.class);
   }
 
-  private boolean isConstantList() {
-    return List.class.isAssignableFrom(owner)
-        && owner.getName().startsWith("java.util.ImmutableCollections$List");
+  static boolean isConstantList(Class<?> type) {
+    return List.class.isAssignableFrom(type)
+        && type.getName().startsWith("java.util.ImmutableCollections$List");
   }
 
   private Object onBoxes() {
@@ -223,7 +237,7 @@ final class JdkCalls {
       }
     } else if (!isStatic && (name.endsWith("Value") || name.equals("bits"))) {
       Value scalar = Aggregate.unboxed(arguments[0]);
-      Class<?> to = Classes.resolve(type.returnType(), Object.class);
+      Class<?> to = Symbols.resolve(type.returnType(), Object.class);
       if (to == char.class) {
         return scalar;
       }
@@ -241,7 +255,7 @@ final class JdkCalls {
       return null;
     } else if (Enum.class.isAssignableFrom(owner)) {
       return isStatic ? null : Enum.class;
-    } else if (owner == List.class && name.equals("of") || isConstantList()) {
+    } else if (owner == List.class && name.equals("of") || isConstantList(owner)) {
       return name.endsWith("terator") ? null : List.class;
     }
     boolean pure =
@@ -252,7 +266,7 @@ final class JdkCalls {
             || owner == Class.class && OF_CLASS.contains(name)
             || owner == Objects.class && name.equals("equals")
             || owner == Arrays.class && (name.equals("toString") || name.equals("equals"))
-            || Element.find(owner) != null && Classes.isJdk(owner)
+            || Element.find(owner) != null && Symbols.isJdk(owner)
             || TypeElement.class.isAssignableFrom(owner);
     return pure ? owner : null;
   }
@@ -260,7 +274,7 @@ final class JdkCalls {
   private Class<?>[] parameterTypes() {
     var types = new Class<?>[type.parameterCount()];
     for (int i = 0; i < types.length; i++) {
-      types[i] = Classes.resolve(type.parameterType(i), caller.method.owner());
+      types[i] = Symbols.resolve(type.parameterType(i), caller.method.owner());
     }
     return types;
   }
@@ -296,8 +310,14 @@ final class JdkCalls {
 
   /** Returns null if the method has no form for the device. */
   private Object compute() {
+    if (owner == StrictMath.class && STRICTER.contains(name)) {
+      throw new Refusal("a device cannot give the bits of StrictMath." + name + "; use Math");
+    }
+    // A printed code model shows a power as one operation.
+    Class<?> source =
+        name.equals("pow") && !evaluation.ir.isCodeModel ? Powers.class : JdkMethods.class;
     String spelling = name.equals("IEEEremainder") ? "ieeeRemainder" : name;
-    MethodCode substitute = ClassCode.of(JdkMethods.class).method(spelling, member.descriptor());
+    MethodCode substitute = ClassCode.of(source).method(spelling, member.descriptor());
     if (substitute != null) {
       return evaluation.calls.inline(caller, substitute, arguments);
     }
@@ -338,7 +358,7 @@ final class JdkCalls {
       case "remainderUnsigned" -> evaluation.ir.apply("arith.remui", in);
       case "floatToRawIntBits", "intBitsToFloat", "doubleToRawLongBits", "longBitsToDouble" ->
           evaluation.conversions.bitcast(
-              Element.of(Classes.resolve(type.returnType(), Object.class)), in[0]);
+              Element.of(Symbols.resolve(type.returnType(), Object.class)), in[0]);
       default -> null;
     };
   }

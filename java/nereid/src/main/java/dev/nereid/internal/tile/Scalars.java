@@ -3,6 +3,7 @@ package dev.nereid.internal.tile;
 import dev.nereid.internal.codemodel.Block.Condition;
 import dev.nereid.internal.codemodel.Block.Relation;
 import dev.nereid.internal.codemodel.Op.Operator;
+import dev.nereid.internal.codemodel.Symbols;
 import dev.nereid.internal.language.Binary;
 import dev.nereid.internal.tile.ir.Builder;
 import dev.nereid.internal.tile.ir.Element;
@@ -51,6 +52,9 @@ final class Scalars {
     if (name.startsWith("arith.sh")) {
       Value count = ir.apply("arith.andi", b, ir.constant(type.bits - 1));
       return ir.apply(name, a, conversions.convert(type, count));
+    } else if (name.equals("arith.divf") && ir.isCombining && !ir.isCodeModel) {
+      // There a GPU divides as for a tile, which may be off by an ulp.
+      return ir.apply("tt.precise_divf", a, b);
     }
     Value result = ir.apply(name, a, b);
     boolean couldFuse = binary == Binary.ADD || binary == Binary.SUB || binary == Binary.MUL;
@@ -64,7 +68,7 @@ final class Scalars {
     if (to == TypeKind.CHAR) {
       return ir.apply("arith.andi", x, ir.constant(0xffff));
     }
-    Class<?> primitive = Classes.resolve(to.upperBound(), Object.class);
+    Class<?> primitive = Symbols.resolve(to.upperBound(), Object.class);
     return widen(conversions.convert(Element.of(primitive), x));
   }
 
