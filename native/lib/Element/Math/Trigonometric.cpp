@@ -125,8 +125,9 @@ Term atan2(Term y, Term x) {
     start = select(equal(centre, quarter), std::atan(quarter), start);
   angle = start + angle;
 
-  angle = select(isSteep, pi / 2 - (angle - halfPiTail), angle);
-  angle = select(isNegative(x), pi - (angle - 2 * halfPiTail), angle);
+  // Each octant rounds once, so that a right angle is the nearest double from either side.
+  Term steep = pi / 2 - (select(isNegative(x), -angle, angle) - halfPiTail);
+  angle = select(isSteep, steep, select(isNegative(x), pi - (angle - 2 * halfPiTail), angle));
   return select(isNan(x), x, copySign(angle, y));
 }
 

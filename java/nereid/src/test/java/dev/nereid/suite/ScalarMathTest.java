@@ -35,6 +35,9 @@ class ScalarMathTest {
       Math.expm1(zero),
       Math.cbrt(zero),
       Math.tanh(infinity),
+      Math.atan2(i - 99.5, zero),
+      Math.atan2(infinity, i - 100),
+      Math.acos(zero),
       Math.hypot(infinity, zero / zero)
     };
   }
