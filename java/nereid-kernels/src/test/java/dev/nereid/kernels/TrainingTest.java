@@ -140,6 +140,31 @@ class TrainingTest {
     backward.embedding(tokens, dSum, d.table);
   }
 
+  @OnDevices({"cuda", "cpu"})
+  void adamWFollowsAGradientThatShrinksSuddenly(Device device) {
+    var numbers = new Numbers(device);
+    for (double[] run : new double[][] {{0, 0, 1, 1e-4}, {0, 0.9, 1, 1e-9}, {0.9, 0.99, 2e19, 1}}) {
+      DeviceArray weight = device.allocateArray(float.class, 1);
+      DeviceArray gradient = numbers.result(1);
+      var settings = new AdamW.Settings(run[0], run[1], 1e-8, 0);
+      double mean = 0;
+      double square = 0;
+      try (var optimiser = new AdamW(device, List.of(weight), List.of(gradient), settings)) {
+        for (int step = 1; step <= 2; step++) {
+          double g = run[1 + step];
+          weight.fill(0f);
+          gradient.fill((float) g);
+          optimiser.step(1);
+          mean = run[0] * mean + (1 - run[0]) * g;
+          square = run[1] * square + (1 - run[1]) * g * g;
+          double spread = Math.sqrt(square / (1 - Math.pow(run[1], step))) + 1e-8;
+          double expected = -mean / (1 - Math.pow(run[0], step)) / spread;
+          assertEquals(expected, weight.getFloat(0), 2e-6 * Math.abs(expected));
+        }
+      }
+    }
+  }
+
   @OnDevices({"cuda", "cpu", "sim:sm_90a"})
   void adamWTakesManyArraysOfMixedTypesInAGraph(Device device) {
     var numbers = new Numbers(device);

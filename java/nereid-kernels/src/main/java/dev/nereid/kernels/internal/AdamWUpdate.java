@@ -33,15 +33,16 @@ public final class AdamWUpdate {
     }
   }
 
-  /** The weight of the newest value in a running mean, and the logarithm of the rest. */
-  record Average(float fresh, float logBeta) {
+  /** The weights of the newest value in a running mean and of the rest, and the latter's log. */
+  record Average(float fresh, float beta, float logBeta) {
     static Average of(double beta) {
-      return new Average((float) (1 - beta), (float) Math.log(beta));
+      return new Average((float) (1 - beta), (float) beta, (float) Math.log(beta));
     }
 
+    /** The value comes with its weight, which keeps a large gradient's square from overflowing. */
     @CodeReflection
-    Tensor next(Tensor old, Tensor value) {
-      return old.add(value.sub(old).mul(fresh));
+    Tensor next(Tensor old, Tensor weighted) {
+      return old.mul(beta).add(weighted);
     }
 
     /** The sum of the weights so far, which is less than 1 as the mean began at zero. */
@@ -143,8 +144,8 @@ public final class AdamWUpdate {
     TiledView squares = own.squares.shaped(own.length).tiled(BLOCK);
     Tensor weight = weights.load(at).to(float.class);
     Tensor gradient = own.gradients.shaped(own.length).tiled(BLOCK).load(at).to(float.class);
-    Tensor m = mean.next(means.load(at), gradient);
-    Tensor v = square.next(squares.load(at), gradient.mul(gradient));
+    Tensor m = mean.next(means.load(at), gradient.mul(mean.fresh));
+    Tensor v = square.next(squares.load(at), gradient.mul(square.fresh).mul(gradient));
     Tensor step = steps.pointer().load().to(float.class);
     Tensor spread = v.sqrt().mul(square.coverage(step).rsqrt()).add(epsilon);
     weights.store(
