@@ -56,6 +56,20 @@ class RowsTest {
     }
   }
 
+  @OnDevices({"cuda", "cpu"})
+  void aRowOfMinusInfinityHasThatMaximumAtAnyLength(Device device) {
+    for (int n : new int[] {1500, 50_257}) {
+      float[] row = new float[n];
+      Arrays.fill(row, Float.NEGATIVE_INFINITY);
+      float[] maximum = new float[1];
+      float[] sum = new float[1];
+      Matrix x = Matrix.vector(row);
+      Kernels.on(device).logSoftmax(x, x, Matrix.vector(maximum), Matrix.vector(sum));
+      assertEquals(Float.NEGATIVE_INFINITY, maximum[0]);
+      assertEquals(Float.NaN, sum[0]);
+    }
+  }
+
   @OnDevices({"cuda", "cpu", "sim:sm_80"})
   void softmaxOfLongRowsLeavesTheGapsBetweenThemAlone(Device device) {
     int n = 32_767;

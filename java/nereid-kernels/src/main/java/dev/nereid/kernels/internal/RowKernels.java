@@ -93,8 +93,12 @@ final class RowKernels {
       to.store(spread.softmax(from.load(at, Hint.CACHE_STREAMING), LOG), at, Hint.CACHE_STREAMING);
     }
     if (LOG) {
-      maxima.offset(row * maximaStride).store(spread.peak().to(maxima.elementType()));
-      sums.offset(row * sumsStride).store(spread.total().to(sums.elementType()));
+      // The peak starts finite, and stays so in a row that is all minus infinity.
+      Tensor isEmpty = spread.total().eq(0f);
+      Tensor peak = where(isEmpty, NOTHING, spread.peak());
+      Tensor total = where(isEmpty, Float.NaN, spread.total());
+      maxima.offset(row * maximaStride).store(peak.to(maxima.elementType()));
+      sums.offset(row * sumsStride).store(total.to(sums.elementType()));
     }
   }
 
