@@ -99,9 +99,11 @@ public final class Gradients {
       DeviceArray dk,
       DeviceArray dv,
       AttentionOptions options) {
+    Matrix keys = Attentions.headsOf("attention", "k", k, q);
+    Matrix values = Attentions.headsOf("attention", "v", v, q);
     planner.run(
         planning ->
-            new Attentions(planning, "attention", Matrix.of(q), Matrix.of(k), Matrix.of(v), options)
+            new Attentions(planning, "attention", Matrix.of(q), keys, values, options)
                 .backward(
                     Matrix.of(out), Matrix.of(dOut), Matrix.of(dq), Matrix.of(dk), Matrix.of(dv)));
   }

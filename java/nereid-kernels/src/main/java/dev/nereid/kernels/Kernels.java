@@ -343,12 +343,17 @@ public final class Kernels {
   /** As {@link #attention(Matrix, Matrix, Matrix, Matrix, AttentionOptions)}, for arrays. */
   public void attention(
       DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out, AttentionOptions options) {
-    attention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out), options);
+    attention(
+        Matrix.of(q),
+        Attentions.headsOf("attention", "k", k, q),
+        Attentions.headsOf("attention", "v", v, q),
+        Matrix.of(out),
+        options);
   }
 
   /** As {@link #attention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
   public void attention(DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out) {
-    attention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out));
+    attention(q, k, v, out, AttentionOptions.NONE);
   }
 
   /**
@@ -369,6 +374,10 @@ public final class Kernels {
 
   /** As {@link #causalAttention(Matrix, Matrix, Matrix, Matrix)}, for arrays. */
   public void causalAttention(DeviceArray q, DeviceArray k, DeviceArray v, DeviceArray out) {
-    causalAttention(Matrix.of(q), Matrix.of(k), Matrix.of(v), Matrix.of(out));
+    causalAttention(
+        Matrix.of(q),
+        Attentions.headsOf("causalAttention", "k", k, q),
+        Attentions.headsOf("causalAttention", "v", v, q),
+        Matrix.of(out));
   }
 }

@@ -1,5 +1,6 @@
 package dev.nereid.kernels;
 
+import static dev.nereid.kernels.Calls.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -42,5 +43,26 @@ class DeviceArraysTest {
     DeviceArray out = device.allocateArray(float.class, 2, 1, 2, 1);
     Kernels.on(device).causalAttention(zeros, zeros, values, out);
     assertArrayEquals(new float[] {2, 3, 10, 15}, floats(out), 1e-5f);
+  }
+
+  @OnDevices("cpu")
+  void attentionSharesHeadsButNoOuterAxis(Device device) {
+    Kernels kernels = Kernels.on(device);
+    DeviceArray q = device.allocateArray(float.class, 2, 2, 1, 1);
+    DeviceArray out = device.allocateArray(float.class, 2, 2, 1, 1);
+    DeviceArray shared = DeviceArray.of(device.upload(new float[] {1, 2}), 2, 1, 1, 1);
+    kernels.attention(q, shared, shared, out);
+    assertArrayEquals(new float[] {1, 1, 2, 2}, floats(out));
+
+    DeviceArray prefix = shared.reshape(1, 2, 1, 1);
+    String fault = "is float[1 x 2 x 1 x 1] and q is float[2 x 2 x 1 x 1], but their axes before";
+    assertFails(device, "k " + fault, () -> kernels.attention(q, prefix, prefix, out));
+    assertFails(device, "v " + fault, () -> kernels.causalAttention(q, shared, prefix, out));
+    assertFails(
+        device,
+        "k " + fault,
+        () ->
+            Gradients.on(device)
+                .attention(q, prefix, prefix, q, q, out, out, out, AttentionOptions.NONE));
   }
 }

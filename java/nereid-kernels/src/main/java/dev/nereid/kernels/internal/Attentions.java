@@ -2,6 +2,7 @@ package dev.nereid.kernels.internal;
 
 import static dev.nereid.kernels.internal.Operands.FLOATS;
 
+import dev.nereid.DeviceArray;
 import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.Ptr;
@@ -60,6 +61,29 @@ public final class Attentions {
         "the heads of k, %s, must divide those of q, %s",
         k,
         q);
+  }
+
+  /**
+   * Returns keys or values as a batch of heads. Each serves a run of the queries' heads, which
+   * would pair the wrong ones if an outer axis were the shorter, as in a prefix that several
+   * sequences share.
+   */
+  public static Matrix headsOf(String method, String name, DeviceArray array, DeviceArray q) {
+    Matrix heads = Matrix.of(array);
+    if (q != null && q.rank() == array.rank()) {
+      boolean isShared = false;
+      for (int axis = 0; axis < q.rank() - 2; axis++) {
+        new Operands(method)
+            .require(
+                !isShared || array.size(axis) == 1,
+                "%s is %s and q is %s, but their axes before the heads must be the same",
+                name,
+                array,
+                q);
+        isShared |= array.size(axis) != q.size(axis);
+      }
+    }
+    return heads;
   }
 
   private AttentionMask wholeMask() {
