@@ -169,7 +169,7 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
   }
 
   /** Returns the bytes, padded so that the data is aligned. */
-  ByteBuffer encode() throws IOException {
+  byte[] encode() throws IOException {
     var text = new StringWriter();
     var json = new JsonWriter(text).beginObject().name(METADATA).beginObject();
     for (var pair : metadata.entrySet()) {
@@ -194,6 +194,6 @@ record Header(List<Entry> entries, Map<String, String> metadata) {
         .putLong(length)
         .put(bytes)
         .put(padding)
-        .flip();
+        .array();
   }
 }

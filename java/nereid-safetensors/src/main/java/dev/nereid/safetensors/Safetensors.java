@@ -5,7 +5,7 @@ import dev.nereid.NereidException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -118,8 +118,9 @@ public final class Safetensors implements AutoCloseable {
     if (Files.exists(file) && !Files.isRegularFile(file)) {
       throw new NereidException("cannot read " + file + ": it is no regular file");
     }
-    try (FileChannel channel = FileChannel.open(file)) {
-      MemorySegment whole = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), mappings);
+    try {
+      MemorySegment whole =
+          Uninterrupted.use(file, in -> in.map(MapMode.READ_ONLY, 0, in.size(), mappings));
       Header header = Header.read(whole);
       MemorySegment data = whole.asSlice(Header.dataStart(whole));
       var held = new LinkedHashMap<String, StoredArray>();

@@ -1,7 +1,6 @@
 package dev.nereid.safetensors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.DeviceArray;
@@ -10,7 +9,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -58,11 +56,9 @@ final class Writing {
       Replacement.write(
           file,
           partial -> {
-            try (FileChannel out = FileChannel.open(partial, CREATE, WRITE)) {
-              drain(header.encode(), out);
-              for (Header.Entry entry : header.entries()) {
-                copy(arrays.get(entry.name()), chunk, out);
-              }
+            Files.write(partial, header.encode());
+            for (Header.Entry entry : header.entries()) {
+              copy(arrays.get(entry.name()), chunk, partial);
             }
           });
     }
@@ -118,12 +114,11 @@ final class Writing {
   }
 
   /** Cuts along the first axis until the parts fit, which suits any strides. */
-  private static void copy(DeviceArray array, MemorySegment chunk, FileChannel out)
-      throws IOException {
+  private static void copy(DeviceArray array, MemorySegment chunk, Path out) throws IOException {
     if (bytes(array) <= chunk.byteSize()) {
       MemorySegment part = chunk.asSlice(0, bytes(array));
       array.copyTo(part);
-      drain(part.asByteBuffer(), out);
+      append(part.asByteBuffer(), out);
       return;
     }
     int rows = array.size(0);
@@ -136,9 +131,10 @@ final class Writing {
     }
   }
 
-  private static void drain(ByteBuffer bytes, FileChannel out) throws IOException {
+  private static void append(ByteBuffer bytes, Path out) throws IOException {
+    long start = Files.size(out);
     while (bytes.hasRemaining()) {
-      out.write(bytes);
+      Uninterrupted.use(out, channel -> channel.write(bytes, start + bytes.position()), WRITE);
     }
   }
 }

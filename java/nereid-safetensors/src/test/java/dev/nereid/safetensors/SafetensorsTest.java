@@ -57,6 +57,22 @@ class SafetensorsTest {
     }
   }
 
+  @OnDevices("cpu")
+  void anInterruptStopsNeitherWritingNorReading(Device device) {
+    int[] back = new int[6];
+    Thread.currentThread().interrupt();
+    try {
+      Safetensors.writeShards(
+          folder, Map.of("a", counting(device, 2), "b", counting(device, 2, 3)), 8);
+      try (var read = Safetensors.open(folder)) {
+        read.get("b").upload(device).copyTo(back);
+      }
+    } finally {
+      assertTrue(Thread.interrupted());
+    }
+    assertArrayEquals(new int[] {0, 1, 2, 3, 4, 5}, back);
+  }
+
   @OnDevices({"cuda", "cpu", "interpreter"})
   void everyTypeComesBack(Device device) {
     var arrays = new HashMap<String, DeviceArray>();
