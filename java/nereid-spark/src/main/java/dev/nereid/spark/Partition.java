@@ -7,7 +7,7 @@ import org.apache.spark.TaskContext;
 /** Runs a job's work for each batch of one partition. */
 final class Partition {
   final Job job;
-  private final Task task = Task.open(TaskContext.get());
+  private final Task task = Task.of(TaskContext.get());
   private long earlierRows;
 
   Partition(Job job) {
