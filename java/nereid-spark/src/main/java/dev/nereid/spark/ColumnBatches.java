@@ -1,5 +1,6 @@
 package dev.nereid.spark;
 
+import dev.nereid.spark.internal.InputFile;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -24,6 +25,9 @@ final class ColumnBatches implements Iterator<ColumnarBatch> {
 
   /** The next batch uses them again. */
   private final List<Piece> pieces = new ArrayList<>();
+
+  /** The file of each filled piece. */
+  private final List<InputFile> files = new ArrayList<>();
 
   private int filled;
   private int given;
@@ -67,12 +71,14 @@ final class ColumnBatches implements Iterator<ColumnarBatch> {
     if (given == filled) {
       runBatch();
     }
+    files.get(given).restore();
     return pieces.get(given++).batch;
   }
 
   private void runBatch() {
     given = 0;
     filled = 0;
+    files.clear();
     int count = 0;
     while (count < partition.job.batchRows() && hasRows()) {
       int taken = Math.min(current.numRows() - used, partition.job.batchRows() - count);
@@ -109,6 +115,7 @@ final class ColumnBatches implements Iterator<ColumnarBatch> {
       Vectors.append(current.column(column), used, count, piece.vectors[column]);
     }
     piece.batch.setNumRows(count);
+    files.add(InputFile.current());
     used += count;
   }
 }

@@ -1,5 +1,8 @@
 package dev.nereid.spark;
 
+import dev.nereid.spark.internal.InputFile;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Iterator;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
@@ -11,12 +14,15 @@ import org.apache.spark.sql.types.StructType;
 
 /** A partition as Spark's binary rows, which may hold any type. It holds one batch at a time. */
 final class RowBatches implements Iterator<InternalRow> {
+  private record FileStart(int row, InputFile file) {}
+
   private final Partition partition;
   private final Iterator<InternalRow> source;
   private final UnsafeProjection toBinary;
   private final HeldRows rows;
   private final UnsafeRowWriter added;
   private final UnsafeRowJoiner joiner;
+  private final Deque<FileStart> files = new ArrayDeque<>();
   private Column[] written;
   private int given;
 
@@ -39,6 +45,9 @@ final class RowBatches implements Iterator<InternalRow> {
     if (given == rows.count()) {
       runBatch();
     }
+    if (!files.isEmpty() && files.getFirst().row == given) {
+      files.removeFirst().file.restore();
+    }
     added.reset();
     added.zeroOutNullBytes();
     for (int i = 0; i < written.length; i++) {
@@ -51,6 +60,9 @@ final class RowBatches implements Iterator<InternalRow> {
     rows.clear();
     do {
       InternalRow row = source.next();
+      if (files.isEmpty() || !files.getLast().file.isCurrent()) {
+        files.add(new FileStart(rows.count(), InputFile.current()));
+      }
       rows.add(row instanceof UnsafeRow binary ? binary : toBinary.apply(row));
     } while (rows.count() < partition.job.batchRows() && source.hasNext());
     written =

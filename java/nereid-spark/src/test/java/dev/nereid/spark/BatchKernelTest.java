@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
@@ -295,6 +296,36 @@ class BatchKernelTest {
     assertEquals(602, result.union(result).cache().count());
     Dataset<Row> again = doubling().appendTo(result.selectExpr("y as x"));
     assertEquals(1200L, again.selectExpr("max(y)").first().get(0));
+  }
+
+  @Test
+  void aTaskOfManyPartitionsUploadsOnce() {
+    var broadcast = JavaSparkContext.fromSparkContext(spark.sparkContext()).broadcast(new int[4]);
+    BatchKernel identify =
+        BatchKernel.of(
+                batch ->
+                    Arrays.fill(
+                        (int[]) batch.column("buffer"),
+                        System.identityHashCode(batch.upload(broadcast))))
+            .writing("buffer", int.class);
+    List<Row> rows = identify.appendTo(table("id")).coalesce(1).collectAsList();
+    assertEquals(1, rows.stream().map(row -> row.get(1)).distinct().count());
+  }
+
+  @Test
+  void eachRowKeepsTheNameOfItsFile(@TempDir Path folder) {
+    String file = folder.resolve("table").toString();
+    table("id as x").repartition(6).write().parquet(file);
+    Dataset<Row> columns = spark.read().parquet(file);
+    String[] wanted = {"x", "input_file_name()", "input_file_block_length()"};
+    for (Dataset<Row> table :
+        List.of(columns, columns.where("x > 5"), columns.selectExpr("x", "map(1, x)"))) {
+      Dataset<Row> once = doubling().withBatchRows(80).appendTo(table);
+      Dataset<Row> twice = doubling().withBatchRows(30).appendTo(once.drop("y", "present"));
+      List<Row> expected = table.selectExpr(wanted).collectAsList();
+      assertEquals(expected, once.selectExpr(wanted).collectAsList());
+      assertEquals(expected, twice.selectExpr(wanted).collectAsList());
+    }
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.nereid.spark.internal;
 
 import java.util.Iterator;
+import java.util.NoSuchElementException;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.RowToColumnConverter;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
@@ -18,6 +19,9 @@ final class RowsAsColumns implements Iterator<ColumnarBatch> {
   private final RowToColumnConverter converter;
   private final OnHeapColumnVector[] vectors;
 
+  /** Where the rows stand, while the latest batch's file is shown in its place. */
+  private InputFile ahead;
+
   RowsAsColumns(StructType schema, Iterator<InternalRow> rows) {
     this.rows = rows;
     converter = new RowToColumnConverter(schema);
@@ -26,18 +30,29 @@ final class RowsAsColumns implements Iterator<ColumnarBatch> {
 
   @Override
   public boolean hasNext() {
+    if (ahead != null) {
+      ahead.restore();
+      ahead = null;
+    }
     return rows.hasNext();
   }
 
+  /** Returns rows of one file. */
   @Override
   public ColumnarBatch next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    InputFile file = InputFile.current();
     for (OnHeapColumnVector vector : vectors) {
       vector.reset();
     }
     int count = 0;
-    for (; count < ROWS && rows.hasNext(); count++) {
+    for (; count < ROWS && rows.hasNext() && file.isCurrent(); count++) {
       converter.convert(rows.next(), vectors);
     }
+    ahead = InputFile.current();
+    file.restore();
     return new ColumnarBatch(vectors, count);
   }
 }
