@@ -84,7 +84,7 @@ record ChatTemplate(Path file, String source, Map<String, String> marks) {
     variables.put("messages", messages);
     variables.put("add_generation_prompt", true);
     try {
-      return new Jinjava(AS_IN_TRANSFORMERS).render(source, variables);
+      return new Jinjava(AS_IN_TRANSFORMERS).render(Negations.bracketed(source), variables);
     } catch (InterpretException e) {
       throw new ModelException(
           file, "its chat template fails (" + e.getMessage() + "); --raw does without it");

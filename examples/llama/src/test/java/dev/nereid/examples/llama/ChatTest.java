@@ -13,6 +13,7 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -79,6 +80,25 @@ class ChatTest {
         "\"<s>\"",
         "{\"content\": \"<t>\"}, \"chat_template\": \"{{bos_token + messages[0].content}}\"");
     assertEquals("<t>hi", ChatTemplate.read(model).orElseThrow().render(null, "hi"));
+  }
+
+  /** The answers are Jinja's. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          {% if not add_generation_prompt is defined %}a{% else %}b{% endif %} ; b
+          {%- if not absent is defined -%} a {%- endif -%} ; a
+          {{ 'a' if not messages is none and not 'z' in 'abc' else 'b' }} ; a
+          {{ 'a' if not messages[0:]|length > 3 or absent else 'b' -}} ; a
+          {{ 'a' if (not not messages is defined) and 'z' not in 'abc' else 'b' }} ; a
+          {% set d = {'k': not absent == 1} %}{{ 'a' if d.k and d is not none else 'b' }} ; a
+          {# it's {{ not #}not {{ 'not }' + "it's not" }} not ; not not }it's not not
+          """)
+  void aTemplatesNotNegatesTheWholeTest(String source, String text) {
+    assertEquals(text, new ChatTemplate(model, source, Map.of()).render(null, "?"));
   }
 
   @Test
