@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.internal.files.Replacement;
+import dev.nereid.internal.files.Uninterrupted;
 import dev.nereid.internal.npy.NpyHeader;
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
@@ -12,15 +13,14 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
@@ -120,38 +120,24 @@ public final class NpyArray {
    * @return the file's own array
    */
   public static NpyArray map(Path file, MapMode mode, Arena arena) {
-    // An interrupt closes a channel. The arena may be confined, so no other thread can stand in.
-    boolean interrupted = false;
+    OpenOption[] access =
+        mode == MapMode.READ_ONLY ? new OpenOption[] {READ} : new OpenOption[] {READ, WRITE};
     try {
-      while (true) {
-        interrupted |= Thread.interrupted();
-        try {
-          return mapOnce(file, mode, arena);
-        } catch (ClosedByInterruptException _) {
-          interrupted = true;
-        }
-      }
+      return Uninterrupted.use(file, channel -> mapOnce(file, channel, mode, arena), access);
     } catch (IOException e) {
       throw failure("map", file, e);
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
     }
   }
 
-  private static NpyArray mapOnce(Path file, MapMode mode, Arena arena) throws IOException {
-    var access = mode == MapMode.READ_ONLY ? Set.of(READ) : Set.of(READ, WRITE);
-    try (FileChannel channel = FileChannel.open(file, access)) {
-      NpyHeader header = NpyHeader.read(channel);
-      if (header.bigEndian() || header.columnMajor()) {
-        throw new IOException(
-            (header.bigEndian() ? "it is big-endian" : "it is in Fortran order")
-                + "; NpyArray.read converts it");
-      }
-      return new NpyArray(
-          file, header, channel.map(mode, channel.position(), header.bytes(), arena));
+  private static NpyArray mapOnce(Path file, FileChannel channel, MapMode mode, Arena arena)
+      throws IOException {
+    NpyHeader header = NpyHeader.read(channel);
+    if (header.bigEndian() || header.columnMajor()) {
+      throw new IOException(
+          (header.bigEndian() ? "it is big-endian" : "it is in Fortran order")
+              + "; NpyArray.read converts it");
     }
+    return new NpyArray(file, header, channel.map(mode, channel.position(), header.bytes(), arena));
   }
 
   /**

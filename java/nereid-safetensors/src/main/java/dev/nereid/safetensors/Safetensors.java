@@ -2,6 +2,7 @@ package dev.nereid.safetensors;
 
 import dev.nereid.DeviceArray;
 import dev.nereid.NereidException;
+import dev.nereid.internal.files.Uninterrupted;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

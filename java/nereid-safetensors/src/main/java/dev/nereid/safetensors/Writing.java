@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.nereid.DeviceArray;
 import dev.nereid.internal.files.Replacement;
+import dev.nereid.internal.files.Uninterrupted;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,4 +1,4 @@
-package dev.nereid.safetensors;
+package dev.nereid.internal.files;
 
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
@@ -7,15 +7,16 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 
 /** Uses a file's channel although the thread is interrupted, which would close it. */
-final class Uninterrupted {
+public final class Uninterrupted {
   /** What is done with the channel. After an interrupt, it is done again with a new one. */
-  interface Use<T> {
+  public interface Use<T> {
     T apply(FileChannel channel) throws IOException;
   }
 
   private Uninterrupted() {}
 
-  static <T> T use(Path file, Use<T> use, OpenOption... options) throws IOException {
+  /** Runs on the caller's thread, which may own the arena that a mapping needs. */
+  public static <T> T use(Path file, Use<T> use, OpenOption... options) throws IOException {
     boolean interrupted = false;
     try {
       while (true) {
