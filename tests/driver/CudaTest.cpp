@@ -160,6 +160,15 @@ TEST_F(Cuda, AFaultWaitsInItsQueueEvenAfterItsKernelIsGone) {
   other.synchronize();
 }
 
+TEST_F(Cuda, AFaultThatWasSeenInPassingIsThrownOnce) {
+  Buffer x = device.upload(ones);
+  device.launch(saxpy, {2}, x.slice(0, 10), x, 1.0F, 300);
+  for (int i = 0; i < 3; ++i)
+    device.trim();
+  EXPECT_FAILURE(device.download(x), FAULT, "index 299");
+  EXPECT_NO_THROW(device.synchronize());
+}
+
 TEST_F(Cuda, ACopyWaitsForEveryQueueInItsWay) {
   Buffer x = device.upload(ones), y = device.allocate<float>(300), z = device.allocate<float>(300);
   Queue writer = device.newQueue(), reader = device.newQueue();
@@ -185,6 +194,16 @@ TEST_F(Cuda, AFaultHoldsBackWhatOtherQueuesMadeOfItsResults) {
   device.waitFor(other.record());
   EXPECT_FAILURE(device.launch(saxpy, {2}, y, ones, 1.0F, 300), FAULT, "second.ttir", "index 299");
   other.synchronize();
+}
+
+TEST_F(Cuda, AReadThrowsTheFaultThatComesWhileItWaits) {
+  Buffer x = device.upload(ones), y = device.allocate<float>(300), z = device.allocate<float>(300);
+  Queue other = device.newQueue();
+  other.launch(saxpy, {2}, x.slice(0, 10), y, 1.0F, 300);
+  device.waitFor(other.record());
+  device.launch(saxpy, {2}, y, z, 1.0F, 300);
+  EXPECT_FAILURE(device.download(z), FAULT, "index 299");
+  EXPECT_NO_THROW(other.synchronize());
 }
 
 TEST_F(Cuda, AFaultOutlivesAGraphAndItsQueue) {

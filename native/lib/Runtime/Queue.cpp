@@ -192,10 +192,11 @@ void Queue::write(const Buffer &buffer, uint64_t offset, const void *source, siz
 
 void Queue::read(const Buffer &buffer, uint64_t offset, void *destination, size_t size) {
   uint64_t address = addressOn(buffer, offset, size);
-  prepareForHost({.buffer = &buffer, .range = {offset, offset + size}, .reads = true},
-                 progress.get());
+  // It waits for this queue too, whose work may follow a launch that has yet to fault.
+  prepareForHost({.buffer = &buffer, .range = {offset, offset + size}, .reads = true});
   std::lock_guard lock(mutex);
-  if (!progress->hasFinished(submitted))
+  // Only a drain takes a fault out of the signals.
+  if (!progress->hasFinished(submitted) || progress->hasFault())
     drain();
   progress->throwFault();
   if (size > 0)
@@ -334,8 +335,9 @@ const Module *Queue::moduleTagged(uint32_t tag) const {
 /// Puts a fault into words while its module is still held.
 void Queue::noteFault(const Block *block) {
   launch_block::Signals &signals = *stream->signals;
-  launch_block::FaultRecord fault = snapshot(&signals.fault);
+  // In this order, or a running launch that stops for its own fault could seem cancelled.
   bool hasStopped = std::atomic_ref(signals.stopped) != 0;
+  launch_block::FaultRecord fault = snapshot(&signals.fault);
   if ((fault.site == 0 && !hasStopped) || progress->hasFault())
     return;
   if (hasStopped && (fault.site == 0 || std::atomic_ref(signals.cancelled) == BeforeAnyFault))
