@@ -48,13 +48,22 @@ uint64_t pitchOf(const TileSource &source, const Block &block) {
   return pitch;
 }
 
-Route routeFor(const TileSource &source, const Call &call) {
+/// Of an element before any widening. It is not the parameter's if the kernel casts its pointer.
+unsigned accessedBytes(const TileSource &source, const Module &module) {
+  if (!source.repack)
+    return source.elementBytes;
+  const Artefact &helper = module.artefact->helpers[source.repack->helper];
+  return byteSize(helper.signature.parameters.front().type);
+}
+
+Route routeFor(const TileSource &source, const Call &call, const Module &module) {
   const Block &block = call.step.block;
+  unsigned accessed = accessedBytes(source, module);
   Route route{.pitch = pitchOf(source, block),
-              .elements = block.length(source.argument) /
-                          byteSize(call.kernel.signature.parameters[source.argument].type)};
+              .elements = block.length(source.argument) / accessed};
   if (route.pitch == 0 || route.pitch >= mapSideLimit || route.elements == 0 ||
-      route.elements / route.pitch >= mapSideLimit - 1)
+      route.elements / route.pitch >= mapSideLimit - 1 ||
+      block.value(source.argument) % accessed != 0)
     return {};
 
   bool isAligned =
@@ -174,7 +183,7 @@ void prepareTileSources(Call &call, const Module &module, const Grid &grid, uint
   uint64_t handedBytes = handOverBytes(call.step.block, module, programsIn(grid));
   uint64_t scratchBytes = handedBytes;
   for (const TileSource &source : sources)
-    scratchBytes += routeFor(source, call).scratchBytes;
+    scratchBytes += routeFor(source, call, module).scratchBytes;
   uint64_t scratch = scratchBytes > 0 ? sink.scratch(scratchBytes) : 0;
   if (module.artefact->handOverBytes != 0)
     call.step.block.slots[launch_block::handOverOffset(call.arguments.size(), sources.size()) /
@@ -185,7 +194,7 @@ void prepareTileSources(Call &call, const Module &module, const Grid &grid, uint
       reinterpret_cast<char *>(call.step.block.slots) +
       launch_block::tileSourcesOffset(launch_block::slotCount(call.arguments.size()));
   for (const TileSource &source : sources) {
-    Route route = routeFor(source, call);
+    Route route = routeFor(source, call, module);
     bool isPacked = route.scratchBytes > 0;
     launch_block::TileSourceSlots slots{.pitch = -1};
     uint64_t data = isPacked ? scratch : call.step.block.value(source.argument);
@@ -201,8 +210,8 @@ void prepareTileSources(Call &call, const Module &module, const Grid &grid, uint
 }
 
 /// Empty if it has one.
-std::string_view whyNoMap(const TileSource &source, const Call &call) {
-  Route route = routeFor(source, call);
+std::string_view whyNoMap(const TileSource &source, const Call &call, const Module &module) {
+  Route route = routeFor(source, call, module);
   if (route.pitch == 0)
     return "its size, its pitch or its alignment does not suit a tensor map";
   // Only a launch has scratch memory, so the argument's own address stands in for that.
@@ -218,7 +227,7 @@ std::string_view whyNoMap(const TileSource &source, const Call &call) {
 std::string describeMissingMaps(const Call &call, const Module &module) {
   std::string text;
   for (const TileSource &source : module.artefact->tileSources) {
-    std::string_view reason = whyNoMap(source, call);
+    std::string_view reason = whyNoMap(source, call, module);
     std::string lines =
         concat(module.labels[source.argument],
                ": threads move its tiles, in place of TMA\n  no faster way: ", reason, "\n");
