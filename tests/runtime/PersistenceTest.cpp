@@ -90,6 +90,34 @@ TEST_P(Persistence, AFailingProgramEndsTheLaunchAndLeavesNothingBehind) {
   EXPECT_TRUE(multiplies(failing, {192, 128, 128}));
 }
 
+TEST_P(Persistence, NoAssertionSeesAPartialSum) {
+  // The loop is under a test of its own bounds, and its sums do not stay in the tensor cores.
+  std::string text = textOf("matmul");
+  auto replace = [&](std::string_view old, const std::string &with) {
+    text.replace(text.find(old), old.size(), with);
+  };
+  replace("%product = scf.for %depth = %zero", R"(
+    %first = arith.andi %m, %size : i32
+    %runs = arith.cmpi slt, %first, %k : i32
+    %product = scf.if %runs -> tensor<64x64xf32> {
+    %whole = scf.for %depth = %first)");
+  replace("%next = tt.dot %ofA, %ofB, %sum", "%part = tt.dot %ofA, %ofB, %zeros");
+  replace("scf.yield %next : tensor<64x64xf32>\n  }", R"(
+      %positive = math.absf %part : tensor<64x64xf32>
+      %next = arith.addf %sum, %positive : tensor<64x64xf32>
+      scf.yield %next : tensor<64x64xf32>
+    }
+    %expected = arith.constant dense<1280.0> : tensor<64x64xf32>
+    %isWhole = arith.cmpf oeq, %whole, %expected : tensor<64x64xf32>
+    tt.assert %isWhole, "partial" : tensor<64x64xi1>
+    scf.yield %whole : tensor<64x64xf32>
+    } else { scf.yield %zeros : tensor<64x64xf32> })");
+  Buffer ones = upload(std::vector(size_t{256} * 1280, 1));
+  std::vector<float> c(size_t{256} * 128);
+  device.launch(Kernel(text), {4, 2}, ones, ones, c, 256, 128, 1280);
+  EXPECT_EQ(c, std::vector<float>(c.size(), 1280));
+}
+
 class Drawing : public Persistence {};
 
 INSTANTIATE_TEST_SUITE_P(, Drawing, testing::Values(""));

@@ -35,13 +35,19 @@ Value beforeWait(Value tile) {
   return wait ? wait.getProducts()[cast<OpResult>(tile).getResultNumber()] : tile;
 }
 
-/// Whether nothing outside the block could tell that it ran once more.
-bool canRepeat(Operation *op) {
-  auto load = dyn_cast<mem::LoadOp>(op);
-  return load ? !load.getIsVolatile()
-              : !isa<mem::AccessOpInterface, tt::PrintOp, tt::InlineAsmOp, mem::ClockOp>(op) ||
-                    isa<sched::StartLoadOp, sched::LookupOp, sched::PrefetchOp, sched::CopyOp,
-                        sched::StartCopyOp>(op);
+/// Whether nothing outside the block could tell that it ran once more. A late head may run after
+/// the program's stores, and could fail on what those have written.
+bool canRepeat(const Schedule &schedule, Operation *op) {
+  return isa<sched::PrefetchOp>(op) || schedule.aliasing.readsConstantMemory(op) ||
+         !isa<mem::AccessOpInterface, tt::PrintOp, tt::InlineAsmOp, mem::ClockOp>(op);
+}
+
+/// Whether nothing that follows the loop in its block could fail on the sums of a head.
+bool onlyWindsUp(scf::ForOp loop) {
+  auto later = llvm::make_range(++loop->getIterator(), loop->getBlock()->end());
+  return llvm::all_of(later, [](Operation &op) {
+    return isMemoryEffectFree(&op) || isa<sched::WaitProductsOp, sched::ReleaseOp>(op);
+  });
 }
 
 /// The one loop of a role that passes through the rings.
@@ -112,7 +118,7 @@ private:
     auto test = top == branch ? branch.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
     return test && test.getPredicate() == arith::CmpIPredicate::slt &&
            test.getLhs() == loop.getLowerBound() && test.getRhs() == loop.getUpperBound() &&
-           loop->getBlock() == branch.thenBlock() &&
+           loop->getBlock() == branch.thenBlock() && onlyWindsUp(loop) &&
            llvm::equal(llvm::map_range(branch.thenYield().getOperands(), beforeWait),
                        loop.getResults().take_front(branch.getNumResults()));
   }
@@ -123,7 +129,8 @@ private:
       bool follows = top->isBeforeInBlock(role.findAncestorOpInBlock(*op));
       bool takesSlot = isa<sched::AcquireOp, sched::ReceiveOp>(op);
       bool copiesAhead = isa<sched::StartCopyOp>(op) && !isProducer();
-      return (takesSlot && !loop->isAncestor(op)) || copiesAhead || (!follows && !canRepeat(op))
+      return (takesSlot && !loop->isAncestor(op)) || copiesAhead ||
+                     (!follows && !canRepeat(schedule, op))
                  ? WalkResult::interrupt()
                  : WalkResult::advance();
     });
