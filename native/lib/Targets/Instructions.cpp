@@ -109,10 +109,14 @@ void syncCluster(Builder &builder) {
   Ptx(builder, "barrier.cluster.wait").emit();
 }
 
-void shareBarriers(Builder &builder) {
-  Ptx(builder, "fence.mbarrier_init.release.cluster").emit();
+void meetCluster(Builder &builder) {
   Ptx(builder, "barrier.cluster.arrive.relaxed").emit();
   Ptx(builder, "barrier.cluster.wait").emit();
+}
+
+void shareBarriers(Builder &builder) {
+  Ptx(builder, "fence.mbarrier_init.release.cluster").emit();
+  meetCluster(builder);
 }
 
 void arriveInFirstBlock(Builder &builder, Value *barrier, Value *condition) {

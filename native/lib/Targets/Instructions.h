@@ -33,7 +33,9 @@ void waitForPhase(Builder &builder, llvm::Value *barrier, llvm::Value *parity);
 void requireClusters(llvm::Function &kernel, unsigned blocks);
 /// Waits for all threads of the cluster that have not ended, and orders their accesses.
 void syncCluster(Builder &builder);
-/// The same, but it orders only the `mbarrier`s that were initialised, which costs much less.
+/// The same, but it orders nothing, which costs much less.
+void meetCluster(Builder &builder);
+/// It orders only the `mbarrier`s that were initialised.
 void shareBarriers(Builder &builder);
 /// These act on the place in the shared memory of the cluster's first block.
 void arriveInFirstBlock(Builder &builder, llvm::Value *barrier, llvm::Value *condition);

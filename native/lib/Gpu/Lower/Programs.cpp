@@ -100,6 +100,9 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
     emitPrograms(context, consumers, roles.getConsumer().front());
   };
   code.branch(isProducer, produce, consume);
+  // Nothing promises that a multicast outlasts the block that has started it.
+  if (schedule.clusterBlocks() > 1)
+    ptx::meetCluster(code);
 }
 
 } // namespace nereid::gpu
