@@ -6,6 +6,12 @@ using namespace llvm;
 
 namespace nereid::gpu {
 
+/// Elements that are known to repeat travel once. A layout may give a thread thousands of them.
+static Layout distinctLayoutOf(const Schedule &schedule, mlir::Value name) {
+  Layout layout = schedule.layoutOf(name);
+  return isTile(name) ? layout.without(schedule.coalescing().constantBits(name)) : layout;
+}
+
 Carried::Carried(const Context &context, mlir::ValueRange names) {
   for (mlir::Value name : names)
     slots.push_back({.name = name, .registers = Variables(context.code)});
@@ -14,9 +20,10 @@ Carried::Carried(const Context &context, mlir::ValueRange names) {
 void Carried::receive(const Context &context, mlir::ValueRange values) {
   for (auto [slot, value] : zip_equal(slots, values)) {
     Registers elements =
-        isTile(value)
-            ? context.values->in(value, context.schedule.layoutOf(slot.name).threads).registers
-            : context.values->definition(value);
+        isTile(value) ? context.values->in(value, context.schedule.layoutOf(slot.name).threads)
+                            .as(distinctLayoutOf(context.schedule, slot.name))
+                            .registers
+                      : context.values->definition(value);
     if (!slot.packed)
       slot.packed = isTile(value) && elementBytes(value) < 4 &&
                     isa_and_present<mlir::arith::TruncFOp, tt::FpToFpOp>(value.getDefiningOp());
@@ -29,7 +36,9 @@ void Carried::bind(const Context &context, mlir::ValueRange as) const {
     Registers elements = slot.registers.get();
     if (slot.packed.value_or(false))
       elements = context.code.unpack(elements, context.elements.typeOf(value.getType()));
-    context.values->define(value, Held{context.schedule.layoutOf(slot.name), elements});
+    Held carried{distinctLayoutOf(context.schedule, slot.name), elements};
+    context.values->define(value, isTile(value) ? carried.as(context.schedule.layoutOf(slot.name))
+                                                : carried);
   }
 }
 
