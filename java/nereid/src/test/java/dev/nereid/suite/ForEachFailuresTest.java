@@ -233,6 +233,70 @@ class ForEachFailuresTest {
     assertRefused(() -> device.forEach(8, sumsRuns), "race");
   }
 
+  private static Body reducesBy(int[] x, int floor) {
+    return i -> {
+      if (x[i] >= x[0] + floor) {
+        x[i] -= x[0];
+      }
+    };
+  }
+
+  @OnDevices
+  void refusesAReadOfAPlaceThatItsElementChanges(Device device) {
+    int[] x = {3, 4, 5, 2};
+    assertRefused(() -> device.forEach(4, reducesBy(x, 0)), "reads [0] of x", "skip element 0");
+    assertRefused(() -> device.forEach(4, i -> x[i] = Math.min(x[i], x[0] - 1)), "reads [0]");
+    assertRefused(() -> device.forEach(4, i -> x[i] |= x[0] << 1), "reads [0]");
+    device.forEach(4, reducesBy(x, 1));
+    assertArrayEquals(new int[] {3, 1, 2, 2}, x);
+  }
+
+  private static Body clampsRows(float[][] a, float[] margins) {
+    return r -> {
+      for (int c = 0; c < margins.length; c++) {
+        a[r][c] = Math.min(a[r][c], a[1][c] + margins[c]);
+      }
+    };
+  }
+
+  @OnDevices
+  void checksEveryPlaceThatMustStayAtEveryLaunch(Device device) {
+    int[][] a = new int[300][2];
+    int[] slack = new int[300];
+    Body.Of2 clamps = (r, c) -> a[r][c] = Math.min(a[r][c], a[r][0] + slack[r]);
+    a[211][1] = 5;
+    device.forEach(300, 2, clamps);
+    assertArrayEquals(new int[2], a[211]);
+    slack[211] = -1;
+    assertRefused(() -> device.forEach(300, 2, clamps), "race");
+
+    float[][] rows = new float[3][100];
+    float[] margins = new float[100];
+    rows[2][77] = 9;
+    margins[77] = 0.5f;
+    device.forEach(3, clampsRows(rows, margins));
+    assertEquals(0.5f, rows[2][77]);
+    margins[77] = -0.5f;
+    assertRefused(() -> device.forEach(3, clampsRows(rows, margins)), "race");
+  }
+
+  @OnDevices
+  void aBuffersSharedPlaceMustBeSkipped(Device device) {
+    try (Buffer x = device.allocate(int.class, 3)) {
+      x.copyFrom(new int[] {4, 9, 2});
+      Body clamps = i -> x.setInt(i, Math.min(x.getInt(i), x.getInt(0) + 1));
+      assertRefused(() -> device.forEach(3, clamps), "skip element 0");
+      device.forEach(
+          3,
+          i -> {
+            if (i != 0) {
+              x.setInt(i, Math.min(x.getInt(i), x.getInt(0) + 1));
+            }
+          });
+      assertEquals(5, x.getInt(1));
+    }
+  }
+
   @OnDevices
   void aBadIndexInAGatherFailsAtAnyTrip(Device device) {
     int[] x = {1, 2};

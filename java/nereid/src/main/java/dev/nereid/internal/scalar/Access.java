@@ -3,6 +3,7 @@ package dev.nereid.internal.scalar;
 import dev.nereid.internal.scalar.Inputs.Input;
 import dev.nereid.internal.tile.ir.Location;
 import java.util.List;
+import java.util.Set;
 
 /**
  * An access to memory that the elements share.
@@ -21,6 +22,26 @@ record Access(
     LOAD,
     STORE,
     ATOMIC
+  }
+
+  /** Adds all that decides its places in each turn, and perhaps whether it happens. */
+  Set<Scalar> addSources(Set<Scalar> seen, boolean withConditions) {
+    indices.forEach(x -> x.addSources(seen));
+    for (Emitter.Region at = region; at != null && withConditions; at = at.parent) {
+      Scalar test = at.turns == null ? at.condition : at.turns.again;
+      if (test != null) {
+        test.addSources(seen);
+      }
+    }
+    for (int size = 0; size < seen.size(); ) {
+      size = seen.size();
+      for (Scalar x : List.copyOf(seen)) {
+        if (x.operation.equals(Scalar.CARRIED) && !x.type.isFloat()) {
+          x.region.turns.next.get(x).addSources(seen);
+        }
+      }
+    }
+    return seen;
   }
 
   /** Names the place that some values of the indices give. */

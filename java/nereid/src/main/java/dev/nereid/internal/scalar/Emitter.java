@@ -17,14 +17,26 @@ final class Emitter {
   static final class Region {
     final StringBuilder text = new StringBuilder();
     final Region parent;
-    final Scalar condition;
     final boolean holds;
+    Scalar condition;
     boolean isOpen = true;
+
+    /** Null unless it is the body of a loop. */
+    Turns turns;
 
     private Region(Region parent, Scalar condition, boolean holds) {
       this.parent = parent;
       this.condition = condition;
       this.holds = holds;
+    }
+
+    /** Tells whether another region, which may be null, is this one or lies in it. */
+    boolean contains(Region other) {
+      Region at = other;
+      while (at != null && at != this) {
+        at = at.parent;
+      }
+      return at == this;
     }
   }
 

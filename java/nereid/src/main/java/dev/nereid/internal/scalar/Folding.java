@@ -45,6 +45,25 @@ final class Folding {
     return result == null ? null : (Long) to.wrap(result);
   }
 
+  /** Returns 0 or 1 for an {@code arith.cmpf}, or null if its predicate is not known. */
+  static Long compareReals(String operation, double a, double b) {
+    String predicate = operation.substring(operation.indexOf(' ') + 1);
+    Boolean holds =
+        switch (predicate.substring(1)) {
+          case "eq," -> a == b;
+          case "ne," -> a != b;
+          case "lt," -> a < b;
+          case "le," -> a <= b;
+          case "gt," -> a > b;
+          case "ge," -> a >= b;
+          default -> null;
+        };
+    if (holds == null) {
+      return null;
+    }
+    return (Double.isNaN(a) || Double.isNaN(b) ? predicate.startsWith("u") : holds) ? 1L : 0L;
+  }
+
   /** Returns the result in {@code double}, or null if it is not known. */
   static Double applyToReals(String operation, double a, double b) {
     return switch (operation) {
@@ -52,6 +71,8 @@ final class Folding {
       case "arith.subf" -> a - b;
       case "arith.mulf" -> a * b;
       case "tt.precise_divf" -> a / b;
+      case "arith.minimumf" -> Math.min(a, b);
+      case "arith.maximumf" -> Math.max(a, b);
       case "arith.negf" -> -a;
       case "arith.extf", "arith.truncf" -> a;
       default -> null;

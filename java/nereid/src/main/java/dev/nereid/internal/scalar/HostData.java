@@ -1,6 +1,8 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.scalar.Inputs.Input;
 import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -8,17 +10,33 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The integers that a launch will load from those of the host's arrays that it does not write. */
+/** The numbers that a launch will load from those of the host's arrays that stay as they are. */
 final class HostData {
-  static final HostData NONE = new HostData(Map.of(), Set.of(), null);
+  static final HostData NONE = new HostData(Map.of(), Set.of(), null, false);
+
+  /** What was found at a place. It holds no array, so a program can keep it. */
+  record Read(Place place, long[] indices, Object found) {
+    boolean isCurrent(Object[] values) {
+      Object now = find(place, values, indices, indices.length);
+      return found == null ? now == null : found.equals(now);
+    }
+  }
+
+  /** Whether floats are read and compared. A verdict that rests on them cannot be kept. */
+  final boolean hasReals;
 
   private final Map<Scalar, Place> loads;
+  private final Set<Input> written;
   private final Object[] values;
   private final Set<Object> changing = Collections.newSetFromMap(new IdentityHashMap<>());
+  private List<Read> reads;
 
-  HostData(Map<Scalar, Place> loads, Set<Inputs.Input> written, Object[] values) {
+  HostData(Map<Scalar, Place> loads, Set<Input> written, Object[] values, boolean hasReals) {
     this.loads = loads;
+    this.written = written;
     this.values = values;
+    this.hasReals = hasReals;
+    reads = hasReals ? null : new ArrayList<>();
     written.forEach(input -> addRows(values[input.number]));
   }
 
@@ -31,21 +49,45 @@ final class HostData {
     }
   }
 
+  /** Returns all that the answers so far rest on, or null if they rest on more than that. */
+  Read[] reads() {
+    return reads == null ? null : reads.toArray(Read[]::new);
+  }
+
+  /** Returns where a value is loaded from, or null. */
+  Place placeOf(Scalar load) {
+    return loads.get(load);
+  }
+
   /** Returns what a load gives, or null. The function evaluates its indices, or gives null. */
-  Long read(Scalar load, Function<List<Scalar>, List<Long>> evaluate) {
+  Number read(Scalar load, Function<List<Scalar>, List<Long>> evaluate) {
     Place place = loads.get(load);
-    List<Long> indices = place == null ? null : evaluate.apply(place.path());
-    if (indices == null) {
+    boolean isKnown = place != null && (place.isRow() || !written.contains(place.array()));
+    List<Long> path = isKnown ? evaluate.apply(place.path()) : null;
+    if (path == null) {
       return null;
     }
-    Object parent =
-        Place.find(values[place.array().number], indices.subList(0, indices.size() - 1));
-    Object found = Place.find(parent, List.of(indices.getLast()));
-    if (found != null && place.isRow()) {
-      return (long) Array.getLength(found);
+    var indices = new long[path.size()];
+    for (int i = 0; i < indices.length; i++) {
+      indices[i] = path.get(i);
     }
-    return found == null || changing.contains(parent)
-        ? null
-        : (Long) load.type.wrap(Program.number(found).longValue());
+    if (!place.isRow() && changing.contains(find(place, values, indices, indices.length - 1))) {
+      reads = null;
+      return null;
+    }
+    Object found = find(place, values, indices, indices.length);
+    if (reads != null) {
+      reads.add(new Read(place, indices, found));
+    }
+    return found == null ? null : Program.number(found);
+  }
+
+  /** Follows the first few indices, and returns a row's length if that is what the place means. */
+  private static Object find(Place place, Object[] values, long[] indices, int count) {
+    Object found = values[place.array().number];
+    for (int i = 0; i < count; i++) {
+      found = Place.element(found, indices[i]);
+    }
+    return found != null && place.isRow() ? (Object) Array.getLength(found) : found;
   }
 }

@@ -120,7 +120,7 @@ final class Loop {
 
   private Exits writeFor(State entry, IncrementInstruction increment, Scalar end) {
     Scalar first = (Scalar) entry.locals.get(increment.slot());
-    ir.open(ir.compare("slt", first, end), true);
+    ir.open(null, true);
     Block inside = header.successors.get(1);
     Exits exits =
         settle(entry, state -> method.resume(method.jump(header, inside, state), header.children));
@@ -143,8 +143,24 @@ final class Loop {
                 carried.isEmpty() ? "" : state,
                 body.text,
                 Emitter.typed(next)));
+    Map<Scalar, Scalar> following = paired(next);
+    following.put(
+        counter, implied("arith.addi", Type.I32, counter, ir.constant(increment.constant())));
+    body.condition = implied("arith.cmpi slt,", Type.I1, counter, end);
+    body.turns = new Turns(following, body.condition);
     State after = in.joins.join(start, null, (x, _) -> results.getOrDefault(x, x));
     return method.jump(header, header.successors.getFirst(), after);
+  }
+
+  /** Describes an operation that {@code scf.for} does by itself. */
+  private Scalar implied(String operation, Type type, Scalar... operands) {
+    return new Scalar(null, type, operation, List.of(operands), 0, body, -1);
+  }
+
+  private Map<Scalar, Scalar> paired(List<Scalar> values) {
+    var pairs = new LinkedHashMap<Scalar, Scalar>();
+    carried.forEach(x -> pairs.put(x, values.get(pairs.size())));
+    return pairs;
   }
 
   private Exits writeWhile(State entry) {
@@ -154,6 +170,7 @@ final class Loop {
     Scalar again = exits.guard(ir, header);
     Exits rest = exits.without(header);
     List<Scalar> passed = valuesIn(back);
+    body.turns = new Turns(paired(passed), again);
     ir.close();
 
     var results = new ArrayList<Scalar>();

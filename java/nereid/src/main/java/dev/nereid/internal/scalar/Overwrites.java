@@ -21,53 +21,89 @@ final class Overwrites {
   /** One element's write. */
   private record Write(Sample element, Access access) {}
 
-  /** Throws if two elements meet in one store. */
-  static void checkOne(Access store, List<Sample> elements) {
+  /**
+   * Throws if two elements meet in one store, unless they may agree. Tells whether any met.
+   *
+   * @param mustAgree whether those that meet in their first turns must be sure to agree
+   */
+  static boolean checkOne(Access store, List<Sample> elements, boolean mustAgree) {
     Map<List<Long>, Sample> writers = new HashMap<>();
-    for (Sample writer : elements) {
-      List<Long> place = writer.reaches(store, false) ? writer.place(store) : null;
-      Sample other = place == null ? null : writers.putIfAbsent(place, writer);
-      if (other != null && !writer.computesAs(other, store.stored(), new HashSet<>())) {
-        throw refusal(new Write(other, store), new Write(writer, store));
+    boolean met = false;
+    for (Sample element : elements) {
+      Map<List<Long>, Sample> own = new LinkedHashMap<>();
+      for (Sample turn : element.turns(store.region())) {
+        List<Long> place = turn.reaches(store, false) ? turn.place(store) : null;
+        if (place != null) {
+          own.putIfAbsent(place, turn);
+        }
+      }
+      for (Map.Entry<List<Long>, Sample> entry : own.entrySet()) {
+        Sample writer = entry.getValue();
+        Sample other = writers.putIfAbsent(entry.getKey(), writer);
+        if (other == null) {
+          continue;
+        }
+        met = true;
+        if (mustAgree && writer.isFirstTurn() && other.isFirstTurn()
+            ? !writer.computesAs(other, store.stored(), new HashSet<>())
+            : writer.differsFrom(store.stored(), other, store.stored())) {
+          throw refusal(new Write(other, store), new Write(writer, store));
+        }
       }
     }
+    return met;
   }
 
   /**
-   * Throws if two elements meet in different writes.
+   * Throws if two elements meet in different writes, unless they may agree. Tells whether any met.
    *
    * @param start how many elements into their common memory each array starts
    */
-  static void checkAll(List<Access> accesses, List<Sample> elements, ToLongFunction<Input> start) {
+  static boolean checkAll(
+      List<Access> accesses, List<Sample> elements, ToLongFunction<Input> start) {
     Map<List<Long>, List<Write>> earlier = new HashMap<>();
+    boolean met = false;
     for (Sample element : elements) {
       // Only an element's last store to a place can be what the place holds in the end.
       Map<List<Long>, Write> stores = new LinkedHashMap<>();
       Map<List<Long>, Write> atomics = new LinkedHashMap<>();
       for (Access access : accesses) {
-        if (element.reaches(access, true) && element.place(access) != null) {
-          List<Long> place = new ArrayList<>(element.place(access));
-          place.set(0, place.getFirst() + start.applyAsLong(access.array()));
-          if (element.reaches(access, false)) {
-            (access.kind() == Kind.STORE ? stores : atomics).put(place, new Write(element, access));
-          } else if (access.kind() == Kind.STORE) {
-            stores.remove(place);
+        for (Sample turn : element.turns(access.region())) {
+          if (turn.mayReach(access) && turn.place(access) != null) {
+            List<Long> place = new ArrayList<>(turn.place(access));
+            place.set(0, place.getFirst() + start.applyAsLong(access.array()));
+            if (turn.reaches(access, false)) {
+              (access.kind() == Kind.STORE ? stores : atomics).put(place, new Write(turn, access));
+            } else if (access.kind() == Kind.STORE) {
+              stores.remove(place);
+            }
           }
         }
       }
-      stores.forEach((place, write) -> add(earlier, place, write));
-      atomics.forEach((place, write) -> add(earlier, place, write));
+      for (Map<List<Long>, Write> writes : List.of(stores, atomics)) {
+        for (Map.Entry<List<Long>, Write> entry : writes.entrySet()) {
+          met |=
+              add(
+                  earlier.computeIfAbsent(entry.getKey(), _ -> new ArrayList<>()),
+                  entry.getValue());
+        }
+      }
     }
+    return met;
   }
 
-  private static void add(Map<List<Long>, List<Write>> earlier, List<Long> place, Write write) {
-    List<Write> others = earlier.computeIfAbsent(place, _ -> new ArrayList<>());
+  private static boolean add(List<Write> others, Write write) {
+    boolean met = false;
     for (Write other : others) {
-      if (other.element != write.element && other.access != write.access && clash(other, write)) {
-        throw refusal(other, write);
+      if (!other.element.isSameElement(write.element) && other.access != write.access) {
+        met = true;
+        if (clash(other, write)) {
+          throw refusal(other, write);
+        }
       }
     }
     others.add(write);
+    return met;
   }
 
   private static boolean clash(Write a, Write b) {

@@ -10,10 +10,19 @@ record Place(Input array, List<Scalar> path, boolean isRow) {
   static Object find(Object array, List<Long> indices) {
     Object found = array;
     for (long index : indices) {
-      boolean isArray = found != null && found.getClass().isArray();
-      boolean isThere = isArray && index >= 0 && index < Array.getLength(found);
-      found = isThere ? Array.get(found, (int) index) : null;
+      found = element(found, index);
     }
     return found;
+  }
+
+  /** Does the same for one index. Reflection is slow, so the usual types do without it. */
+  static Object element(Object array, long index) {
+    boolean isArray = array != null && array.getClass().isArray();
+    if (!isArray || index < 0 || index >= Array.getLength(array)) {
+      return null;
+    } else if (array instanceof int[] numbers) {
+      return numbers[(int) index];
+    }
+    return array instanceof Object[] rows ? rows[(int) index] : Array.get(array, (int) index);
   }
 }

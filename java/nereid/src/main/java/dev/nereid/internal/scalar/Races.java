@@ -4,9 +4,11 @@ import dev.nereid.Buffer;
 import dev.nereid.CompileException;
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.scalar.Access.Kind;
+import dev.nereid.internal.scalar.HostData.Read;
 import dev.nereid.internal.scalar.Inputs.Input;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,13 +19,15 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Refuses the races that a sequential loop invites. Before a launch, it works out the indices that
- * a few elements use, and looks for one that reads or overwrites what another writes. Finding none
- * proves nothing, but a body that is right for these arguments is not refused on a guess.
+ * a few elements use in a few turns of their loops, and looks for one that reads or overwrites what
+ * another writes. Finding none proves nothing, but a body that is right for these arguments is not
+ * refused on a guess.
  */
 final class Races {
   private static final int MAX_SAMPLES = 24;
@@ -39,22 +43,58 @@ final class Races {
           "arith.extsi",
           "arith.trunci");
 
-  /** A store, and a load that may be of the same array or else the store itself. */
-  private record Pair(Access store, Access load, boolean isUpdate) {}
+  /**
+   * A store, and a load that may be of the same array or else the store itself.
+   *
+   * @param idle null for an update and for a store by itself
+   */
+  private record Pair(Access store, Access load, boolean isUpdate, IdleWriters idle) {}
+
+  /** A race unless the data leaves the writer idle, and all of its slice. */
+  private record Suspect(Pair pair, long[] writer, long[] reader, List<Long> place) {}
+
+  /** A search that found no race, with the values of the inputs that it depended on. */
+  private record Verdict(
+      Range range, Shift shift, int[] inputs, Object[] numbers, List<Suspect> suspects) {
+    boolean fits(Range other, Shift now, Object[] values) {
+      for (int i = 0; i < inputs.length; i++) {
+        if (!numbers[i].equals(values[inputs[i]])) {
+          return false;
+        }
+      }
+      return range.equals(other) && shift.equals(now);
+    }
+  }
+
+  /** The data with which the updates were found apart, for the numbers of a verdict. */
+  private record Evidence(Verdict verdict, Read[] reads) {
+    boolean fits(Verdict now, Object[] values) {
+      if (now != verdict || reads == null) {
+        return false;
+      }
+      for (Read read : reads) {
+        if (!read.isCurrent(values)) {
+          return false;
+        }
+      }
+      return true;
+    }
+  }
 
   /** The bytes from the start of a written array to that of a read one, and of their elements. */
   private record Shift(long bytes, int written, int read) {
     static final Shift NONE = new Shift(0, 1, 1);
 
-    /** Tells whether two places share a byte. Only the first index can be shifted. */
-    boolean meet(List<Long> store, List<Long> load) {
-      if (load == null || load.size() != store.size()) {
-        return false;
+    /** Returns the read array's places that share a byte with a store. Only one index shifts. */
+    List<List<Long>> under(List<Long> store) {
+      long start = store.getFirst() * written - bytes;
+      long count = Math.ceilDiv(Math.floorMod(start, read) + written, read);
+      var places = new ArrayList<List<Long>>();
+      for (int i = 0; i < count; i++) {
+        places.add(new ArrayList<>(store));
+        places.getLast().set(0, Math.floorDiv(start, read) + i);
       }
-      long gap = bytes + load.getFirst() * read - store.getFirst() * written;
-      return -read < gap
-          && gap < written
-          && store.subList(1, store.size()).equals(load.subList(1, load.size()));
+      return places;
     }
   }
 
@@ -70,7 +110,8 @@ final class Races {
 
     final int written;
     final int read;
-    volatile List<Object> passed;
+    volatile Verdict passed;
+    volatile Evidence evidence;
 
     Group(List<Input> both) {
       written = both.getFirst().number;
@@ -78,20 +119,34 @@ final class Races {
     }
   }
 
+  private final int rank;
   private final Group[] groups;
   private final Map<Scalar, Place> loads;
-  private final Relaxations relaxations;
   private final Set<Input> written;
+
+  /** The arrays in which an element may see another's write without being refused. */
+  private final Set<Input> shared;
+
   private final Set<Scalar> leaves = new LinkedHashSet<>();
+
+  /** The inputs that decide places, and those with the ones that decide the stored values. */
+  private final int[] placing;
+
+  private final int[] storing;
 
   Races(Translator body, int rank) {
     List<Access> accesses = body.accesses;
+    this.rank = rank;
     loads = body.loads;
-    relaxations = new Relaxations(loads);
     written = body.written;
     var seen = new HashSet<Scalar>();
     var found = new LinkedHashMap<List<Input>, Group>();
     List<Access> writes = accesses.stream().filter(x -> x.kind() != Kind.LOAD).toList();
+    shared =
+        writes.stream()
+            .filter(x -> x.kind() == Kind.ATOMIC || isUniform(x.stored()) && mayStay(x, rank))
+            .map(Access::array)
+            .collect(Collectors.toSet());
     for (Access store : accesses.stream().filter(x -> x.kind() == Kind.STORE).toList()) {
       for (Access other : writes) {
         if (mayMeet(store, other, rank)) {
@@ -102,7 +157,7 @@ final class Races {
           Group group = found.computeIfAbsent(both, Group::new);
           if (group.writes.isEmpty()) {
             group.writes = writes.stream().filter(x -> both.contains(x.array())).toList();
-            group.writes.forEach(write -> collect(write, seen));
+            group.writes.forEach(write -> write.addSources(seen, true));
           }
         }
       }
@@ -111,29 +166,25 @@ final class Races {
           continue;
         }
         boolean isUpdate = numbers(store).equals(numbers(load));
-        boolean isOwn =
-            store.indices().stream()
-                    .filter(x -> x.operation.equals(Scalar.INDEX))
-                    .distinct()
-                    .count()
-                == rank;
         // Elements that all store the same value do not mind which comes first.
-        if (!isUpdate || (!isOwn || mayBeShifted(store, load)) && !isUniform(store.stored())) {
+        if (!isUpdate
+            || (!isOwn(store) || mayBeShifted(store, load)) && !isUniform(store.stored())) {
           Group group = found.computeIfAbsent(List.of(store.array(), load.array()), Group::new);
-          group.pairs.add(new Pair(store, load, isUpdate));
+          IdleWriters idle = isUpdate ? null : new IdleWriters(store, load, writes, rank);
+          group.pairs.add(new Pair(store, load, isUpdate, idle));
           if (isUpdate && isPlacedByHostData(store)) {
             group.updatesByData.add(store);
           }
-          collect(store, seen);
-          collect(load, seen);
+          store.addSources(seen, true);
+          load.addSources(seen, true);
         }
       }
-      if (mayOverwriteItself(store, rank)) {
+      if (mayOverwriteItself(store)) {
         found
             .computeIfAbsent(List.of(store.array(), store.array()), Group::new)
             .pairs
-            .add(new Pair(store, store, false));
-        collect(store, seen);
+            .add(new Pair(store, store, false, null));
+        store.addSources(seen, true);
       }
     }
     groups = found.values().toArray(Group[]::new);
@@ -143,6 +194,16 @@ final class Races {
         leaves.add(x);
       }
     }
+    placing = parameters(leaves);
+    writes.stream().filter(x -> x.kind() == Kind.STORE).forEach(x -> x.stored().addSources(seen));
+    storing = parameters(seen);
+  }
+
+  private static int[] parameters(Set<Scalar> all) {
+    return all.stream()
+        .filter(x -> x.operation.equals(Scalar.PARAMETER))
+        .mapToInt(x -> (int) x.payload)
+        .toArray();
   }
 
   private boolean isPlacedByHostData(Access access) {
@@ -172,15 +233,6 @@ final class Races {
     return Scalar.numbers(access.indices());
   }
 
-  private static void collect(Access access, Set<Scalar> seen) {
-    access.indices().forEach(x -> x.addSources(seen));
-    for (Emitter.Region at = access.region(); at != null; at = at.parent) {
-      if (at.condition != null) {
-        at.condition.addSources(seen);
-      }
-    }
-  }
-
   private static boolean isUniform(Scalar x) {
     return x.addSources(new HashSet<>()).stream()
         .map(part -> part.operation)
@@ -190,9 +242,25 @@ final class Races {
                     || Set.of(Scalar.INDEX, Scalar.CARRIED, Scalar.UNKNOWN).contains(operation));
   }
 
-  /** Sampling costs a launch time, so it is kept for a store that some axis may not move. */
-  private static boolean mayOverwriteItself(Access store, int rank) {
-    return !isUniform(store.stored()) && mayStay(store, rank);
+  /** Sampling costs a launch time, so it is kept for a store that may stay, or move in a loop. */
+  private boolean mayOverwriteItself(Access store) {
+    return !isUniform(store.stored()) && (mayStay(store, rank) || movesInLoop(store));
+  }
+
+  private boolean movesInLoop(Access access) {
+    return !isOwn(access)
+        && access.indices().stream()
+            .flatMap(index -> index.addSources(new HashSet<>()).stream())
+            .anyMatch(x -> x.operation.equals(Scalar.CARRIED));
+  }
+
+  /** Tells whether each of the element's indices is one of the access's, as in {@code a[i][k]}. */
+  private boolean isOwn(Access access) {
+    return access.indices().stream()
+            .filter(x -> x.operation.equals(Scalar.INDEX))
+            .distinct()
+            .count()
+        == rank;
   }
 
   /**
@@ -224,23 +292,44 @@ final class Races {
       if (shift == null) {
         continue;
       }
-      var numbers = new ArrayList<Object>(List.of(range, shift));
-      leaves.forEach(leaf -> numbers.add(Sample.valueOf(leaf, values)));
-      if (!numbers.equals(group.passed)) {
-        List<Sample> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
-        group.pairs.forEach(pair -> check(pair, elements, shift));
-        if (shift.written == shift.read) {
-          long distance = shift.bytes / shift.written;
-          Overwrites.checkAll(group.writes, elements, x -> x.number == group.read ? distance : 0);
-        }
-        group.passed = numbers;
+      Verdict verdict = group.passed;
+      if (verdict == null || !verdict.fits(range, shift, values)) {
+        verdict = search(group, values, range, shift);
+        group.passed = verdict;
       }
-      if (shift.bytes == 0) {
-        for (Access update : group.updatesByData) {
-          checkWithData(update, values, range);
-        }
+      for (Suspect suspect : verdict.suspects) {
+        checkIdle(suspect, values, range);
+      }
+      Evidence evidence = group.evidence;
+      if (shift.bytes == 0
+          && !group.updatesByData.isEmpty()
+          && (evidence == null || !evidence.fits(verdict, values))) {
+        var data = new HostData(loads, written, values, false);
+        group.updatesByData.forEach(update -> checkWithData(update, values, range, data));
+        group.evidence = new Evidence(verdict, data.reads());
       }
     }
+  }
+
+  private Verdict search(Group group, Object[] values, Range range, Shift shift) {
+    List<Sample> elements = sample(values, range, Math.abs(shift.bytes / shift.written));
+    var suspects = new ArrayList<Suspect>();
+    boolean storesMeet = false;
+    for (Pair pair : group.pairs) {
+      if (pair.load == pair.store) {
+        storesMeet |= Overwrites.checkOne(pair.store, elements, mayStay(pair.store, rank));
+      } else if (check(pair, elements, shift) instanceof Suspect suspect) {
+        suspects.add(suspect);
+      }
+    }
+    if (shift.written == shift.read) {
+      long distance = shift.bytes / shift.written;
+      storesMeet |=
+          Overwrites.checkAll(group.writes, elements, x -> x.number == group.read ? distance : 0);
+    }
+    int[] inputs = storesMeet ? storing : placing;
+    Object[] numbers = Arrays.stream(inputs).mapToObj(x -> values[x]).toArray();
+    return new Verdict(range, shift, inputs, numbers, suspects);
   }
 
   /** Returns how two arrays overlap, or null if they do not. */
@@ -287,46 +376,107 @@ final class Races {
         .toList();
   }
 
-  private void check(Pair pair, List<Sample> elements, Shift shift) {
-    if (pair.load == pair.store) {
-      Overwrites.checkOne(pair.store, elements);
-      return;
+  /**
+   * Throws if a load meets another element's store, or returns the meeting if data may excuse it.
+   */
+  private Suspect check(Pair pair, List<Sample> elements, Shift shift) {
+    if (pair.isUpdate) {
+      checkUnknownPlaces(pair, elements, shift);
     }
-    int[] apart =
-        IntStream.range(0, elements.getFirst().indices.length)
-            .filter(axis -> moves(pair.store, axis, true))
-            .toArray();
-    boolean relaxes = !pair.isUpdate && shift.bytes == 0 && relaxations.includes(pair.store);
-    List<Sample> readers = elements.stream().filter(x -> x.reaches(pair.load, true)).toList();
-    List<List<Long>> read = readers.stream().map(x -> x.place(pair.load)).toList();
-    for (Sample writer : elements.stream().filter(x -> x.reaches(pair.store, true)).toList()) {
+    Map<List<Long>, List<Sample>> readers = new HashMap<>();
+    for (Sample reader : reaching(pair.load, elements)) {
+      readers.computeIfAbsent(reader.place(pair.load), _ -> new ArrayList<>()).add(reader);
+    }
+    Sample first = null;
+    Suspect suspect = null;
+    for (Sample writer : reaching(pair.store, elements)) {
       List<Long> place = writer.place(pair.store);
-      boolean isPivot = relaxes && place != null && place.equals(writer.place(pair.load));
-      for (int i = 0; i < readers.size(); i++) {
-        Sample reader = readers.get(i);
-        if (reader != writer
-            && (!isPivot || place.equals(reader.place(pair.store)))
-            && (place == null
-                ? pair.isUpdate && writer.agreesOn(apart, reader)
-                : shift.meet(place, read.get(i)))) {
-          throw refusal(pair.store, pair.isUpdate && shift.bytes == 0, writer, reader, place);
+      Sample reader = otherReader(writer, shift.under(place), readers);
+      if (reader == null) {
+        continue;
+      } else if (first == null) {
+        first = writer;
+        suspect = new Suspect(pair, writer.indices, reader.indices, place);
+      }
+      if (pair.isUpdate || shift.bytes != 0 || !pair.idle.covers(first, writer)) {
+        throw refusal(pair.store, pair.isUpdate && shift.bytes == 0, writer, reader, place);
+      }
+    }
+    return suspect;
+  }
+
+  /** Returns the turns that may come to an access, at a known place. */
+  private static List<Sample> reaching(Access access, List<Sample> elements) {
+    var found = new ArrayList<Sample>();
+    for (Sample element : elements) {
+      for (Sample turn : element.turns(access.region())) {
+        if (turn.reaches(access, true) && turn.place(access) != null) {
+          found.add(turn);
         }
       }
+    }
+    return found;
+  }
+
+  private static Sample otherReader(
+      Sample writer, List<List<Long>> places, Map<List<Long>, List<Sample>> readers) {
+    for (List<Long> place : places) {
+      for (Sample reader : readers.getOrDefault(place, List.of())) {
+        if (!reader.isSameElement(writer)) {
+          return reader;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** Refuses an update at a place that data decides, unless the elements' own indices part them. */
+  private void checkUnknownPlaces(Pair update, List<Sample> elements, Shift shift) {
+    int[] apart =
+        IntStream.range(0, rank).filter(axis -> moves(update.store, axis, true)).toArray();
+    for (Sample writer : elements) {
+      if (writer.place(update.store) != null || !writer.reaches(update.store, true)) {
+        continue;
+      }
+      for (Sample reader : elements) {
+        if (reader != writer
+            && writer.agreesOn(apart, reader)
+            && reader.reaches(update.load, true)) {
+          throw refusal(update.store, shift.bytes == 0, writer, reader, null);
+        }
+      }
+    }
+  }
+
+  private void checkIdle(Suspect suspect, Object[] values, Range range) {
+    var data = new HostData(loads, shared, values, true);
+    long[] busy = suspect.pair.idle.findBusy(suspect.writer, range, values, data);
+    if (busy != null) {
+      String problem =
+          ("a race: element %s reads %s, which element %s writes at the same time; write to another"
+               + " array, or skip element %s with an if on the index if it should change nothing")
+              .formatted(
+                  Range.describe(suspect.reader),
+                  suspect.pair.store.describe(suspect.place),
+                  Range.describe(suspect.writer),
+                  Range.describe(busy));
+      throw new CompileException(suspect.pair.store.location().describe(problem));
     }
   }
 
   /**
    * Only the data can tell {@code sums[label[i] * d + k] += …} from {@code y[start[i] + k] += …}.
    */
-  private void checkWithData(Access update, Object[] values, Range range) {
-    var data = new HostData(loads, written, values);
+  private static void checkWithData(Access update, Object[] values, Range range, HostData data) {
     Map<List<Long>, Sample> writers = new HashMap<>();
     for (long position = 0; position < Math.min(range.count(), SAMPLES_WITH_DATA); position++) {
-      var writer = new Sample(range.indices(position), values, data);
-      List<Long> place = writer.reaches(update, false) ? writer.place(update) : null;
-      Sample other = place == null ? null : writers.putIfAbsent(place, writer);
-      if (other != null) {
-        throw refusal(update, true, other, writer, place);
+      for (Sample writer :
+          new Sample(range.indices(position), values, data).turns(update.region())) {
+        List<Long> place = writer.reaches(update, false) ? writer.place(update) : null;
+        Sample other = place == null ? null : writers.putIfAbsent(place, writer);
+        if (other != null && !other.isSameElement(writer)) {
+          throw refusal(update, true, other, writer, place);
+        }
       }
     }
   }

@@ -1,24 +1,133 @@
 package dev.nereid.internal.scalar;
 
+import dev.nereid.internal.scalar.Emitter.Region;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 
-/** What one element does in the first turn of each loop, as far as no unknown data decides. */
+/**
+ * What one element does in one turn of each loop, as far as no unknown data decides. A new sample
+ * is in the first turn of every loop.
+ */
 final class Sample {
+  private static final int EARLY_TURNS = 3;
+
+  /** An access that has this many turns from its outer loops gets none from the inner ones. */
+  private static final int ENOUGH_TURNS = 32;
+
+  private static final int LONGEST_PROOF = 1 << 20;
+
   final long[] indices;
   private final Object[] values;
   private final HostData data;
   private final Map<Scalar, Long> known = new HashMap<>();
   private final Map<Scalar, Double> reals = new HashMap<>();
+  private final Map<Region, List<Sample>> turns = new HashMap<>();
+
+  /** The innermost loop that is past its first turn, and the sample round it; or both null. */
+  private final Region loop;
+
+  private final Sample outer;
+
+  /** Whether skipping turns has lost a value that no data decides. */
+  private boolean isVague;
 
   Sample(long[] indices, Object[] values, HostData data) {
     this.data = data;
     this.indices = indices;
     this.values = values;
+    loop = null;
+    outer = null;
+  }
+
+  private Sample(Sample outer, Region loop) {
+    data = outer.data;
+    indices = outer.indices;
+    values = outer.values;
+    isVague = outer.isVague;
+    this.loop = loop;
+    this.outer = outer;
+  }
+
+  boolean isFirstTurn() {
+    return loop == null;
+  }
+
+  boolean isSameElement(Sample other) {
+    return indices == other.indices;
+  }
+
+  /** Returns the first few turns of the loops round a region and their last, if sure to come. */
+  List<Sample> turns(Region region) {
+    if (region == null) {
+      return List.of(this);
+    } else if (region.turns == null) {
+      return turns(region.parent);
+    } else if (!turns.containsKey(region)) {
+      List<Sample> around = turns(region.parent);
+      var found = new ArrayList<Sample>();
+      for (Sample first : around) {
+        found.add(first);
+        if (around.size() < ENOUGH_TURNS) {
+          first.addLaterTurns(region, found);
+        }
+      }
+      turns.put(region, found);
+    }
+    return turns.get(region);
+  }
+
+  private void addLaterTurns(Region body, List<Sample> found) {
+    Sample turn = this;
+    for (int count = 1; count < EARLY_TURNS; count++) {
+      if (!Objects.equals(turn.evaluate(body.turns.again), 1L)) {
+        return;
+      }
+      turn = after(turn, body);
+      found.add(turn);
+    }
+    Map<Scalar, Long> counters = body.turns.last(turn::evaluate);
+    if (counters != null) {
+      var last = new Sample(this, body);
+      for (Scalar x : body.turns.next.keySet()) {
+        last.known.put(x, counters.get(x));
+        last.isVague |= !counters.containsKey(x) && turn.evaluate(x) != null;
+      }
+      found.add(last);
+    }
+  }
+
+  /** Returns the turn after one of a loop that this sample has started. */
+  private Sample after(Sample turn, Region body) {
+    var following = new Sample(this, body);
+    body.turns.next.forEach((x, value) -> following.known.put(x, turn.evaluate(value)));
+    return following;
+  }
+
+  /** Tells whether all turns of the loops round a region are known, and pass a test. */
+  boolean inEveryTurn(Region region, Predicate<Sample> test) {
+    if (region == null) {
+      return test.test(this);
+    }
+    return inEveryTurn(
+        region.parent, region.turns == null ? test : first -> first.throughLoop(region, test));
+  }
+
+  private boolean throughLoop(Region body, Predicate<Sample> test) {
+    Sample turn = this;
+    for (int count = 0; count < LONGEST_PROOF && test.test(turn); count++) {
+      Long again = turn.evaluate(body.turns.again);
+      if (again == null || again == 0) {
+        return again != null;
+      }
+      turn = after(turn, body);
+    }
+    return false;
   }
 
   /** Returns the integer that a constant or a parameter is. */
@@ -69,7 +178,7 @@ final class Sample {
   /** Adds the known places that a value is loaded from, or returns false if a loop hides some. */
   private boolean addReads(Scalar x, Set<Object> places, Set<Scalar> seen) {
     if (x.operation.equals(Scalar.UNKNOWN) || x.operation.equals(Scalar.CARRIED)) {
-      return false;
+      return evaluate(x) != null;
     } else if (!seen.add(x)) {
       return true;
     } else if (chosen(x) != null) {
@@ -85,8 +194,23 @@ final class Sample {
     return true;
   }
 
+  /** Tells whether two values of one type are known, and have the same bits. */
+  boolean areSame(Scalar a, Scalar b) {
+    Object first = a.type.isFloat() ? real(a) : (Object) evaluate(a);
+    return first != null && first.equals(b.type.isFloat() ? real(b) : (Object) evaluate(b));
+  }
+
+  boolean isLoadedFrom(Scalar x, Access access) {
+    Place source = data.placeOf(x);
+    return source != null
+        && !source.isRow()
+        && values[source.array().number] == values[access.array().number]
+        && place(access) != null
+        && place(access).equals(evaluate(source.path()));
+  }
+
   /** Returns what a select gives, or null if that is unknown or the value is no select. */
-  private Scalar chosen(Scalar x) {
+  Scalar chosen(Scalar x) {
     Long condition = x.operation.equals(Scalar.SELECT) ? evaluate(x.operands.getFirst()) : null;
     return condition == null ? null : x.operands.get(condition == 1 ? 1 : 2);
   }
@@ -112,7 +236,13 @@ final class Sample {
       return real(chosen(x));
     } else if (x.operation.equals("arith.sitofp")) {
       Long whole = evaluate(x.operands.getFirst());
-      return whole == null ? null : (Double) whole.doubleValue();
+      return whole == null
+          ? null
+          : (Double) (x.type == Type.F32 ? whole.floatValue() : whole.doubleValue());
+    } else if (x.operation.startsWith("load")) {
+      return data.hasReals && data.read(x, this::evaluate) instanceof Number found
+          ? (Double) found.doubleValue()
+          : null;
     } else if (x.operands.isEmpty() || !x.operands.getFirst().type.isFloat()) {
       return null;
     }
@@ -123,7 +253,16 @@ final class Sample {
 
   /** Tells whether it comes to an access, or gives {@code ifUnknown} where data decides. */
   boolean reaches(Access access, boolean ifUnknown) {
-    for (Emitter.Region at = access.region(); at != null; at = at.parent) {
+    return passes(access.region(), ifUnknown && !isVague);
+  }
+
+  /** Returns false only if it is sure not to come to an access. */
+  boolean mayReach(Access access) {
+    return passes(access.region(), true);
+  }
+
+  private boolean passes(Region region, boolean ifUnknown) {
+    for (Region at = region; at != null; at = at.parent) {
       Long condition = at.condition == null ? null : evaluate(at.condition);
       if (condition == null ? at.condition != null && !ifUnknown : condition == 1 != at.holds) {
         return false;
@@ -138,15 +277,31 @@ final class Sample {
   }
 
   private List<Long> evaluate(List<Scalar> all) {
-    List<Long> numbers = all.stream().map(this::evaluate).toList();
-    return numbers.contains(null) ? null : numbers;
+    var numbers = new ArrayList<Long>(all.size());
+    for (Scalar x : all) {
+      Long number = evaluate(x);
+      if (number == null) {
+        return null;
+      }
+      numbers.add(number);
+    }
+    return numbers;
   }
 
   private Long evaluate(Scalar x) {
-    if (!known.containsKey(x)) {
-      known.put(x, x.type.isFloat() ? null : compute(x));
+    if (x.type.isFloat()) {
+      return null;
+    } else if (x.region == null) {
+      return compute(x);
+    } else if (loop != null && !loop.contains(x.region)) {
+      return outer.evaluate(x);
     }
-    return known.get(x);
+    Long value = known.get(x);
+    if (value == null && !known.containsKey(x)) {
+      value = compute(x);
+      known.put(x, value);
+    }
+    return value;
   }
 
   private Long compute(Scalar x) {
@@ -157,7 +312,12 @@ final class Sample {
     } else if (x.operation.equals(Scalar.WANTED)) {
       return 1L;
     } else if (x.operation.startsWith("load")) {
-      return data.read(x, this::evaluate);
+      Number found = data.read(x, this::evaluate);
+      return found == null ? null : (Long) x.type.wrap(found.longValue());
+    } else if (data.hasReals && x.operation.startsWith("arith.cmpf")) {
+      Double a = real(x.operands.getFirst());
+      Double b = real(x.operands.getLast());
+      return a == null || b == null ? null : Folding.compareReals(x.operation, a, b);
     }
     Long first = x.operands.isEmpty() ? null : evaluate(x.operands.getFirst());
     if (first == null && x.operation.equals(Scalar.SELECT)) {
