@@ -147,6 +147,33 @@ class GradientsTest {
   }
 
   @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void layerNormIgnoresALevelThatTheRowShares(Device device) {
+    var numbers = new Numbers(device);
+    int n = 70;
+    double[] x = numbers.next(n);
+    double[] dy = numbers.next(n);
+    double[] gain = numbers.next(n);
+    DeviceArray raised = numbers.floats(each(n, i -> x[i] + 100_000), 1, n);
+    DeviceArray dx = numbers.floats(dy, 1, n);
+    DeviceArray dGain = numbers.result(n);
+    Gradients.on(device)
+        .layerNorm(raised, numbers.floats(gain, n), dx, dx, dGain, numbers.result(n), 0.5f);
+    Supplier<double[]> forward = () -> norm(x, gain, new double[n], true, 0.5);
+    assertClose(differences(gain, dy, forward), read(dGain), 1e-5, 1e-5);
+    assertClose(differences(x, dy, forward), read(dx), 1e-5, 1e-5);
+  }
+
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void reluPassesNothingBackWhereItIsOff(Device device) {
+    var numbers = new Numbers(device);
+    double huge = Double.POSITIVE_INFINITY;
+    DeviceArray x = numbers.floats(new double[] {-1, 0, -huge, 2, huge}, 5);
+    DeviceArray dx = numbers.floats(new double[] {huge, -huge, Double.NaN, -huge, 3}, 5);
+    Gradients.on(device).activation(Activation.RELU, x, dx, dx);
+    assertArrayEquals(new float[] {0, 0, 0, Float.NEGATIVE_INFINITY, 3}, read(dx));
+  }
+
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
   void rotary(Device device) {
     var numbers = new Numbers(device);
     int[] positions = {0, 7, 131_000};

@@ -106,6 +106,41 @@ class RowsTest {
     }
   }
 
+  @OnDevices
+  void layerNormKeepsSmallDifferencesOfLargeValues(Device device) {
+    for (int[] shape : SHAPES) {
+      int n = shape[1];
+      Sample x = Sample.of(random, float.class, 2, n);
+      Sample y = Sample.of(random, float.class, 2, n);
+      Sample gain = Sample.of(random, float.class, 1, n);
+      Sample bias = Sample.of(random, float.class, 1, n);
+      for (float level : new float[] {100_000.7f, -3.3e9f, 7.7e30f}) {
+        for (int i = 0; i < n; i++) {
+          x.set(i, level);
+          x.set(n + i, 100_000.7f + (float) random.nextGaussian());
+        }
+        Kernels.on(device).layerNorm(x.matrix(), gain.matrix(), bias.matrix(), y.matrix(), 0.1f);
+        y.assertHolds(
+            byRow(x, row -> normalised(row, Arrays.stream(row).sum() / n, gain, bias.values())),
+            1e-5,
+            0);
+      }
+    }
+  }
+
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void layerNormOfEqualHalvesIsTheBias(Device device) {
+    for (int n : new int[] {77, 8191, 16_383}) {
+      Sample x = Sample.of(random, Float16.class, 1, n);
+      Sample y = Sample.of(random, float.class, 1, n);
+      Sample gain = Sample.of(random, float.class, 1, n);
+      Sample bias = Sample.of(random, float.class, 1, n);
+      IntStream.range(0, n).forEach(i -> x.set(i, 65_504));
+      Kernels.on(device).layerNorm(x.matrix(), gain.matrix(), bias.matrix(), y.matrix(), 1e-5f);
+      y.assertHolds(bias.values(), 1e-5, 0);
+    }
+  }
+
   private static double[] normalised(double[] row, double mean, Sample gain, double[] bias) {
     double variance = Arrays.stream(row).map(x -> (x - mean) * (x - mean)).sum() / row.length;
     return IntStream.range(0, row.length)

@@ -85,7 +85,10 @@ public final class Activations {
       DeviceArray dx,
       @Constant Activation KIND,
       @Constant Part PART) {
-    PART.store(dx, PART.load(dy).mul(slope(PART.load(x), KIND)));
+    Tensor at = PART.load(x);
+    Tensor product = PART.load(dy).mul(slope(at, KIND));
+    // Where ReLU is off, even an infinite dy has no part in the result.
+    PART.store(dx, KIND == Activation.RELU ? where(at.le(0f), 0f, product) : product);
   }
 
   @CodeReflection

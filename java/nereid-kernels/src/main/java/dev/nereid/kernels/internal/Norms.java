@@ -140,14 +140,22 @@ public final class Norms {
     Tensor dGain = zeros(float.class, BM, BN);
     Tensor dBias = zeros(float.class, BM, BN);
     for (int i = programId(0); i < rows.tiles(0); i += numPrograms(0)) {
-      Tensor values = rows.load(i, 0).to(float.class);
+      Tensor loaded = rows.load(i, 0);
+      Tensor values = loaded.to(float.class);
       Tensor given = dy.tiled(BM, BN).load(i, 0).to(float.class);
       if (CENTRE) {
         values = where(arange(0, BN).lt(n), values.sub(mean(values, n)), 0f);
       }
+      Tensor factor;
+      if (CENTRE && Moments.areNeeded(loaded)) {
+        Moments rest = Moments.ofRows(values, n);
+        values = values.sub(rest.mean());
+        factor = rest.factor(epsilon);
+      } else {
+        factor = factor(values, n, epsilon);
+      }
       // With no epsilon, a row of padding has an infinite factor.
-      Tensor factor =
-          where(arange(0, BM).add(i * BM).lt(x.size(0)).expand(1), factor(values, n, epsilon), 0f);
+      factor = where(arange(0, BM).add(i * BM).lt(x.size(0)).expand(1), factor, 0f);
       Tensor unit = values.mul(factor);
       Tensor dUnit = given.mul(gains);
       Tensor across = dUnit.sub(unit.mul(mean(dUnit.mul(unit), n)));

@@ -143,13 +143,19 @@ final class RowKernels {
       float epsilon,
       @Constant boolean CENTRE) {
     int i = programId(0);
-    Tensor values =
-        x.shaped(rows, n).strided(xRow, xColumn).tiled(BM, BN).load(i, 0).to(float.class);
+    Tensor loaded = x.shaped(rows, n).strided(xRow, xColumn).tiled(BM, BN).load(i, 0);
+    Tensor values = loaded.to(float.class);
     if (CENTRE) {
       values = where(arange(0, BN).lt(n), values.sub(values.sum(1).div(n).expand(1)), 0f);
     }
-    Tensor factor = values.mul(values).sum(1).div(n).add(epsilon).rsqrt();
-    Tensor result = values.mul(factor.expand(1)).mul(line(gain, n, gainStride, BN).load(0));
+    Tensor unit;
+    if (CENTRE && Moments.areNeeded(loaded)) {
+      Moments rest = Moments.ofRows(values, n);
+      unit = values.sub(rest.mean()).mul(rest.factor(epsilon));
+    } else {
+      unit = values.mul(values.mul(values).sum(1).div(n).add(epsilon).rsqrt().expand(1));
+    }
+    Tensor result = unit.mul(line(gain, n, gainStride, BN).load(0));
     if (CENTRE) {
       result = result.add(line(bias, n, biasStride, BN).load(0));
     }
@@ -187,15 +193,21 @@ final class RowKernels {
       }
       mean = sums.sum().floatValue() / n;
     }
+    Tensor errors = zeros(float.class, block);
     Tensor squares = zeros(float.class, block);
     for (int at = 0; at < tiles; at++) {
       Tensor inside = arange(0, block).add(at * block).lt(n);
       Tensor centred = where(inside, from.load(at).to(float.class).sub(mean), 0f);
       squares = squares.add(centred.mul(centred));
+      if (CENTRE) {
+        errors = errors.add(centred);
+      }
     }
-    Tensor factor = squares.sum().div(n).add(epsilon).rsqrt();
+    Moments rest = Moments.ofSums(errors.sum(), squares.sum(), n);
+    Tensor factor = CENTRE ? rest.factor(epsilon) : squares.sum().div(n).add(epsilon).rsqrt();
     for (int at = 0; at < tiles; at++) {
-      Tensor unit = from.load(at).to(float.class).sub(mean).mul(factor);
+      Tensor values = from.load(at).to(float.class);
+      Tensor unit = (CENTRE ? values.sub(mean).sub(rest.mean()) : values).mul(factor);
       Tensor result = unit.mul(line(gain, n, gainStride, block).load(at));
       if (CENTRE) {
         result = result.add(line(bias, n, biasStride, block).load(at));
