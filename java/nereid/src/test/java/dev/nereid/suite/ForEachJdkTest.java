@@ -69,6 +69,54 @@ class ForEachJdkTest {
         });
   }
 
+  /** With a NaN, it does not equal itself. */
+  record Reading(float value) {
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Reading that && value == that.value;
+    }
+
+    @Override
+    public int hashCode() {
+      return Float.hashCode(value + 0f);
+    }
+  }
+
+  record Entry(Reading reading, int time) {}
+
+  @OnDevices
+  void aRecordsComponentEqualsItself(Device device) {
+    var captured = new Entry(new Reading(Float.NaN), 0);
+    var twin = new Entry(captured.reading(), 0);
+    assertSame(
+        device,
+        i -> {
+          var reading = new Reading(i % 2 == 0 ? Float.NaN : i);
+          var entry = new Entry(reading, i);
+          return (entry.equals(entry) ? 1 : 0)
+              + (entry.equals(new Entry(reading, i + i % 3)) ? 2 : 0)
+              + (entry.equals(new Entry(new Reading(reading.value()), i)) ? 4 : 0)
+              + (captured.equals(twin) ? 8 : 0)
+              + (captured.equals(entry) ? 16 : 0);
+        });
+  }
+
+  private static boolean survives(float first, int turns) {
+    var start = new Reading(first);
+    Reading last = start;
+    for (int k = 0; k < turns; k++) {
+      last = new Reading(first + k);
+    }
+    return new Entry(last, 0).equals(new Entry(start, 0));
+  }
+
+  @OnDevices({"cuda", "cpu", "sim:sm_90a"})
+  void failsWhereOnlyALostIdentityCouldTell(Device device) {
+    assertSame(device, i -> survives(i, i % 3) ? 1 : 0);
+    boolean[] y = new boolean[2];
+    assertFault(() -> device.forEach(2, i -> y[i] = survives(Float.NaN, i)), "equal itself");
+  }
+
   /** Has the methods that an IDE writes. */
   static final class Key {
     final int value;

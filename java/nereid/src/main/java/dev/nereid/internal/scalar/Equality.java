@@ -13,6 +13,7 @@ import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * Compares objects: with {@code ==}, and with the methods that a record is given. A method that
@@ -32,15 +33,29 @@ final class Equality {
 
   /** Compares two references, as {@code ==} does. */
   Scalar same(Value a, Value b) {
+    Scalar answer = sameIfKnown(a, b);
+    if (answer == null) {
+      throw ir.refuse(
+          "these objects have no identity on a device; compare their fields, not with ==");
+    }
+    return answer;
+  }
+
+  /** Returns null if an object has lost its identity. */
+  private Scalar sameIfKnown(Value a, Value b) {
     if (a instanceof OneOf choice) {
       Scalar result = ir.truth(false);
       for (Value option : choice.options()) {
         Scalar isThis = ir.compare("eq", choice.tag(), in.joins.tag(option));
-        result = ir.select(isThis, same(option, b), result);
+        Scalar answer = sameIfKnown(option, b);
+        if (answer == null) {
+          return null;
+        }
+        result = ir.select(isThis, answer, result);
       }
       return result;
     } else if (b instanceof OneOf || a.equals(Value.NULL) && !b.equals(Value.NULL)) {
-      return same(b, a);
+      return sameIfKnown(b, a);
     } else if (b.equals(Value.NULL)) {
       return a instanceof Memory row && row.length() != null
           ? ir.compare("slt", row.length(), ir.constant(0))
@@ -55,8 +70,7 @@ final class Equality {
     } else if (differs(a, b) || differs(b, a)) {
       return ir.truth(false);
     }
-    throw ir.refuse(
-        "these objects have no identity on a device; compare their fields, not with ==");
+    return null;
   }
 
   private static Instance originOf(Value value) {
@@ -111,14 +125,57 @@ final class Equality {
     return now;
   }
 
+  /** As {@code Objects.equals}: an object equals itself, whatever its own method says. */
   private State objectEquals(Value a, Value b, State state) {
     if (a instanceof OneOf choice) {
       return in.split(choice, state, (option, copy) -> objectEquals(option, b, copy));
+    } else if (b instanceof OneOf choice) {
+      return in.split(choice, state, (option, copy) -> objectEquals(a, option, copy));
     } else if (a.equals(Value.NULL)) {
       state.push(ir.widen(same(b, a), boolean.class));
       return state;
+    } else if (Symbols.isJdk(Heap.classOf(a))) {
+      return callEquals(a, b, state);
     }
+    Scalar isSame = sameIfKnown(a, b);
+    if (isSame != null) {
+      return trueOr(isSame, state, copy -> callEquals(a, b, copy));
+    }
+    State asked = callEquals(a, b, state);
+    return asked == null ? null : trueOr(popTruth(asked), asked, copy -> unequal(a, copy));
+  }
+
+  /** What an object finds unequal is another object, provided that it equals itself. */
+  private State unequal(Value a, State state) {
+    State asked = callEquals(a, a, state);
+    if (asked != null) {
+      in.require(
+          popTruth(asked),
+          ("this %s does not equal itself, and has no identity on a device; compare the records'"
+                  + " components, not with equals")
+              .formatted(Heap.classOf(a).getSimpleName()));
+      asked.push(ir.constant(0));
+    }
+    return asked;
+  }
+
+  private State callEquals(Value a, Value b, State state) {
     return in.calls.virtual(Object.class, "equals", EQUALS, List.of(a, b), state);
+  }
+
+  private Scalar popTruth(State state) {
+    return ir.compare("ne", state.popScalar(), ir.constant(0));
+  }
+
+  private State trueOr(Scalar condition, State state, UnaryOperator<State> otherwise) {
+    State settled = state.copy();
+    settled.push(ir.constant(1));
+    return Exits.branch(
+            in,
+            condition,
+            () -> Exits.to(Exits.ONWARD, settled),
+            () -> Exits.to(Exits.ONWARD, otherwise.apply(state.copy())))
+        .state(Exits.ONWARD);
   }
 
   State recordHash(Class<?> type, Value record, State state) {
