@@ -45,7 +45,7 @@ class ForEachLoopRacesTest {
     Body skipsTheFirst =
         i -> {
           for (int k = 0; k < 9; k++) {
-            if (k > 0) {
+            if (k > 0 && x[i] > 0) {
               y[k] += x[i];
             }
           }
@@ -177,5 +177,15 @@ class ForEachLoopRacesTest {
           }
         });
     assertArrayEquals(new int[] {11, 21, 11, 20, 11, 21}, y);
+    device.forEach(
+        2,
+        i -> {
+          for (int k = 0; k < 5; k++) {
+            if (Math.sqrt(k) < 1.2) {
+              y[2 * i + k] -= 10;
+            }
+          }
+        });
+    assertArrayEquals(new int[] {1, 11, 1, 10, 11, 21}, y);
   }
 }

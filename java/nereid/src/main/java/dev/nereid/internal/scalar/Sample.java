@@ -251,21 +251,26 @@ final class Sample {
     return a == null || b == null ? null : Folding.applyToReals(x.operation, a, b);
   }
 
-  /** Tells whether it comes to an access, or gives {@code ifUnknown} where data decides. */
+  /**
+   * Tells whether it comes to an access, or gives {@code ifUnknown} where data decides. After the
+   * first turn, a condition that is unknown for another reason may be what ends the accesses.
+   */
   boolean reaches(Access access, boolean ifUnknown) {
-    return passes(access.region(), ifUnknown && !isVague);
+    return passes(access, x -> ifUnknown && (isFirstTurn() || x.isData && !isVague));
   }
 
   /** Returns false only if it is sure not to come to an access. */
   boolean mayReach(Access access) {
-    return passes(access.region(), true);
+    return passes(access, _ -> true);
   }
 
-  private boolean passes(Region region, boolean ifUnknown) {
-    for (Region at = region; at != null; at = at.parent) {
-      Long condition = at.condition == null ? null : evaluate(at.condition);
-      if (condition == null ? at.condition != null && !ifUnknown : condition == 1 != at.holds) {
-        return false;
+  private boolean passes(Access access, Predicate<Scalar> ifUnknown) {
+    for (Region at = access.region(); at != null; at = at.parent) {
+      if (at.condition != null) {
+        Long condition = evaluate(at.condition);
+        if (condition == null ? !ifUnknown.test(at.condition) : condition == 1 != at.holds) {
+          return false;
+        }
       }
     }
     return true;

@@ -35,6 +35,9 @@ final class Scalar implements Value {
   /** Scalars that are computed in the same way have the same number. */
   final int number;
 
+  /** Whether a load of shared memory is among its sources. */
+  final boolean isData;
+
   Scalar(
       String name,
       Type type,
@@ -50,6 +53,7 @@ final class Scalar implements Value {
     this.payload = payload;
     this.region = region;
     this.number = number;
+    isData = operation.startsWith("load") || operands.stream().anyMatch(x -> x.isData);
   }
 
   static List<Integer> numbers(List<Scalar> all) {
