@@ -11,7 +11,7 @@ import triton
 import triton.language as tl
 import triton_kernels as kernels
 from measure import Config, fastest, library, tuned
-from protocol import Contender, Contenders, Sizes
+from protocol import Contender, Contenders, Sizes, turn
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from triton.tools.tensor_descriptor import TensorDescriptor
@@ -178,7 +178,11 @@ def convolution(sizes: Sizes) -> Contenders:
     filters = random("bf16", sizes["N"], 3, 3, sizes["C"]).permute(0, 3, 1, 2)
     want = F.conv2d(x.float(), filters.float(), padding=1)
     torch.backends.cudnn.benchmark = True
-    return {"cuDNN": library(partial(F.conv2d, x, filters, padding=1), want)}
+    call = partial(F.conv2d, x, filters, padding=1)
+    # cuDNN times its algorithms at the first call.
+    with turn():
+        call()
+    return {"cuDNN": library(call, want)}
 
 
 def attend(backend: SDPBackend, *operands: Tensor, **options: bool) -> Tensor:

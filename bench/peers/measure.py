@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 
 import torch
 import triton
-from protocol import Contender, Reply, Request, measured
+from protocol import Contender, Reply, Request, measured, turn
 from torch import Tensor
 from triton.testing import do_bench
 
@@ -28,11 +29,24 @@ def timed(request: Request, call: Callable[[], object], error: float | None, not
     return measured(request, partial(median_millis, call), error, note)
 
 
+@cache
+def let_inductor_tune_in_turns() -> None:
+    """It times a kernel's configurations at the first launch, and other lanes would mislead it."""
+    tuner = import_module("torch._inductor.runtime.triton_heuristics").CachingAutotuner
+    tuner.benchmark_all_configs = turn()(tuner.benchmark_all_configs)
+
+
 def library(call: Callable[[], Tensor], want: Tensor | None = None, note: str = "") -> Contender:
     """A call that returns its result. Without `want` it is a ceiling, with nothing to check."""
-    return lambda request: timed(
-        request, call, None if want is None else relative_error(call(), want), note
-    )
+
+    def contend(request: Request) -> Reply:
+        # Even with nothing to check, the first call may compile, so it comes before the turn.
+        got = call()
+        error = None if want is None else relative_error(got, want)
+        del got
+        return timed(request, call, error, note)
+
+    return contend
 
 
 def fastest(ways: Mapping[str, Callable[[], Callable[[], Tensor]]], want: Tensor) -> Contender:
@@ -55,7 +69,8 @@ def fastest(ways: Mapping[str, Callable[[], Callable[[], Tensor]]], want: Tensor
         if not right:
             return Reply("WRONG", " ".join(notes))
         if request.rounds:
-            right.sort(key=lambda way: median_millis(way[1], min(request.pause, TUNING_PAUSE)))
+            with turn():
+                right.sort(key=lambda way: median_millis(way[1], min(request.pause, TUNING_PAUSE)))
         name, call, error = right[0]
         return timed(request, call, error, " ".join([name, *notes]))
 
@@ -98,7 +113,8 @@ def tuned(
             return Reply("WRONG", " ".join(notes))
         if len(right) > 1 and request.rounds:
             pause = min(request.pause, TUNING_PAUSE)
-            right.sort(key=lambda trial: median_millis(partial(launch, trial[0]), pause))
+            with turn():
+                right.sort(key=lambda trial: median_millis(partial(launch, trial[0]), pause))
         best, error = right[0]
         return timed(request, partial(launch, best), error, " ".join([describe(best), *notes]))
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from measure import let_inductor_tune_in_turns
 from protocol import Contenders, Reply, Request, Sizes, measured, wall_millis
 from transformers import AutoModelForCausalLM
 from transformers.utils import logging
@@ -30,6 +31,7 @@ def judge(exact: Any, tokens: list[int], prompt: int) -> tuple[float, Any]:
 
 def compiled(sizes: Sizes, request: Request) -> Reply:
     logging.disable_progress_bar()
+    let_inductor_tune_in_turns()
     model, exact = (
         AutoModelForCausalLM.from_pretrained(request.scratch, dtype=dtype).to(DEVICE).eval()
         for dtype in (torch.bfloat16, torch.float32)

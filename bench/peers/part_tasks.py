@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import torch
-from measure import library
+from measure import let_inductor_tune_in_turns, library
 from protocol import Contender, Contenders, Sizes
 from torch import Tensor
 from torch.nn import functional
@@ -48,6 +48,7 @@ def peers(
 
         return contend
 
+    let_inductor_tune_in_turns()
     compiled = torch.compile(function, dynamic=False)
     contenders = {"torch.compile": contender(lambda: partial(compiled, *operands))}
     if liger:

@@ -2,21 +2,18 @@ package dev.nereid.bench;
 
 import dev.nereid.bench.Row.Contender;
 import dev.nereid.bench.nereid.JavaWorker;
-import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Reply.Status;
 import dev.nereid.bench.protocol.Request;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -24,7 +21,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
-/** The benchmark's command. It measures nothing itself: two workers do, in turns. */
+/** The benchmark's command. It measures nothing itself: the workers of its lanes do. */
 @Command(
     name = "bench",
     description = "Checks and times Nereid beside its peers, and prints the ratios of speed.",
@@ -36,6 +33,7 @@ import picocli.CommandLine.Parameters;
       "  bench --quick 'matmul-*' add",
       "  bench --quick --no-peers matmul-4096:BN=128/256,stages=3/4",
       "  bench matmul-4096:M=2000,layout=tn",
+      "  bench --jobs 8 --except 'cpu-*'",
       "  bench --seed 7 sweep"
     })
 public final class Bench implements Callable<Integer> {
@@ -51,6 +49,9 @@ public final class Bench implements Callable<Integer> {
       description = "Rows, with * for any text, and other sizes or settings to try. Default: all.")
   private List<String> words = List.of("*");
 
+  @Option(names = "--except", paramLabel = "ROW", description = "Leave rows out; may be repeated.")
+  private List<String> except = new ArrayList<>();
+
   @Option(names = "--list", description = "List the rows.")
   private boolean list;
 
@@ -59,6 +60,15 @@ public final class Bench implements Callable<Integer> {
 
   @Option(names = "--rounds", description = "Medians for each time (5); 0 only checks results.")
   private Integer rounds;
+
+  @Option(names = "--pause", paramLabel = "MILLIS", description = "The rest before a round (400).")
+  private Integer pause;
+
+  @Option(
+      names = "--jobs",
+      paramLabel = "N",
+      description = "Rows to prepare at once (1). Each contender is still timed alone.")
+  private int jobs = 1;
 
   @Option(names = "--no-peers", description = "Leave out the contenders that need Python.")
   private boolean noPeers;
@@ -102,40 +112,31 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (jobs < 1 || pauseMillis() < 0) {
+      throw new ParameterException(parser, "--jobs must be at least 1, and --pause at least 0");
+    }
     List<Row> rows = chooseRows();
     if (list) {
       rows.forEach(
           row -> System.out.printf("%-22s %s, with %s%n", row.name(), row.problem(), row.tries()));
       return 0;
     }
-    try (var scratch = Scratch.create();
-        var java = new Worker(JavaWorker.command(device, dump, scratch.folder()));
-        var peer = new Worker(peerCommand(scratch))) {
-      compileAll(rows, java, peer, scratch);
-      var report = new Report(System.out, describe(rows, java, peer));
-      var known = new HashMap<Request, Reply>();
-      for (Row row : rows) {
-        report.begin(row);
-        for (Contender contender : contenders(row)) {
-          Worker worker = JavaWorker.runs(contender.who()) ? java : peer;
-          Function<Request, Reply> ask =
-              contender.who().equals(JavaWorker.STREAM)
-                  ? request -> askFreshJvm(request, limit(row), scratch)
-                  : request -> worker.ask(request, limit(row));
-          report.add(contender, known.computeIfAbsent(request(row, contender), ask));
-        }
-        report.end(row);
-        report.write(out);
-      }
-      return report.conclude() && java.start().status() == Status.OK ? 0 : 1;
+    try (var lanes = new Lanes(Math.min(jobs, rows.size()), device, dump, python)) {
+      Lane first = lanes.all().getFirst();
+      compileAll(rows, lanes.all());
+      var report = new Report(System.out, describe(rows, first), rows);
+      lanes.run(rows, (lane, row) -> measure(row, lane, report));
+      return report.conclude() && first.java.start().status() == Status.OK ? 0 : 1;
     }
   }
 
-  /** The JIT stops inlining a stream's lambda once it has seen several, which slows the stream. */
-  private static Reply askFreshJvm(Request request, Duration limit, Scratch scratch) {
-    try (var fresh = new Worker(JavaWorker.command("cpu", "", scratch.folder()))) {
-      return fresh.ask(request, limit);
+  private void measure(Row row, Lane lane, Report report) {
+    report.begin(row);
+    for (Contender contender : contenders(row)) {
+      report.add(row, contender, lane.measure(request(row, contender), limit(row)));
     }
+    report.end(row);
+    report.write(out);
   }
 
   private Duration limit(Row row) {
@@ -145,7 +146,8 @@ public final class Bench implements Callable<Integer> {
 
   private List<Row> chooseRows() {
     try {
-      List<Row> rows = Selection.of(Rows.all(seed), words);
+      List<Row> all = Rows.all(seed);
+      List<Row> rows = Selection.without(Selection.of(all, words), all, except);
       return tiny ? rows.stream().map(Selection::shrink).toList() : rows;
     } catch (IllegalArgumentException e) {
       throw new ParameterException(parser, e.getMessage());
@@ -161,7 +163,13 @@ public final class Bench implements Callable<Integer> {
   private Request request(Row row, Contender contender) {
     int medians = row.isSweep() ? Math.min(rounds(), 1) : rounds();
     return new Request(
-        row.problem(), contender.who(), contender.settings(), medians, pauseMillis(), !quick);
+        row.problem(),
+        contender.who(),
+        contender.settings(),
+        medians,
+        pauseMillis(),
+        usualPauseMillis(),
+        !quick);
   }
 
   private int rounds() {
@@ -169,6 +177,11 @@ public final class Bench implements Callable<Integer> {
   }
 
   private int pauseMillis() {
+    return pause != null ? pause : usualPauseMillis();
+  }
+
+  /** Warm-ups go by this, so that a shorter pause does not leave the JIT cold. */
+  private int usualPauseMillis() {
     return tiny ? 0 : quick ? 100 : 400;
   }
 
@@ -184,14 +197,14 @@ public final class Bench implements Callable<Integer> {
 
   /**
    * Fills both sides' caches on all cores before anything is timed. Triton compiles one kernel at a
-   * time, so further processes share its work through its disk cache.
+   * time, so further processes share its work through its disk cache. The lanes' own come first.
    */
-  private void compileAll(List<Row> rows, Worker java, Worker peer, Scratch scratch) {
+  private void compileAll(List<Row> rows, List<Lane> lanes) {
     List<Request> forPeers = requests(rows, false);
     int cores = Runtime.getRuntime().availableProcessors();
     int processes = Math.clamp(Math.min(forPeers.size() / 4, cores / 2), 1, PEER_COMPILERS);
     try (var threads = Executors.newCachedThreadPool()) {
-      threads.execute(() -> java.ask(requests(rows, true), COMPILE_LIMIT));
+      threads.execute(() -> lanes.getFirst().java.ask(requests(rows, true), COMPILE_LIMIT));
       for (int i = 0; i < processes && !forPeers.isEmpty(); i++) {
         int first = i;
         List<Request> share =
@@ -200,30 +213,22 @@ public final class Bench implements Callable<Integer> {
                 .toList();
         threads.execute(
             () -> {
-              try (var extra = new Worker(peerCommand(scratch))) {
-                (first == 0 ? peer : extra).ask(share, COMPILE_LIMIT);
+              try (var extra = lanes.getFirst().newPeer()) {
+                (first < lanes.size() ? lanes.get(first).peer : extra).ask(share, COMPILE_LIMIT);
               }
             });
       }
     }
   }
 
-  private List<String> peerCommand(Scratch scratch) {
-    return List.of(
-        python,
-        "-B",
-        Path.of(System.getProperty("nereid.bench.peers", "bench/peers"), "worker.py").toString(),
-        System.getProperty("nereid.bench.native", ""),
-        scratch.folder().toString());
-  }
-
-  private Map<String, Object> describe(List<Row> rows, Worker java, Worker peer) {
+  private Map<String, Object> describe(List<Row> rows, Lane lane) {
     var run = new LinkedHashMap<String, Object>();
-    run.put("device", java.start().note());
-    run.put("peers", requests(rows, false).isEmpty() ? "none asked for" : peer.start().note());
+    run.put("device", lane.java.start().note());
+    run.put("peers", requests(rows, false).isEmpty() ? "none asked for" : lane.peer.start().note());
     run.put("rounds", rounds());
     run.put("pauseMillis", pauseMillis());
     run.put("seed", seed);
+    run.put("jobs", jobs);
     return run;
   }
 }

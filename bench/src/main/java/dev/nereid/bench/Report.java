@@ -10,16 +10,18 @@ import dev.nereid.bench.protocol.Reply.Status;
 import dev.nereid.bench.protocol.Values;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The results so far, as lines for people and as JSON. */
+/** The results so far, as lines for people and as JSON. Both keep the order of the rows. */
 final class Report {
   private static final int FORMAT = 1;
   private static final int NOTE_WIDTH = 400;
@@ -42,29 +44,41 @@ final class Report {
 
   private record File(int format, Map<String, Object> run, List<Result> rows) {}
 
+  /** A row's result, and those of its lines that wait for an earlier row to end. */
+  private static final class Entry {
+    final Result result;
+    final List<String> lines = new ArrayList<>();
+    boolean ended;
+
+    Entry(Row row) {
+      Problem problem = row.problem();
+      result =
+          new Result(row.name(), problem, Work.of(problem), new ArrayList<>(), new ArrayList<>());
+    }
+  }
+
   private final PrintStream out;
   private final Map<String, Object> run;
-  private final List<Result> results = new ArrayList<>();
 
-  Report(PrintStream out, Map<String, Object> run) {
+  /** By identity, since --tiny can make two rows equal. */
+  private final Map<Row, Entry> entryOf = new IdentityHashMap<>();
+
+  private final List<Entry> entries = new ArrayList<>();
+
+  Report(PrintStream out, Map<String, Object> run, List<Row> rows) {
     this.out = out;
     this.run = run;
+    rows.forEach(row -> entries.add(entryOf.computeIfAbsent(row, Entry::new)));
     run.forEach((name, value) -> out.println(name + ": " + value));
   }
 
-  void begin(Row row) {
-    out.println(row.name() + ": " + row.problem());
-    results.add(
-        new Result(
-            row.name(),
-            row.problem(),
-            Work.of(row.problem()),
-            new ArrayList<>(),
-            new ArrayList<>()));
+  synchronized void begin(Row row) {
+    entryOf.get(row).lines.add(row.name() + ": " + row.problem());
+    printLines();
   }
 
-  void add(Contender contender, Reply reply) {
-    Result result = results.getLast();
+  synchronized void add(Row row, Contender contender, Reply reply) {
+    Result result = entryOf.get(row).result;
     result.times.add(new Measurement(contender.who(), contender.settings(), reply));
     var line = new StringBuilder("  %-19s".formatted(contender.who()));
     if (!reply.millis().isEmpty()) {
@@ -76,41 +90,65 @@ final class Report {
     line.append(reply.error() == null ? "" : " error %.1e".formatted(reply.error()));
     line.append(reply.status() == Status.OK ? "" : " " + reply.status());
     String note = (contender.settings() + " " + reply.note()).strip().replaceAll("\\s+", " ");
-    out.println(line + " " + note.substring(0, Math.min(note.length(), NOTE_WIDTH)));
+    line.append(' ').append(note, 0, Math.min(note.length(), NOTE_WIDTH));
+    entryOf.get(row).lines.add(line.toString());
+    printLines();
   }
 
-  void end(Row row) {
+  synchronized void end(Row row) {
+    Entry entry = entryOf.get(row);
     for (Goal goal : row.goals()) {
-      Optional<Double> subject = fastest(goal.subject());
-      Optional<Double> against = fastest(goal.against());
+      Optional<Double> subject = fastest(entry.result, goal.subject());
+      Optional<Double> against = fastest(entry.result, goal.against());
       if (subject.isPresent() && against.isPresent()) {
         double speed = against.get() / subject.get();
-        results.getLast().ratios.add(new Ratio(goal, subject.get(), against.get(), speed));
+        entry.result.ratios.add(new Ratio(goal, subject.get(), against.get(), speed));
+      }
+    }
+    entry.ended = true;
+    printLines();
+  }
+
+  private void printLines() {
+    for (Entry entry : entries) {
+      entry.lines.forEach(out::println);
+      entry.lines.clear();
+      if (!entry.ended) {
+        return;
       }
     }
   }
 
-  private Optional<Double> fastest(String who) {
-    return results.getLast().times.stream()
+  private List<Result> results() {
+    return entries.stream().filter(entry -> entry.ended).map(entry -> entry.result).toList();
+  }
+
+  private static Optional<Double> fastest(Result result, String who) {
+    return result.times.stream()
         .filter(time -> time.who.equals(who) && time.reply.counts())
         .map(time -> time.reply.medianMillis())
         .min(Comparator.naturalOrder());
   }
 
-  void write(Path file) throws IOException {
+  /** Writes every row that has ended, even if an earlier one has not. */
+  synchronized void write(Path file) {
     var json = new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create();
-    Files.createDirectories(file.toAbsolutePath().getParent());
-    Files.writeString(file, json.toJson(new File(FORMAT, run, results)) + "\n");
+    try {
+      Files.createDirectories(file.toAbsolutePath().getParent());
+      Files.writeString(file, json.toJson(new File(FORMAT, run, results())) + "\n");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Prints the ratios and what went wrong. Returns whether all of Nereid's results were right. */
   boolean conclude() {
-    if (results.stream().anyMatch(result -> !result.ratios.isEmpty())) {
+    if (results().stream().anyMatch(result -> !result.ratios.isEmpty())) {
       out.printf(
           "%n" + RATIO_LINE, "row", "against", "Nereid ms", "its ms", "speed", "floor", "aim", "");
     }
     var sweep = new LinkedHashMap<String, List<Double>>();
-    for (Result result : results) {
+    for (Result result : results()) {
       for (Ratio ratio : result.ratios) {
         boolean inSweep = result.name.startsWith("sweep");
         if (inSweep) {
@@ -136,7 +174,7 @@ final class Report {
 
   private void printMeanOfLoops(String peer, double floor, double aim) {
     var logarithms =
-        results.stream()
+        results().stream()
             .filter(result -> result.name.contains("each-"))
             .flatMap(result -> result.ratios.stream())
             .filter(ratio -> ratio.goal.subject().equals(Row.NEREID))
@@ -174,7 +212,7 @@ final class Report {
     boolean right = true;
     for (Status status : List.of(Status.ABSENT, Status.REFUSED, Status.FAILED, Status.WRONG)) {
       var names = new ArrayList<String>();
-      for (Result result : results) {
+      for (Result result : results()) {
         for (Measurement time : result.times) {
           if (time.reply.status() == status) {
             names.add(status == Status.ABSENT ? time.who : result.name + " (" + time.who + ")");

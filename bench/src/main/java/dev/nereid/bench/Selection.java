@@ -34,6 +34,16 @@ final class Selection {
     return List.copyOf(chosen.values());
   }
 
+  static List<Row> without(List<Row> rows, List<Row> all, List<String> globs) {
+    List<String> names =
+        globs.stream().flatMap(glob -> named(all, glob).stream()).map(Row::name).toList();
+    List<Row> left = rows.stream().filter(row -> !names.contains(row.name())).toList();
+    if (left.isEmpty()) {
+      throw new IllegalArgumentException("--except leaves no row to run");
+    }
+    return left;
+  }
+
   /** Cuts the sizes down, keeping odd ones odd, so that a simulator can run the row. */
   static Row shrink(Row row) {
     Values sizes = row.problem().sizes();

@@ -14,7 +14,7 @@ import java.util.function.DoubleSupplier;
 final class ArrayWorkload {
   private static final int WALL_CALLS = 7;
 
-  /** The warm-up of the JDK's code, in pauses. */
+  /** The units of warm-up for the JDK's code. */
   private static final int STREAM_WARM_UP = 5;
 
   /** Enough for the JIT to compile the way to a launch, or the host would fall behind the card. */
@@ -30,8 +30,8 @@ final class ArrayWorkload {
     ArrayTask task = taskOf(request.problem());
     if (request.who().equals(JavaWorker.STREAM)) {
       Runnable call = task.inJava()::get;
-      warmUp(request, call, STREAM_WARM_UP * request.pauseMillis());
-      return timed(request, () -> Stopwatch.medianWallMillis(call, WALL_CALLS), 0);
+      int warmUp = STREAM_WARM_UP * request.warmUpMillis();
+      return timed(request, call, warmUp, () -> Stopwatch.medianWallMillis(call, WALL_CALLS), 0);
     }
     var buffers = new ArrayList<Buffer>();
     try {
@@ -50,26 +50,21 @@ final class ArrayWorkload {
           };
       call.run();
       double error = error(prepared.result().get(), task.inJava().get());
-      warmUp(request, call, Math.min(WARM_UP_MILLIS, 3 * request.pauseMillis()));
+      int warmUp = Math.min(WARM_UP_MILLIS, 3 * request.warmUpMillis());
       DoubleSupplier round =
           device.isGpu()
               ? () -> stopwatch.medianMillis(prepared.launch())
               : () -> Stopwatch.medianWallMillis(call, WALL_CALLS);
-      return timed(request, round, error);
+      return timed(request, call, warmUp, round, error);
     } finally {
       buffers.forEach(Buffer::close);
     }
   }
 
-  private static void warmUp(Request request, Runnable call, double millis) {
-    double left = request.rounds() == 0 ? 0 : millis;
-    while (left > 0) {
-      left -= Stopwatch.wallMillis(call);
-    }
-  }
-
-  private static Reply timed(Request request, DoubleSupplier round, double error) {
-    return Reply.measured(request.problem(), Stopwatch.rounds(request, round), error);
+  private static Reply timed(
+      Request request, Runnable call, int warmUpMillis, DoubleSupplier round, double error) {
+    return Reply.measured(
+        request.problem(), Stopwatch.rounds(request, call, warmUpMillis, round), error);
   }
 
   /** Integers must be equal. Floats are compared by their norms, and may be held to doubles. */

@@ -13,11 +13,11 @@ import dev.nereid.kernels.Sampling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 
 /**
@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
  */
 final class Decoding {
   private static final String TRANSCRIPT = "nereid.json";
-  private static final Duration WARM_UP = Duration.ofSeconds(1);
+  private static final int WARM_UP_MILLIS = 1000;
 
   private Decoding() {}
 
@@ -45,7 +45,8 @@ final class Decoding {
     try (var gpt2 = new Gpt2(device, folder, typeOf(request))) {
       gpt2.generate(prompt, count, sequence);
       logits = gpt2.logits();
-      millis = rounds(request, device, () -> gpt2.generate(prompt, count, _ -> {}));
+      millis =
+          Stopwatch.rounds(request, round(device, () -> gpt2.generate(prompt, count, _ -> {})));
     }
     int[] tokens = sequence.build().toArray();
     leave(folder, tokens, logits);
@@ -77,8 +78,11 @@ final class Decoding {
             }
           });
       logits = batch.logits(last);
-      warmUp(llama, device, prompts);
-      millis = rounds(request, device, () -> batch.generate((_, _) -> {}));
+      DoubleSupplier round = round(device, () -> batch.generate((_, _) -> {}));
+      millis =
+          device.name().startsWith("cuda")
+              ? warmRounds(request, llama, prompts, round)
+              : Stopwatch.rounds(request, round);
     }
     int[] tokens = sequence.build().toArray();
     leave(folder, tokens, logits);
@@ -92,13 +96,13 @@ final class Decoding {
   }
 
   /** Has the JIT compile the code that launches a prompt's kernels, as it would in a server. */
-  private static void warmUp(Llama llama, Device device, List<int[]> prompts) {
-    if (device.name().startsWith("cuda")) {
-      try (var batch = new Batch(llama, prompts, 1, Sampling.GREEDY)) {
-        for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
-          batch.generate((_, _) -> {});
-        }
-      }
+  private static List<Double> warmRounds(
+      Request request, Llama llama, List<int[]> prompts, DoubleSupplier round) {
+    try (var batch = new Batch(llama, prompts, 1, Sampling.GREEDY)) {
+      Runnable prefill = () -> batch.generate((_, _) -> {});
+      // Any new kernel is compiled before the turn.
+      prefill.run();
+      return Stopwatch.rounds(request, prefill, WARM_UP_MILLIS, round);
     }
   }
 
@@ -114,9 +118,8 @@ final class Decoding {
         : WeightType.valueOf(request.problem().sizes().text("weights").toUpperCase(Locale.ROOT));
   }
 
-  private static List<Double> rounds(Request request, Device device, Runnable call) {
-    return Stopwatch.rounds(
-        request, () -> Stopwatch.medianWallMillis(call, device.isGpu() ? 3 : 1));
+  private static DoubleSupplier round(Device device, Runnable call) {
+    return () -> Stopwatch.medianWallMillis(call, device.isGpu() ? 3 : 1);
   }
 
   private static void leave(Path folder, int[] tokens, float[] logits) throws IOException {

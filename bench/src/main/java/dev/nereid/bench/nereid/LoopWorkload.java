@@ -7,6 +7,7 @@ import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Request;
 import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 
@@ -14,7 +15,7 @@ import java.util.function.DoubleSupplier;
 final class LoopWorkload {
   private static final int WALL_CALLS = 7;
 
-  /** The warm-up of a stream, in pauses. The others get one, as the JIT has only their launch. */
+  /** A stream's units of warm-up. The others get one, as the JIT has only their launch. */
   private static final int STREAM_WARM_UP = 5;
 
   final Problem problem;
@@ -74,11 +75,8 @@ final class LoopWorkload {
   /** The output must hold the result of exactly one call, since some loops add to it. */
   private Reply timed(Request request, Runnable call, int warmUp, DoubleSupplier round) {
     double error = error();
-    double left = request.rounds() == 0 ? 0 : warmUp * request.pauseMillis();
-    while (left > 0) {
-      left -= Stopwatch.wallMillis(call);
-    }
-    return Reply.measured(problem, Stopwatch.rounds(request, round), error);
+    List<Double> millis = Stopwatch.rounds(request, call, warmUp * request.warmUpMillis(), round);
+    return Reply.measured(problem, millis, error);
   }
 
   private double error() {

@@ -7,6 +7,7 @@ import dev.nereid.Grid;
 import dev.nereid.Kernel;
 import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Request;
+import dev.nereid.bench.protocol.Turn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +34,10 @@ final class Stopwatch {
   Stopwatch(Device device) {
     this.device = device;
     this.flushed = device.allocate(int.class, device.isGpu() ? FLUSH_INTS : 0);
+    if (device.isGpu()) {
+      // Loads the kernel now, and not during a turn.
+      device.launch(CLEAR, Grid.of(1), flushed, FLUSH_BLOCK);
+    }
   }
 
   /** Has the JIT compile the launch path, or the host would fall behind the card. */
@@ -48,12 +53,30 @@ final class Stopwatch {
   }
 
   static List<Double> rounds(Request request, DoubleSupplier round) {
-    var medians = new ArrayList<Double>();
-    for (int i = 0; i < request.rounds(); i++) {
-      LockSupport.parkNanos(Duration.ofMillis(request.pauseMillis()).toNanos());
-      medians.add(round.getAsDouble());
+    return rounds(request, () -> {}, 0, round);
+  }
+
+  /**
+   * First repeats {@code warmUp}. That is part of the turn, or being stopped would cut it short.
+   */
+  static List<Double> rounds(
+      Request request, Runnable warmUp, double warmUpMillis, DoubleSupplier round) {
+    if (request.rounds() == 0) {
+      return List.of();
     }
-    return medians;
+    return Turn.during(
+        () -> {
+          double left = warmUpMillis;
+          while (left > 0) {
+            left -= wallMillis(warmUp);
+          }
+          var medians = new ArrayList<Double>();
+          for (int i = 0; i < request.rounds(); i++) {
+            LockSupport.parkNanos(Duration.ofMillis(request.pauseMillis()).toNanos());
+            medians.add(round.getAsDouble());
+          }
+          return medians;
+        });
   }
 
   static double wallMillis(Runnable call) {
