@@ -6,7 +6,6 @@ NEREID_LIBRARY names libnereid.so. docs/contributors/benchmark.md has the method
 import argparse
 import functools
 import os
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import scheduling
 import scores
+import workload_files
 
 HERE = Path(__file__).resolve().parent
 MORE = HERE / "more_workloads.py"
@@ -55,7 +55,7 @@ def install(wheels: Path, site: str) -> None:
 
 def names_in(source: Path) -> list[str]:
     try:
-        return list(runpy.run_path(str(source))["WORKLOADS"])
+        return list(workload_files.load(source))
     except (ImportError, OSError) as error:
         raise SystemExit(f"duel: {sys.executable} cannot load {source}: {error}") from error
 

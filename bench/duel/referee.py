@@ -2,7 +2,6 @@
 
 import fcntl
 import re
-import runpy
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 import libnereid
 import torch
 import triton
+import workload_files
 from duel_results import Row
 from scheduling import Seat
 from triton.runtime.autotuner import Autotuner
@@ -215,7 +215,7 @@ def run(source: Path, target: str | None, seat: Seat) -> None:
         if phase == "time":
             seat.await_turn()
         try:
-            step = step or runpy.run_path(str(source))["WORKLOADS"][seat.name]()
+            step = step or workload_files.load(source)[seat.name]()
             step()
             torch.cuda.synchronize()
             torch.cuda.empty_cache()

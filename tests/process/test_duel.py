@@ -1,5 +1,6 @@
 """The parts of the duel that need no card: its processes, its JSON and its scores."""
 
+import importlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ DUEL = Path(__file__).resolve().parents[2] / "bench" / "duel"
 sys.path.insert(0, str(DUEL))
 
 import scheduling  # noqa: E402
+import workload_files  # noqa: E402
 from duel_results import Results  # noqa: E402
 
 
@@ -85,6 +87,13 @@ class DuelTest(unittest.TestCase):
         self.assertIn("out DIFFERS by 0.04 refused.0.k REFUSED line 3 product", usual)
         self.assertIn("without a dot 1 0 1 0.90 0.90 0", held_out)
         self.assertIn("gone FAILED: why", held_out)
+
+    def test_a_workloads_module_can_be_imported_by_name_as_dynamo_does(self) -> None:
+        source = self.folder / "json.py"
+        source.write_text("WORKLOADS = {'one': lambda: 1}")
+        one = workload_files.load(source)["one"]
+        self.assertIs(vars(importlib.import_module(one.__module__)), one.__globals__)
+        self.assertIs(importlib.import_module("json"), json)
 
     def test_bad_input_is_named(self) -> None:
         self.assertIn("has format 2", self.call("scores.py", self.stored("a", [], format=2)).stderr)
