@@ -17,7 +17,7 @@ import scores
 import workload_files
 
 HERE = Path(__file__).resolve().parent
-MORE = HERE / "more_workloads.py"
+MORE = [HERE / "more_libraries.py", HERE / "more_compiled.py"]
 TIMING_SECONDS = 25
 # Inductor has to launch through Triton, and the workloads share the host's cores.
 ENVIRONMENT = {
@@ -77,7 +77,7 @@ def compete(sources: dict[str, Path], target: str | None, seat: scheduling.Seat)
 def main() -> int:
     options = parse()
     os.environ.update(ENVIRONMENT)
-    files = [HERE / "held_out.py"] if options.held_out else [HERE / "workloads.py", MORE]
+    files = [HERE / "held_out.py"] if options.held_out else [HERE / "workloads.py", *MORE]
     with tempfile.TemporaryDirectory(prefix="duel-") as site:
         if options.wheels:
             install(options.wheels, site)
@@ -93,7 +93,7 @@ def main() -> int:
         work = functools.partial(compete, sources, options.target)
         results = scheduling.run(work, names, options.out, options.seconds, TIMING_SECONDS)
     results.held_out = options.held_out
-    results.more = [name for name in names if sources[name] == MORE]
+    results.more = [name for name in names if sources[name] in MORE]
     results.write(options.out / ("held-out.json" if options.held_out else "duel.json"))
     print(scores.table([results]))
     return 1 if results.failures or any(map(scores.has_failed, results.rows)) else 0

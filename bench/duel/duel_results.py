@@ -21,7 +21,7 @@ class Results:
     # Why each workload that did not finish stopped.
     failures: dict[str, str] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
-    # The workloads that are from more_workloads.py.
+    # The workloads that are from the more_*.py files.
     more: list[str] = field(default_factory=list)
 
     def write(self, file: Path) -> None:

@@ -10,12 +10,13 @@ WORKLOADS = Workloads()
 
 
 @WORKLOADS.add
-def fla_retention() -> Step:
-    from fla.ops.retention import chunk_retention
+def fla_rwkv6() -> Step:
+    from fla.ops.rwkv6 import chunk_rwkv6
 
-    q, k = (F.normalize(normal(6, 3000, 8, 64), dim=-1).requires_grad_() for _ in "qk")
-    v = normal(6, 3000, 8, 256, grad=True)
-    return lambda: backward(chunk_retention(q, k, v))
+    shape = 5, 2800, 24, 64
+    r, k, v = (F.normalize(normal(*shape), dim=-1).requires_grad_() for _ in "rkv")
+    decay, bonus = (F.logsigmoid(normal(*shape)) / 16).requires_grad_(), normal(24, 64, grad=True)
+    return lambda: backward(chunk_rwkv6(r, k, v, decay, bonus))
 
 
 @WORKLOADS.add
@@ -65,17 +66,24 @@ def strided_convolution() -> Step:
 
 
 @WORKLOADS.add
-def liger_diffusion() -> Step:
+def library_layers() -> Step:
+    from conch.ops.activation.silu_and_mul import silu_and_mul
+    from conch.ops.normalization.gemma_rms_norm import gemma_rms_norm
+    from fla.modules.activations import sigmoidglu
     from liger_kernel.transformers import functional as liger
 
-    x, gain = normal(8, 2304, 1152, grad=True), normal(1152, grad=True)
-    scale, shift = normal(8, 1152, grad=True), normal(8, 1152, grad=True)
-    blocks, scores = normal(6, 4, 1024, 1152, grad=True), normal(20000, 900, grad=True)
+    streams, update = normal(2, 3500, 4, 1792, grad=True), normal(2, 3500, 1792, grad=True)
+    before, after = (normal(2, 3500, 4, dtype=torch.float32, grad=True) for _ in range(2))
+    across = normal(2, 3500, 4, 4, dtype=torch.float32, grad=True)
+    x, gain, wide = normal(18_000, 2048), normal(2048), normal(4500, 2 * 8960)
+    gate, value = normal(9000, 3584, grad=True), normal(9000, 3584, grad=True)
 
     def step() -> None:
-        backward(liger.liger_modulated_rms_norm(x, gain, scale, shift))
-        backward(liger.liger_attn_res(blocks, gain / 32, gain))
-        backward(liger.liger_sparsemax(scores))
+        backward(liger.liger_mhc_pre(streams, before))
+        backward(liger.liger_mhc_post_res(streams, update, after, across))
+        backward(sigmoidglu(gate, value))
+        silu_and_mul(wide)
+        gemma_rms_norm(x.clone(), gain, 1e-6)
 
     return step
 
@@ -101,51 +109,59 @@ def fla_layers() -> Step:
 
 
 @WORKLOADS.add
-def convnext_block() -> Step:
-    def block(x: Any, gain: Any, scale: Any) -> Any:
-        y = F.gelu(F.layer_norm(x.permute(0, 2, 3, 1), (160,), gain))
-        energy = torch.linalg.vector_norm(y, dim=(1, 2), keepdim=True)
-        y = y * (energy / (energy.mean(-1, keepdim=True) + 1e-6)) * scale
-        return x + y.permute(0, 3, 1, 2)
+def speech_layers() -> Step:
+    def gated(x: Any, gain: Any, bias: Any) -> Any:
+        return F.silu(F.batch_norm(F.glu(x, 1), None, None, gain, bias, training=True))
+
+    def snake(x: Any, frequency: Any) -> Any:
+        return x + (frequency * x).sin().square() / (frequency.abs() + 0.1)
+
+    def cell(gates: Any, state: Any) -> Any:
+        keep, admit, candidate, show = gates.chunk(4, -1)
+        state = keep.sigmoid() * state + admit.sigmoid() * candidate.tanh()
+        return state, show.sigmoid() * state.tanh()
 
     return compiled(
-        (block, (normal(48, 160, 60, 60, grad=True), normal(160, grad=True), normal(160)))
+        (gated, (normal(40, 1024, 750, grad=True), normal(512, grad=True), normal(512, grad=True))),
+        (snake, (normal(12, 192, 11_025, grad=True), normal(192, 1, grad=True))),
+        (cell, (normal(14_000, 4 * 640, grad=True), normal(14_000, 640, grad=True))),
     )
 
 
 @WORKLOADS.add
-def simulations() -> Step:
-    def diffuse(u: Any) -> Any:
-        around = sum(u.roll(step, axis) for step in (1, -1) for axis in range(3))
-        return u + 0.1 * (around - 6 * u)
+def analytics() -> Step:
+    def great_circle(a: Any, b: Any) -> Any:
+        half = ((a - b) / 2).sin().square()
+        chord = half[:, 0] + a[:, 0].cos() * b[:, 0].cos() * half[:, 1]
+        return 2 * chord.clamp(0, 1).sqrt().asin()
 
-    def assign(points: Any, centres: Any) -> Any:
-        return (points[:, None] - centres).square().sum(-1).argmin(1)
+    def bins(x: Any, edges: Any) -> Any:
+        return torch.bucketize(x, edges).to(torch.uint8)
 
-    def overlaps(a: Any, b: Any) -> Any:
-        sides = torch.minimum(a[:, None, 2:], b[:, 2:]) - torch.maximum(a[:, None, :2], b[:, :2])
-        return sides.clamp_min(0).prod(-1)
+    def crossed(a: Any, b: Any) -> Any:
+        mixed = (a * 1_000_003) ^ b
+        return ((mixed ^ (mixed >> 17)) % 999_983).int()
 
-    def look_up(x: Any, table: Any) -> Any:
-        place = x.sigmoid() * (len(table) - 2)
-        first = place.long()
-        return torch.lerp(table[first], table[first + 1], place - first)
+    def skewness(x: Any, known: Any) -> Any:
+        count = known.sum(1, keepdim=True)
+        centred = (x - (x * known).sum(1, keepdim=True) / count) * known
+        return centred.pow(3).sum(1) / centred.square().sum(1).pow(1.5)
 
-    def drawdown(returns: Any) -> Any:
-        wealth = (returns / 100).cumsum(1).exp()
-        return wealth.amax(1) - wealth[:, -1]
+    def likelihood(x: Any, means: Any, widths: Any) -> Any:
+        return (-((x[:, None] - means) / widths.exp()).square() / 2 - widths).logsumexp(1)
 
-    def frames(signal: Any, window: Any) -> Any:
-        return (signal.unfold(-1, 400, 160) * window).square().mean(-1).log1p()
+    def ranges(ticks: Any) -> Any:
+        bars = ticks.view(-1, 30, ticks.shape[-1])
+        return bars.amax(1) - bars.amin(1)
 
-    f32 = torch.float32
+    f32, f64 = torch.float32, torch.float64
     return compiled(
-        (diffuse, (normal(250, 250, 250, dtype=f32),)),
-        (assign, (normal(400_000, 6, dtype=f32), normal(50, 6, dtype=f32))),
-        (overlaps, (normal(6000, 4, dtype=f32), normal(3500, 4, dtype=f32))),
-        (look_up, (normal(20_000_000, dtype=f32), normal(5000, dtype=f32))),
-        (drawdown, (normal(60_000, 252, dtype=torch.float64),)),
-        (frames, (normal(96, 240_000, dtype=f32), normal(400, dtype=f32))),
+        (great_circle, (normal(5_000_000, 2, dtype=f64), normal(5_000_000, 2, dtype=f64))),
+        (bins, (normal(18_000_000, dtype=f32), normal(200, dtype=f32).sort().values)),
+        (crossed, (integers(1 << 30, 9_000_000), integers(1 << 30, 9_000_000))),
+        (skewness, (normal(25_000, 1461, dtype=f32), normal(25_000, 1461, dtype=f32) > -1)),
+        (likelihood, (normal(2_000_000, dtype=f32), normal(24, dtype=f32), normal(24, dtype=f32))),
+        (ranges, (normal(48_000, 505, dtype=f32),)),
     )
 
 
