@@ -23,9 +23,9 @@ def fla_rwkv6() -> Step:
 def fla_forgetting() -> Step:
     from fla.ops.forgetting_attn import parallel_forgetting_attn
 
-    q, k, v = normal(3, 2500, 24, 64), normal(3, 2500, 6, 64), normal(3, 2500, 6, 64)
-    decay = F.logsigmoid(normal(3, 2500, 24, dtype=torch.float32) + 4)
-    return lambda: parallel_forgetting_attn(q, k, v, decay)
+    q, k, v = (normal(3, 2500, heads, 64, grad=True) for heads in (24, 6, 6))
+    decay = F.logsigmoid(normal(3, 2500, 24, dtype=torch.float32) + 4).requires_grad_()
+    return lambda: backward(parallel_forgetting_attn(q, k, v, decay))
 
 
 @WORKLOADS.add
