@@ -89,6 +89,25 @@ def gather(k: Kernel) -> None:
     k.store(k.flat(), k.load("%from", k.load("%keys", k.flat())))
 
 
+def wide_gather(k: Kernel) -> None:
+    """Its offsets need 64 bits."""
+    ints, longs, pointers = k.tile("i32"), k.tile("i64"), k.tile("!tt.ptr<f32>")
+    key = k.let(f"arith.extsi {k.load('%keys', k.flat())} : {ints} to {longs}")
+    offset = k.let(f"arith.muli {key}, {key} : {longs}")
+    start = k.let(f"tt.splat %from : !tt.ptr<f32> -> {pointers}")
+    place = k.let(f"tt.addptr {start}, {offset} : {pointers}, {longs}")
+    k.store(k.flat(), k.let(f"tt.load {place} : {pointers}"))
+
+
+def scatter(k: Kernel) -> None:
+    k.store(k.load("%keys", k.flat()), k.load("%from", k.flat()))
+
+
+def whole_part(k: Kernel) -> None:
+    whole = k.let(f"arith.fptosi {k.load('%from', k.flat())} : {k.tile('f32')} to {k.tile('i64')}")
+    k.store(k.flat(), k.let(f"arith.sitofp {whole} : {k.tile('i64')} to {k.tile('f32')}"))
+
+
 def strided(k: Kernel) -> None:
     k.store(k.flat(), k.load("%from", k.apply("muli", k.flat(), "%n")))
 

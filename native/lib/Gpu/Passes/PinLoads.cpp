@@ -17,9 +17,8 @@ static void forEachBurst(Block &block, function_ref<void(ArrayRef<mem::AccessOpI
   SmallVector<mem::AccessOpInterface> burst;
   for (Operation &op : block) {
     auto access = dyn_cast<mem::AccessOpInterface>(op);
-    auto load = dyn_cast<mem::LoadOp>(op);
     if (sched::isLoad(&op)) {
-      if (!(load && load.getIsVolatile()) && isTile(access.getOffset()))
+      if (isTile(access.getOffset()))
         burst.push_back(access);
     } else if (!burst.empty() && (!isArithmetic(&op) || op.hasTrait<OpTrait::IsTerminator>())) {
       visit(std::exchange(burst, {}));

@@ -33,6 +33,28 @@ unsigned instructionsFor(Operation *op) {
   return elementBytes(op->getResult(0)) == 8 ? 2 * count : count;
 }
 
+/// Lanes whose distance is not known are taken to be far apart.
+uint64_t ofInstruction(mem::AccessOpInterface access, ArrayRef<uint32_t> lanes,
+                       const Steps &steps) {
+  SmallVector<uint64_t, 64> addresses = {0};
+  for (auto [lane, bit] : llvm::enumerate(lanes)) {
+    std::optional<int64_t> step = bit == 0 ? 0 : steps.steps[llvm::countr_zero(bit)];
+    uint64_t distance =
+        step ? llvm::AbsoluteValue(*step) * accessBytes(access) : uint64_t{1} << (40 + lane);
+    for (size_t i = 0, count = addresses.size(); i < count; ++i)
+      addresses.push_back(addresses[i] + distance);
+  }
+  llvm::sort(addresses);
+  auto touched = [&](unsigned unit) {
+    return 1 + llvm::count_if(llvm::seq<size_t>(1, addresses.size()), [&](size_t i) {
+             return addresses[i] / unit != addresses[i - 1] / unit;
+           });
+  };
+  // A load finds the rest of a sector in the cache later. A store sends each piece on by itself.
+  return accessOverhead + memoryCycle * touched(cacheLineBytes) +
+         touched(sectorBytes) * (isa<mem::LoadOp>(access) ? 1 : 2);
+}
+
 } // namespace
 
 bool movesSkewed(const Schedule &schedule, mem::AccessOpInterface access,
@@ -129,25 +151,15 @@ uint64_t LayoutCosts::ofAccess(mem::AccessOpInterface access, const LinearMap &t
   unsigned vectorBits = movesSkewed(schedule, access, threads)
                             ? llvm::Log2_32(chunkBytes / accessBytes(access))
                             : coalescing.vector(access, threads).size();
-  // Lanes whose distance is not known are taken to be far apart.
   Steps steps = coalescing.likelySteps(access.getOffset());
-  SmallVector<uint64_t, 64> addresses = {0};
-  for (auto [lane, bit] : llvm::enumerate(threads.columns().take_front(schedule.target.laneBits))) {
-    std::optional<int64_t> step = bit == 0 ? 0 : steps.steps[llvm::countr_zero(bit)];
-    uint64_t distance =
-        step ? llvm::AbsoluteValue(*step) * accessBytes(access) : uint64_t{1} << (40 + lane);
-    for (size_t i = 0, count = addresses.size(); i < count; ++i)
-      addresses.push_back(addresses[i] + distance);
+  ArrayRef<uint32_t> lanes = threads.columns().take_front(schedule.target.laneBits);
+  uint64_t each = ofInstruction(access, lanes, steps);
+  // Data decides where a scatter goes, and as often as not it keeps neighbours together.
+  if (!isa<mem::LoadOp>(access) && coalescing.run(access).empty()) {
+    for (auto [bit, step] : llvm::enumerate(steps.steps))
+      step = step.value_or(int64_t{1} << bit);
+    each = (each + ofInstruction(access, lanes, steps)) / 2;
   }
-  llvm::sort(addresses);
-  auto touched = [&](unsigned unit) {
-    return 1 + llvm::count_if(llvm::seq<size_t>(1, addresses.size()), [&](size_t i) {
-             return addresses[i] / unit != addresses[i - 1] / unit;
-           });
-  };
-  // A load finds the rest of a sector in the cache later. A store sends each piece on by itself.
-  uint64_t each = accessOverhead + memoryCycle * touched(cacheLineBytes) +
-                  touched(sectorBytes) * (isa<mem::LoadOp>(access) ? 1 : 2);
   return each * std::max(registers >> vectorBits, 1U);
 }
 

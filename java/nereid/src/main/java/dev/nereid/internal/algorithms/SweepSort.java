@@ -241,7 +241,7 @@ final class SweepSort implements Runnable {
         sum = sum.add(taken);
         passed = passed.add(goesOn);
       }
-    } while (sum.max().longValue() >= 0);
+    } while (sum.ge(0).any().booleanValue());
     return sum.sub(passed);
   }
 }
