@@ -29,6 +29,8 @@ void forbidMissingInstructions(const TargetMachine &machine, const Module &modul
     for (MVT value : MVT::fp_fixedlen_vector_valuetypes())
       for (MVT memory : MVT::fp_fixedlen_vector_valuetypes())
         (lowering->*setAction)(value, memory, TargetLowering::Expand);
+    for (unsigned extreme : {ISD::UMIN, ISD::UMAX, ISD::SMIN, ISD::SMAX})
+      (lowering->*setOperation)(extreme, MVT::i64, TargetLowering::Expand);
     for (MVT pair : {MVT::v2f16, MVT::v2bf16})
       (lowering->*setOperation)(ISD::SCALAR_TO_VECTOR, pair, TargetLowering::Expand);
   }

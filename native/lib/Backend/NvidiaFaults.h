@@ -16,7 +16,8 @@ namespace nereid {
 
 /// LLVM 21 believes that NVPTX can narrow two floats to 16 bits as it stores them, and then stores
 /// their low halves. It also believes that it can make a pair of one small float, and then stops.
-/// This tells it that it can do neither.
+/// And it merges comparisons of 64 bits into a maximum, which takes a card twice as long. This
+/// tells it that it can do none of these.
 void forbidMissingInstructions(const llvm::TargetMachine &machine, const llvm::Module &module);
 
 /// LLVM 21 compares two signed bytes that it takes from words as if they were unsigned. This hides

@@ -70,6 +70,23 @@ Term saturatingCast(Term x, unsigned width, bool isSigned) {
   return select(isNan(x), 0, select(x >= limit, largest, inside));
 }
 
+/// The card saturates as Java does. It gives 0 for NaN too, unless either side has 64 bits.
+llvm::Value *castOnCard(Term x, unsigned width) {
+  llvm::IRBuilderBase &builder = x.builder();
+  bool isDouble = x.type()->isDoubleTy();
+  auto *convert = llvm::InlineAsm::get(
+      llvm::FunctionType::get(builder.getIntNTy(std::max(width, 32U)), x.type(), false),
+      "cvt.rzi.s" + std::to_string(width) + (isDouble ? ".f64" : ".f32") + " $0, $1;",
+      std::string(width == 64 ? "=l," : "=r,") + (isDouble ? "d" : "f"), /*hasSideEffects=*/false);
+  bool mendsSource = width == 64 && !isDouble;
+  llvm::CallInst *call =
+      builder.CreateCall(convert, (mendsSource ? select(isNan(x), 0, x) : x).value());
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  Term whole = x.with(builder.CreateTrunc(call, builder.getIntNTy(width)));
+  return (isDouble ? select(isNan(x), 0, whole) : whole).value();
+}
+
 /// Makes an integer exact as a float without changing the bf16 that is nearest to it: low bits that
 /// the float would round away become one sticky bit.
 Term stickyForBFloat(Term x, bool isSigned) {
@@ -169,18 +186,9 @@ llvm::Value *ElementEmitter::emitCast(mlir::Operation *op, llvm::Value *value) {
     return builder.CreateBitCast(value, type);
   if (mlir::isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op))
     return builder.CreateIntCast(value, type, mlir::isa<arith::ExtSIOp>(op));
-  // From float32, the hardware saturates as Java does, and gives 0 for NaN.
-  if (flavour == Flavour::Nvidia && mlir::isa<arith::FPToSIOp>(op) && !from.isF64() &&
-      !type->isVectorTy() && !to.isInteger(1) && !to.isInteger(64)) {
-    unsigned width = to.getIntOrFloatBitWidth();
-    auto *convert = llvm::InlineAsm::get(
-        llvm::FunctionType::get(builder.getInt32Ty(), {builder.getFloatTy()}, false),
-        "cvt.rzi.s" + std::to_string(width) + ".f32 $0, $1;", "=r,f", /*hasSideEffects=*/false);
-    llvm::CallInst *whole = builder.CreateCall(convert, {widen(value, from)});
-    whole->setDoesNotAccessMemory();
-    whole->setDoesNotThrow();
-    return builder.CreateTrunc(whole, type);
-  }
+  if (flavour == Flavour::Nvidia && mlir::isa<arith::FPToSIOp>(op) && !type->isVectorTy() &&
+      !to.isInteger(1))
+    return castOnCard(x.with(widen(value, from)), to.getIntOrFloatBitWidth());
   if (mlir::isa<arith::FPToSIOp, arith::FPToUIOp>(op))
     return saturatingCast(x.with(widen(value, from)), to.getIntOrFloatBitWidth(),
                           mlir::isa<arith::FPToSIOp>(op))
