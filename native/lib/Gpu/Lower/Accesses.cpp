@@ -66,8 +66,14 @@ public:
     Code &code = context.code;
     Lanes lanes(context, access, layout.threads, firsts, size());
     Value *anyLeft = code.getFalse();
+    Registers wanted = map_to_vector(firsts, [&](uint32_t first) { return mask.at(first); });
+    if (access->hasAttr(attribute::checkedTogether)) {
+      Value *areNear = lanes.keepIfNear(wanted);
+      for (auto [vector, isWanted] : enumerate(wanted))
+        whole(vector, lanes.addresses[vector], code.both(isWanted, areNear), code.getFalse());
+      return code.CreateNot(areNear);
+    }
     if (!isRagged) {
-      Registers wanted = map_to_vector(firsts, [&](uint32_t first) { return mask.at(first); });
       for (auto [vector, go] : enumerate(lanes.admit(wanted)))
         whole(vector, lanes.addresses[vector], go,
               code.both(wanted[vector], code.CreateNot(lanes.inBounds[vector])));
@@ -87,10 +93,12 @@ public:
     return anyLeft;
   }
 
-  /// Calls `rest` for each vector that is left.
-  void moveSingly(function_ref<void(size_t)> rest) {
+  /// Calls `rest` for each run of vectors that is left, with the first one and all their offsets.
+  void moveSingly(function_ref<void(size_t, ArrayRef<uint32_t>)> rest) {
+    if (access->hasAttr(attribute::checkedTogether))
+      return rest(0, firsts);
     for (auto [vector, condition] : enumerate(isLeft))
-      context.code.branch(condition, [&] { rest(vector); });
+      context.code.branch(condition, [&] { rest(vector, offsets(vector)); });
   }
 
 private:
@@ -113,14 +121,15 @@ Registers loadWords(const Context &context, mem::AccessOpInterface load, mlir::V
     words.emplace_back(code,
                        context.team->machine.load(address, go, other, hintsOf(context, load)));
   });
-  if (load->hasAttr(attribute::pinned))
+  if (load->hasAttr(attribute::pinned) && !load->hasAttr(attribute::sharesPin))
     context.launch.pin();
   if (load->hasAttr(attribute::endsBurst))
     context.launch.fence();
   code.rarely(anyLeft, [&] {
-    vectors.moveSingly([&](size_t vector) {
-      words[vector].set(
-          code.pack(loadSingly(context, load, padding, vectors.offsets(vector), takesPart)));
+    vectors.moveSingly([&](size_t vector, ArrayRef<uint32_t> offsets) {
+      Registers elements = loadSingly(context, load, padding, offsets, takesPart);
+      for (size_t first = 0; first < elements.size(); first += vectors.size())
+        words[vector++].set(code.pack(ArrayRef(elements).slice(first, vectors.size())));
     });
   });
   Registers all;
@@ -185,8 +194,8 @@ void emitStore(const Context &context, mem::StoreOp store) {
                        hintsOf(context, store));
   });
   code.rarely(anyLeft, [&] {
-    vectors.moveSingly([&](size_t vector) {
-      storeSingly(context, store, store.getValue(), vectors.offsets(vector), takesPart);
+    vectors.moveSingly([&](size_t, ArrayRef<uint32_t> offsets) {
+      storeSingly(context, store, store.getValue(), offsets, takesPart);
     });
   });
 }

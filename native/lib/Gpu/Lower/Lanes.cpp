@@ -119,6 +119,37 @@ Registers Lanes::admit(ArrayRef<Value *> wanted) const {
   return admitted;
 }
 
+Value *Lanes::keepIfNear(ArrayRef<Value *> wanted) {
+  Code &code = context.code;
+  auto access = cast<mem::AccessOpInterface>(op);
+  unsigned argument = access.getKnownArgument().value();
+  Value *start =
+      code.CreateIntToPtr(context.launch.address(argument), code.getPtrTy(globalAddressSpace));
+  // For each mask, the largest low word of the offsets under it, and all bits of their high words.
+  SmallMapVector<Value *, std::pair<Value *, Value *>, 4> extremes;
+  for (auto [isWanted, offset, address] : zip_equal(wanted, offsets, addresses)) {
+    auto &[low, high] =
+        extremes.insert({isWanted, {code.getInt32(0), code.getInt32(0)}}).first->second;
+    Registers words = code.pack(offset);
+    // LLVM would go back to the whole offset.
+    Value *near = context.team->machine.opaque(words[0]);
+    low = code.CreateBinaryIntrinsic(Intrinsic::umax, low, near);
+    high = code.CreateOr(words[1], high);
+    address = code.advance(
+        start, code.times(code.CreateZExt(near, code.getInt64Ty()), accessBytes(access)));
+  }
+  Value *end = code.CreateTrunc(code.CreateBinaryIntrinsic(Intrinsic::umin,
+                                                           lengthOf(context, access, argument),
+                                                           code.getInt64(UINT32_MAX)),
+                                code.getInt32Ty());
+  Value *anyFar = code.getFalse();
+  for (auto [isWanted, words] : extremes)
+    anyFar =
+        code.either(anyFar, code.both(isWanted, code.either(code.CreateICmpUGE(words.first, end),
+                                                            code.CreateIsNotNull(words.second))));
+  return code.CreateNot(anyFar);
+}
+
 AccessHints hintsOf(const Context &context, mlir::Operation *access) {
   AccessHints hints;
   TypeSwitch<mlir::Operation *>(access)

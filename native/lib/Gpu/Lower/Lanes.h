@@ -13,6 +13,9 @@ public:
 
   /// Gives the `wanted` groups that are in bounds, and reports a fault if there are others.
   Registers admit(llvm::ArrayRef<llvm::Value *> wanted) const;
+  /// Whether all of those are in bounds, and among the argument's first 2^32 - 1 elements. From
+  /// then on, the addresses hold only if they are.
+  llvm::Value *keepIfNear(llvm::ArrayRef<llvm::Value *> wanted);
 
   Registers addresses;
   /// Always true unless the schedule checks the access.

@@ -69,7 +69,7 @@ void emitStartSkewedLoad(const Context &context, sched::StartLoadOp load) {
     low.emplace_back(code, first);
     high.push_back(pairAt(chunkBytes));
   }
-  if (load->hasAttr(attribute::pinned))
+  if (load->hasAttr(attribute::pinned) && !load->hasAttr(attribute::sharesPin))
     context.launch.pin();
   for (auto [segment, words] : zip_equal(segments, low))
     code.rarely(code.both(guard, code.CreateNot(segment.isWhole)), [&] {

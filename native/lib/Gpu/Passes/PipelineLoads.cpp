@@ -174,6 +174,19 @@ void prefetch(const Schedule &schedule, scf::ForOp loop, unsigned distance) {
                                                    load.getElementType(), load.getAmong()));
 }
 
+/// A pin takes three instructions, so loads that start one after another have one behind the last.
+void sharePins(Block &block) {
+  Operation *previous = nullptr;
+  for (Operation &op : block) {
+    if (isArithmetic(&op))
+      continue;
+    bool isPinned = op.hasAttr(attribute::pinned);
+    if (previous != nullptr && isPinned)
+      attribute::mark(previous, attribute::sharesPin);
+    previous = isPinned ? &op : nullptr;
+  }
+}
+
 } // namespace
 
 void pipelineLoads(const Schedule &schedule) {
@@ -198,6 +211,7 @@ void pipelineLoads(const Schedule &schedule) {
   }
   if (!bodies.empty())
     eraseDeadOperations(schedule.function);
+  schedule.function->walk([](Block *block) { sharePins(*block); });
 }
 
 } // namespace nereid::gpu

@@ -48,6 +48,18 @@ void chooseWidth(const Schedule &schedule, mem::AccessOpInterface access) {
                          : whyNarrow(schedule, access));
 }
 
+/// A comparison of 64 bits takes two instructions and a predicate, which a gather has too few of.
+bool isBetterCheckedTogether(const Schedule &schedule, mem::AccessOpInterface access) {
+  constexpr unsigned fewestElements = 4;
+  Layout layout{schedule.threadsOf(access), indexBits(access.getOffset())};
+  // A branch would keep the assembler from overlapping products.
+  return isa<mem::LoadOp, mem::StoreOp>(access) && schedule.checks(access) &&
+         schedule.products.empty() && access.getKnownArgument() &&
+         schedule.coalescing().run(access).empty() &&
+         !resolveViews(access.getOffset()).source.getDefiningOp<arith::ExtSIOp>() &&
+         layout.without(schedule.coalescing().sharedBits(access)).registerCount() >= fewestElements;
+}
+
 /// Threads that disagreed about a scalar, or a tile that is polled, could go different ways.
 bool mayDisagree(const Schedule &schedule, mem::LoadOp load) {
   return (indexWidth(load) == 0 && !schedule.aliasing.readsConstantMemory(load)) ||
@@ -104,6 +116,8 @@ void selectAccesses(const Schedule &schedule) {
     if (!isa<mem::MemDialect>(access->getDialect()))
       return;
     chooseWidth(schedule, access);
+    if (isBetterCheckedTogether(schedule, access))
+      attribute::mark(access, attribute::checkedTogether);
     if (auto load = dyn_cast<mem::LoadOp>(*access); load && mayDisagree(schedule, load))
       attribute::mark(load, attribute::readByOne);
     if (access->hasAttr(attribute::skewed) || access->hasAttr(attribute::slabAxis))

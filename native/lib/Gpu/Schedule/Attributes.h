@@ -17,7 +17,7 @@ constexpr llvm::StringLiteral checked = "sched.checked";
 constexpr llvm::StringLiteral sharedBytes = "sched.shared_bytes";
 /// The slots that each ring is to have. Without it, the passes choose.
 constexpr llvm::StringLiteral stages = "sched.stages";
-/// Shared memory has run short, so only a product's own operands go there.
+/// Shared memory has run short, so only a product's own operands go there, with no gaps.
 constexpr llvm::StringLiteral frugal = "sched.frugal";
 constexpr llvm::StringLiteral cyclesBetweenPolls = "sched.cycles_between_polls";
 /// On an argument: it may share memory with another that has this mark.
@@ -32,6 +32,8 @@ constexpr llvm::StringLiteral persistent = "sched.persistent";
 constexpr llvm::StringLiteral paired = "sched.paired";
 /// The assembler has to leave a processor registers for so many blocks.
 constexpr llvm::StringLiteral residentBlocks = "sched.resident_blocks";
+/// What each of the producer's threads gets because the consumers can do without it.
+constexpr llvm::StringLiteral spareRegisters = "sched.spare_registers";
 /// The bytes of shared memory that it needs.
 constexpr llvm::StringLiteral sharedUsed = "sched.shared_used";
 /// The arguments that a program reads in one loop and again in a later one.
@@ -73,6 +75,10 @@ constexpr llvm::StringLiteral slabChunk = "sched.slab_chunk";
 constexpr llvm::StringLiteral slabsByEngine = "sched.slabs_by_engine";
 /// The load starts where it stands, and the assembler may not put it off.
 constexpr llvm::StringLiteral pinned = "sched.pinned";
+/// The pin of the next load holds this one too.
+constexpr llvm::StringLiteral sharesPin = "sched.shares_pin";
+/// One test covers the bounds of all of a thread's elements. If it fails, they go one by one.
+constexpr llvm::StringLiteral checkedTogether = "sched.checked_together";
 /// On the last of many pinned loads: all have started before anything after it does.
 constexpr llvm::StringLiteral endsBurst = "sched.ends_burst";
 

@@ -1,5 +1,6 @@
 #include "Gpu/Transforms/TripGroups.h"
 
+#include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -139,8 +140,9 @@ private:
     SmallVector<std::pair<Trip, IRMapping>, 0> started;
     Trip trip = lookahead.current(b);
     Value always = trip.exists;
+    bool groupsAreWhole = constantTrips(lookahead.loop()).value_or(1) % trips == 0;
     for (unsigned place = 0; place < trips; ++place) {
-      if (isInterior)
+      if (isInterior || groupsAreWhole)
         trip.exists = always;
       IRMapping &tokens = started.emplace_back(trip, IRMapping()).second;
       IRMapping ahead = lookahead.run(b, trip);

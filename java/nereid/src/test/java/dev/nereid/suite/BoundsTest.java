@@ -55,6 +55,35 @@ class BoundsTest {
   }
 
   @CodeReflection
+  static void permute(Ptr source, Ptr target, Ptr from, Ptr to, int n) {
+    Tensor i = arange(0, 1024);
+    Tensor wanted = i.lt(n);
+    store(target.add(load(to.add(i))), load(source.add(load(from.add(i))), wanted), wanted);
+  }
+
+  /** A GPU tests a thread's long indices together, by their two halves. */
+  @OnDevices
+  void eachLongIndexOfAGatherAndAScatterIsChecked(Device device) {
+    Kernel permute = Kernel.of(BoundsTest.class, "permute");
+    int[] source = IntStream.range(0, 1000).toArray();
+    int[] target = new int[1000];
+    // The last 24 of each are out of bounds, and masked.
+    long[] from = IntStream.range(0, 1024).mapToLong(i -> 999 - i).toArray();
+    long[] to = IntStream.range(0, 1024).asLongStream().toArray();
+    Runnable launch = () -> device.launch(permute, Grid.of(1), source, target, from, to, 1000);
+    launch.run();
+    assertArrayEquals(IntStream.range(0, 1000).map(i -> 999 - i).toArray(), target);
+    for (long bad : new long[] {1000, -1, (1L << 32) + 5, Long.MIN_VALUE + 5}) {
+      for (long[] indices : new long[][] {from, to}) {
+        long good = indices[777];
+        indices[777] = bad;
+        Faults.assertFault(launch::run, indices == from ? "source" : "target", "" + bad);
+        indices[777] = good;
+      }
+    }
+  }
+
+  @CodeReflection
   static void digits(Ptr source, Ptr target, int narrow, long wide) {
     Tensor number = zeros(long.class);
     for (int k : staticRange(0, 4)) {
