@@ -13,12 +13,15 @@ namespace nereid::gpu {
 /// In a thread; and the same where the kernel has a reduction or a scan.
 constexpr uint64_t fewestElements = 2;
 constexpr uint64_t fewestCombined = 8;
-/// The same where programs also wait for one another, and keep their places meanwhile.
-constexpr uint64_t fewestWhileWaiting = 16;
+/// The same where no loop repays a warp's start, or where programs wait for one another and keep
+/// their places meanwhile.
+constexpr uint64_t fewestInOnePass = 16;
 /// Threads that each move less cannot keep memory busy.
 constexpr uint64_t fewestBytes = 8;
 /// A program with fewer warps cannot keep a processor busy by itself.
 constexpr uint64_t schedulers = 4;
+/// A processor holds 32 programs, which need so many warps each to fill it.
+constexpr uint64_t fillingWarps = 2;
 
 /// It then takes so little of the program's time that one whole vector is enough for a thread.
 static bool followsLongLoop(Operation *op) {
@@ -33,6 +36,7 @@ void chooseWarps(const Schedule &schedule) {
   uint64_t bytes = 1;
   bool combines = false;
   bool combinesOften = false;
+  bool loops = false;
   bool waits = false;
   bool takesAll = false;
   schedule.function->walk([&](Operation *op) {
@@ -42,6 +46,7 @@ void chooseWarps(const Schedule &schedule) {
       bytes = std::max(bytes, uint64_t{accessBytes(access)} << indexWidth(access.getOffset()));
     combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
     combinesOften |= isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLongLoop(op);
+    loops |= isa<LoopLikeOpInterface>(op);
     waits |= isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && op->getParentOfType<scf::WhileOp>();
     // A product has its own rules, and assembly may count on the threads that it has asked for.
     takesAll |= isa<tt::DotOp, tt::InlineAsmOp>(op);
@@ -51,12 +56,14 @@ void chooseWarps(const Schedule &schedule) {
   });
   uint64_t inLane = elements / schedule.target.warpSize();
   uint64_t warps = inLane / fewestElements;
-  uint64_t worthwhile = bytes / schedule.target.warpSize() / fewestBytes;
+  uint64_t moving = bytes / schedule.target.warpSize() / fewestBytes;
+  uint64_t worthwhile = moving;
   if (combines)
-    worthwhile = inLane / (waits ? fewestWhileWaiting : fewestCombined);
+    worthwhile = inLane / (waits || !loops ? fewestInOnePass : fewestCombined);
   if (combines && !combinesOften)
     worthwhile = std::max(worthwhile, bytes / schedule.target.warpSize() / chunkBytes);
-  warps = std::min(warps, std::max(worthwhile, schedulers));
+  uint64_t least = combines ? std::clamp(moving, fillingWarps, schedulers) : schedulers;
+  warps = std::min(warps, std::max(worthwhile, least));
   if (!takesAll)
     attribute::setNumber(schedule.function, attribute::warps,
                          std::clamp<uint64_t>(warps, 1, schedule.warps));
