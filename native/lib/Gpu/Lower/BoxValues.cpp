@@ -2,6 +2,8 @@
 
 #include "Analysis/Views.h"
 
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
+
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -50,12 +52,25 @@ SmallVector<Chunk> BoxValues::chunks(const Team &team, const LinearMap &threads,
   start = code.advance(code.advance(start, distance(row, column)), code.times(base, element));
   Value *rowsLeft = code.CreateSub(extentAcross, row);
   Value *columnsLeft = code.CreateSub(extentAlong, column);
+  auto reaches = [&](unsigned axis, Value *left, uint32_t place) {
+    return mlir::getConstantIntValue(op.getExtents()[axis]) == shape[axis]
+               ? code.getTrue()
+               : code.CreateICmpSGT(left, code.getInt32(place));
+  };
+  // A copy that may stop within its chunk takes five more instructions.
+  bool areWhole =
+      context.schedule.coalescing().divisor(op.getExtents()[op.getAxis()]) * element >= bytes;
   return map_to_vector(firsts, [&](uint32_t first) {
-    Value *count = code.clamp(code.plus(columnsLeft, -int64_t{columnOf(first)}), bytes / element);
+    Value *exists = reaches(1 - op.getAxis(), rowsLeft, rowOf(first));
+    Value *size = code.getInt32(bytes);
+    if (areWhole)
+      exists = code.both(exists, reaches(op.getAxis(), columnsLeft, columnOf(first)));
+    else
+      size = code.times(
+          code.clamp(code.plus(columnsLeft, -int64_t{columnOf(first)}), bytes / element), element);
     return Chunk{
         code.advance(start, distance(code.getInt32(rowOf(first)), code.getInt32(columnOf(first)))),
-        code.choose(code.CreateICmpSGT(rowsLeft, code.getInt32(rowOf(first))),
-                    code.times(count, element), code.getInt32(0))};
+        code.choose(exists, size, code.getInt32(0))};
   });
 }
 

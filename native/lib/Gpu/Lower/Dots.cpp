@@ -214,7 +214,8 @@ private:
                          std::min(k + product.promotedDepth(), depth), true);
           for (auto [sum, part] : zip_equal(before, sumsOf(block, within)))
             sum = code.CreateFAdd(sum, part);
-          setSums(block, within, before);
+          // LLVM would put the additions off, and keep every block's part in registers.
+          setSums(block, within, ptx::pin(code, before));
         }
       }
     }

@@ -28,6 +28,8 @@ constexpr unsigned maxConsumerWarps = 16;
 constexpr unsigned bytesMultipliedInCycle = 4096;
 /// About what a load from the cache takes.
 constexpr unsigned memoryCycles = 512;
+/// A producer cannot fill a slot in so few.
+constexpr unsigned producerCycles = 128;
 constexpr unsigned feedsNoProduct = UINT_MAX;
 
 struct Candidate {
@@ -228,7 +230,7 @@ private:
   }
 
   /// A producer's warp group takes the registers of a second program. That program is worth more
-  /// where the threads still wait for memory themselves, between short products.
+  /// where it can fill the gaps between short products.
   bool gainsFromSecondProgram() const {
     if (!schedule.usesWarpGroups || schedule.warps < twoGroupsWarps)
       return false;
@@ -246,13 +248,27 @@ private:
     for (const Candidate &candidate : candidates)
       if (candidate.reason.empty())
         byEngine.insert(candidate.load());
-    WalkResult walk = schedule.function->walk([&](mem::LoadOp load) {
-      Operation *loop = scopeOf(load);
-      bool waits = loop != nullptr && isTile(load) && !byEngine.contains(load);
-      return waits && cycles.contains(loop) && cycles[loop] < memoryCycles ? WalkResult::interrupt()
-                                                                           : WalkResult::advance();
+    WalkResult walk = schedule.function->walk([&](Operation *op) {
+      Operation *loop = scopeOf(op);
+      return loop != nullptr && cycles.contains(loop) && !byEngine.contains(op) &&
+                     leavesGap(op, cycles[loop])
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
     });
     return walk.wasInterrupted();
+  }
+
+  /// Whether the tensor cores wait for an operation, in a loop that keeps them busy for `cycles`.
+  bool leavesGap(Operation *op, uint64_t cycles) const {
+    if (cycles >= memoryCycles)
+      return false;
+    if (auto access = dyn_cast<mem::AccessOpInterface>(op))
+      return isTile(access.getOffset());
+    bool computes = isPointwise(op) && schedule.isHeld(op->getResult(0));
+    // Work between two products can run under the second, if there is a producer.
+    auto isBeside = [&](tt::DotOp dot) { return scopeOf(dot) == scopeOf(op); };
+    return (computes || (isa<tt::DotOp>(op) && cycles <= producerCycles)) &&
+           llvm::count_if(schedule.products, isBeside) == 1;
   }
 
   void offerToEngine() {

@@ -41,6 +41,19 @@ bool comesFromDot(Value tile, unsigned depth = 0) {
           }));
 }
 
+/// Whether the result goes into the sums of a later product that holds whole rows in each warp.
+bool joinsWholeRows(Value tile, unsigned depth = 0) {
+  return depth < 8 && llvm::any_of(
+                          tile.getUses(),
+                          [&](OpOperand &use) {
+                            Operation *user = use.getOwner();
+                            if (auto dot = dyn_cast<tt::DotOp>(user))
+                              return &use == &dot.getCMutable() && comesFromDot(dot.getA());
+                            return isPointwise(user) &&
+                                   joinsWholeRows(user->getResult(0), depth + 1);
+                          });
+}
+
 /// Whether threads that take turns at parts of `length` along a side get equally many live ones.
 bool splitsEvenly(unsigned live, unsigned length) {
   return llvm::divideCeil(live, length) % 2 == 0;
@@ -91,14 +104,14 @@ bool isUnpacked(Value tile) {
   return op != nullptr && isPointwise(op) && !comesFromDot(op->getResult(0));
 }
 
-void shareAmongWarpGroups(Product &product, unsigned warps) {
+void shareAmongWarpGroups(Product &product, unsigned warps, bool readsAcrossDepth) {
   // Only the left operand can come from registers, so a narrow weight tile goes there, unless so
   // many rows use it that widening it once, beforehand, is cheaper.
   bool widensRight = (widenedLoad(resolveViews(product.right.tile).source) ||
                       (isUnpacked(product.right.tile) &&
                        resolveViews(product.left.tile).source.getDefiningOp<mem::LoadOp>())) &&
                      product.result.firstSize() <= warpGroupRows &&
-                     product.result.secondSize() >= warpGroupRows;
+                     product.result.secondSize() >= warpGroupRows && !joinsWholeRows(product.dot);
   bool keepsRows = wantsWholeRows(product.dot) || comesFromDot(product.dot.getA());
   // Rows come in 64s, and columns in 8s.
   auto area = [](unsigned rows, unsigned columns) {
@@ -107,7 +120,11 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
   bool savesPadding = !keepsRows && product.result.secondSize() >= warpGroupRows &&
                       area(product.result.liveSecond, product.result.liveFirst) <
                           area(product.result.liveFirst, product.result.liveSecond);
-  if (product.result.firstSize() < warpGroupRows || widensRight || savesPadding)
+  // `wgmma` reads floats only along the depth, but registers can be filled in any order.
+  bool avoidsRepack = !keepsRows && readsAcrossDepth && elementBytes(product.right.tile) == 4 &&
+                      product.result.firstSize() >= maxInstructionColumns &&
+                      product.result.secondSize() >= warpGroupRows;
+  if (product.result.firstSize() < warpGroupRows || widensRight || savesPadding || avoidsRepack)
     product.transpose();
   product.threads = LinearMap(product.result.indices(product.instruction.result.lanes));
   product.threads.append(product.result.first(16));
@@ -129,15 +146,19 @@ void shareAmongWarpGroups(Product &product, unsigned warps) {
   }
 }
 
-/// Whether the right operand is loaded with its depth contiguous, as a linear layer's weights are.
-bool runsAlongDepth(const Schedule &schedule, tt::DotOp dot) {
+/// Which side of the right operand is contiguous in memory. For a linear layer it is the depth.
+enum class Contiguous : uint8_t { Unknown, Depth, Columns };
+
+Contiguous contiguousSide(const Schedule &schedule, tt::DotOp dot) {
   Product product(dot, schedule.target);
   View view = resolveViews(product.right.tile);
   auto load = view.source.getDefiningOp<mem::LoadOp>();
   if (!load || product.right.secondSize() < 2)
-    return false;
+    return Contiguous::Unknown;
   auto run = schedule.coalescing().run(load);
-  return !run.empty() && run.front() == view.map(product.right.second[0]);
+  if (run.empty())
+    return Contiguous::Unknown;
+  return run.front() == view.map(product.right.second[0]) ? Contiguous::Depth : Contiguous::Columns;
 }
 
 void shareForFma(Product &product, unsigned threadBits, bool readsAlongDepth) {
@@ -179,7 +200,7 @@ Value convertFloats(OpBuilder &builder, Value tile, Type element) {
 
 /// Gives the product, and why it has no faster unit.
 std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsigned warps,
-                                       bool readsAlongDepth = false) {
+                                       Contiguous side = Contiguous::Unknown) {
   Product product(dot, target);
   Type element = getElementTypeOrSelf(dot.getA());
   bool warpsTakeType = target.warpProduct(element).has_value();
@@ -202,7 +223,7 @@ std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsi
   }
 
   if (product.unit == Product::Unit::WarpGroup) {
-    shareAmongWarpGroups(product, warps);
+    shareAmongWarpGroups(product, warps, side == Contiguous::Columns);
   } else if (product.unit == Product::Unit::Warp) {
     // An instruction has more rows than columns, so it wastes less on the transposed product.
     if (product.result.firstSize() <= product.instruction.columns &&
@@ -213,7 +234,7 @@ std::pair<Product, std::string> choose(tt::DotOp dot, const Target &target, unsi
     shareOut(product, llvm::Log2_32(warps),
              product.isTransposed || wantsWholeRows(dot) || comesFromDot(dot.getA()));
   } else {
-    shareForFma(product, target.laneBits + llvm::Log2_32(warps), readsAlongDepth);
+    shareForFma(product, target.laneBits + llvm::Log2_32(warps), side == Contiguous::Depth);
   }
   return {product, reason};
 }
@@ -247,7 +268,7 @@ void selectMma(const Schedule &schedule) {
     legaliseTypes(dot, schedule.target, schedule.warps);
   for (tt::DotOp dot : schedule.products) {
     auto [product, reason] =
-        choose(dot, schedule.target, schedule.warps, runsAlongDepth(schedule, dot));
+        choose(dot, schedule.target, schedule.warps, contiguousSide(schedule, dot));
     product.record();
     attribute::setText(dot, attribute::reason, reason);
   }

@@ -191,8 +191,11 @@ private:
     unsigned slots = attribute::number(function, attribute::stages);
     if (slots != 0)
       return slots;
-    // With one warp group, several programs share a processor and its shared memory.
-    slots = schedule.warps >= twoGroupsWarps ? 6 : 4;
+    // With one warp group, another program on the processor is worth more than a fourth slot.
+    auto programs = [&](unsigned depth) {
+      return schedule.target.sharedBytes / budgetFor(depth).peak();
+    };
+    slots = schedule.warps >= twoGroupsWarps ? 6 : programs(3) > programs(4) ? 3 : 4;
     while (slots > 1 && !fits(slots, slots > 2))
       --slots;
     return slots;

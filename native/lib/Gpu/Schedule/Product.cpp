@@ -11,7 +11,6 @@ using namespace mlir;
 namespace nereid::gpu {
 namespace {
 
-constexpr unsigned maxInstructionColumns = 256;
 constexpr std::array<llvm::StringLiteral, 3> unitNames = {"fma", "warp", "warp_group"};
 
 /// The last two axes of a tile, in the given order.

@@ -42,6 +42,9 @@ struct Panels {
 /// A thread reads this much of the depth at once for multiply-adds, which makes a wide access.
 constexpr unsigned fmaDepth = 4;
 
+/// Of one `wgmma`.
+constexpr unsigned maxInstructionColumns = 256;
+
 /// How one `dot` is computed.
 struct Product {
   enum class Unit : uint8_t { Fma, Warp, WarpGroup };

@@ -93,7 +93,11 @@ void suitProducts(const Schedule &schedule, Transfer &load) {
         continue;
       Transfer suited = load;
       suited.tile = view.source;
-      if (elementBytes(suited.tile) != 2 && (isRight || product.right.first.size() >= minReuseBits))
+      // Floats for the widest instruction come through registers in less time than a copy takes.
+      bool goesByRegisters =
+          elementBytes(suited.tile) == 4 && product.right.firstSize() >= maxInstructionColumns;
+      if (elementBytes(suited.tile) != 2 &&
+          (isRight || (product.right.first.size() >= minReuseBits && !goesByRegisters)))
         suited.sharedAxis = view.map(operand->second[0]) == axisMap(suited.tile, 0)[0] ? 0 : 1;
       if (Panels::of(*operand, addressMap(suited.place()).after(view.map)))
         load = suited;

@@ -18,7 +18,7 @@ final class Rows {
   private static final String READY = "kernel=ready";
 
   private static final String SMALL_TILE = "BM=64 BN=128 BK=64 warps=4 stages=8";
-  private static final String WIDE_TILE = "BM=128 BN=256 BK=64 warps=8";
+  private static final String WIDE_TILE = "BM=128 BN=256 BK=64 GROUP=16 warps=8";
   private static final String ATTENTION = "heads=128 S=4096 D=128 causal=";
   private static final String VOCABULARY = "rows=8192 N=50257 type=bf16";
   private static final String DESCRIPTORS = "Triton, descriptors";
@@ -70,7 +70,7 @@ final class Rows {
         bfloat16Cube("matmul-bf16-1024", 1024, SMALL_TILE, 0.95),
         bfloat16Cube("matmul-bf16", 4096, WIDE_TILE, 0.99),
         bfloat16Cube("matmul-bf16-8192", 8192, WIDE_TILE + " stages=3", 1.0),
-        cube("matmul-tf32", 4096, "tf32", "nn", 2e-3, "BM=128 BN=256 BK=32 warps=8")
+        cube("matmul-tf32", 4096, "tf32", "nn", 2e-3, "BM=256 BN=128 BK=32 warps=8")
             .against("Triton", 1.8, 0)
             .against("cuBLAS", 0.92, 1.0)
             .withCheapChecks(),
