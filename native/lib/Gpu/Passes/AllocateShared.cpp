@@ -103,6 +103,9 @@ private:
   }
 
   SharedMemory::Range take(Operation *user, uint64_t bytes) {
+    // A gap that saves a barrier may be just what a later buffer lacks.
+    if (schedule.function->hasAttr(attribute::frugal) && memory.isDirty({0, UINT64_MAX}))
+      memory.dirtyAll();
     SharedMemory::Range range = memory.take(bytes);
     if (memory.isDirty(range)) {
       OpBuilder(user).create<mem::BarrierOp>(user->getLoc());
