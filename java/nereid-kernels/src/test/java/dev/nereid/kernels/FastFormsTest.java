@@ -58,9 +58,11 @@ class FastFormsTest {
     var windows = new Attentions(planning, "attention", narrow, narrow, narrow, ragged);
     String report = check(windows.forward(matrix(2, 2048, 96)).getFirst(), dot, fetch, 4, 0);
     assertFalse(report.contains("n128k16.bf16, left operand in registers"), "padded: " + report);
-    check(backward().getFirst(), dot, fetch, 4, 0);
+    // On Hopper its blocks are persistent, and two scalars of their producer wait in memory.
+    check(backward().getFirst(), dot, fetch, 4, dot.endsWith("wgmma") ? 16 : 0);
     checkKeyGradients();
-    check(decoding(1, 32_768), dot, ASYNC_COPY, 2, 0);
+    // Its short steps are too small for wgmma, but both products stay on the tensor cores.
+    check(decoding(1, 32_768), "mma.", ASYNC_COPY, 2, 0);
   }
 
   @Tag("slow")
@@ -75,8 +77,7 @@ class FastFormsTest {
     List<Launch> experts =
         Products.groupedLinear(
             planning, matrix(8192, 1024), weights, Matrix.of(ints(9)), matrix(8192, 2048), NONE);
-    // The scalars of the outer loops wait in memory.
-    check(experts.getFirst(), dot, fetch, 2, 48);
+    check(experts.getFirst(), dot, fetch, 2, 0);
     check(convolution(1), dot, fetch, 2, 0);
     check(convolution(2), dot, ASYNC_COPY, 1, 0);
     Launch doubles = Products.matmul(planning, doubles(), doubles(), doubles(), NONE).getFirst();
@@ -87,7 +88,7 @@ class FastFormsTest {
   @OnDevices("sim:sm_90a")
   void longContextsFillACard(Device hopper) {
     use(hopper);
-    assertEquals(2 * Calls.H100_PROCESSORS, decoding(1, 32_768).grid().y() * 8);
+    assertEquals(64, decoding(1, 32_768).grid().y());
     assertEquals(4, decoding(32, 4096).grid().y());
     assertEquals(8, decoding(1, 256).grid().y());
     assertEquals(1, decoding(32, 256).grid().y());

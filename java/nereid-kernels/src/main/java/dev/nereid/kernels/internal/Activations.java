@@ -21,31 +21,27 @@ public final class Activations {
   /** Past this, every slope is 0 or 1. */
   private static final float FLAT = 200;
 
-  /** The tile of each array that one program takes. */
-  record Part(int rows, int columns) {
+  /** The tile of each array that one program takes. A row has {@code across} of them. */
+  record Part(@Constant int rows, @Constant int columns, int across) {
     static Part of(DeviceArray x) {
       int columns = Math.min(Tiling.covering(x.size(1), 16), TILE);
-      return new Part(TILE / columns, columns);
+      return new Part(TILE / columns, columns, Math.ceilDiv(x.size(1), columns));
     }
 
     Grid grid(ArrayOperands check, DeviceArray x) {
-      return Grid.of(
-          check.count(
-              (long) Math.ceilDiv(x.size(0), rows) * Math.ceilDiv(x.size(1), columns), "tiles"));
+      return Grid.of(check.count((long) Math.ceilDiv(x.size(0), rows) * across, "tiles"));
     }
 
     @CodeReflection
     Tensor load(DeviceArray x) {
-      var tiles = x.tiled(rows, columns);
-      return tiles
-          .load(programId(0) / tiles.tiles(1), programId(0) % tiles.tiles(1))
+      return x.tiled(rows, columns)
+          .load(programId(0) / across, programId(0) % across)
           .to(float.class);
     }
 
     @CodeReflection
     void store(DeviceArray y, Tensor values) {
-      var tiles = y.tiled(rows, columns);
-      tiles.store(values, programId(0) / tiles.tiles(1), programId(0) % tiles.tiles(1));
+      y.tiled(rows, columns).store(values, programId(0) / across, programId(0) % across);
     }
   }
 
@@ -62,8 +58,8 @@ public final class Activations {
   }
 
   @CodeReflection
-  static void values(DeviceArray x, DeviceArray y, @Constant Activation KIND, @Constant Part PART) {
-    PART.store(y, ProductKernels.activate(PART.load(x), KIND));
+  static void values(DeviceArray x, DeviceArray y, @Constant Activation KIND, Part part) {
+    part.store(y, ProductKernels.activate(part.load(x), KIND));
   }
 
   public static void gradient(
@@ -80,15 +76,11 @@ public final class Activations {
 
   @CodeReflection
   static void slopes(
-      DeviceArray x,
-      DeviceArray dy,
-      DeviceArray dx,
-      @Constant Activation KIND,
-      @Constant Part PART) {
-    Tensor at = PART.load(x);
-    Tensor product = PART.load(dy).mul(slope(at, KIND));
+      DeviceArray x, DeviceArray dy, DeviceArray dx, @Constant Activation KIND, Part part) {
+    Tensor at = part.load(x);
+    Tensor product = part.load(dy).mul(slope(at, KIND));
     // Where ReLU is off, even an infinite dy has no part in the result.
-    PART.store(dx, KIND == Activation.RELU ? where(at.le(0f), 0f, product) : product);
+    part.store(dx, KIND == Activation.RELU ? where(at.le(0f), 0f, product) : product);
   }
 
   @CodeReflection
@@ -128,8 +120,8 @@ public final class Activations {
   }
 
   @CodeReflection
-  static void gated(DeviceArray gate, DeviceArray up, DeviceArray y, @Constant Part PART) {
-    PART.store(y, ProductKernels.activate(PART.load(gate), Activation.SILU).mul(PART.load(up)));
+  static void gated(DeviceArray gate, DeviceArray up, DeviceArray y, Part part) {
+    part.store(y, ProductKernels.activate(part.load(gate), Activation.SILU).mul(part.load(up)));
   }
 
   public static void swiGluGradient(
@@ -159,10 +151,10 @@ public final class Activations {
       DeviceArray dy,
       DeviceArray dGate,
       DeviceArray dUp,
-      @Constant Part PART) {
-    Tensor x = PART.load(gate);
-    Tensor given = PART.load(dy);
-    PART.store(dGate, given.mul(PART.load(up)).mul(slope(x, Activation.SILU)));
-    PART.store(dUp, given.mul(ProductKernels.activate(x, Activation.SILU)));
+      Part part) {
+    Tensor x = part.load(gate);
+    Tensor given = part.load(dy);
+    part.store(dGate, given.mul(part.load(up)).mul(slope(x, Activation.SILU)));
+    part.store(dUp, given.mul(ProductKernels.activate(x, Activation.SILU)));
   }
 }

@@ -111,14 +111,17 @@ final class AttentionGradientKernels {
           Tensor query = heads.tiles(heads.q(), head, rows, BM).load(at, 0);
           Tensor given = heads.tiles(dOut, head, rows, BM).load(at, 0);
           AttentionNotes own = notes.at(place, head, at * BM);
+          // Loads that come before any product arrive together, and share one wait.
+          Tensor shifts = asRow(own.shifts(), BM);
+          Tensor means = asRow(own.means(), BM);
           Tensor scores = dot(key, query.trans());
           Tensor dWeights = dot(value, given.trans());
-          Tensor weights = weights(heads, scores, asRow(own.shifts(), BM));
+          Tensor weights = weights(heads, scores, shifts);
           if (edge == 1) {
             Tensor seen = mask.sees(place, indices(at, BM).expand(0), indices(tile, BN).expand(1));
             weights = where(seen, weights, 0f);
           }
-          Tensor dScores = weights.mul(dWeights.sub(asRow(own.means(), BM)));
+          Tensor dScores = weights.mul(dWeights.sub(means));
           dValue = dot(weights.to(given.elementType()), given, dValue);
           dKey = dot(dScores.to(query.elementType()), query, dKey);
         }

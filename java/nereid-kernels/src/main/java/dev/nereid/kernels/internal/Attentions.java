@@ -233,7 +233,7 @@ public final class Attentions {
     } else if (q.element() == float.class || width > 128) {
       return Tiling.of(width > 64 ? 16 : 32, 16, 4);
     } else if (planning.chip == Chip.HOPPER) {
-      return Tiling.of(128, ofKeys && width > 64 ? 64 : 128, 8);
+      return Tiling.of(128, width > 64 ? 64 : 128, 8);
     }
     return Tiling.of(64, width <= 64 ? 64 : ofKeys ? 16 : 32, 4);
   }

@@ -36,7 +36,11 @@ public final class PagedAttention {
   private static final Kernel ATTEND = Kernel.of(PagedAttention.class, "attend");
   private static final Kernel MERGE = Kernel.of(PagedAttention.class, "merge");
   private static final int LARGEST_GROUP = 64;
-  private static final int KEY_BYTES = 16 << 10;
+
+  // Working out addresses takes long, so a processor needs many small programs to hide it.
+  private static final int STAGES = 2;
+  private static final int KEY_BYTES = 8 << 10;
+
   private static final int MOST_PARTS = 64;
   private static final int SHORT_STEP = 32;
 
@@ -79,7 +83,7 @@ public final class PagedAttention {
     int group = heads / shared;
     int rows = Tiling.covering(group, planning.chip == Chip.HOST ? 1 : 16);
     int columns = Tiling.covering(width, 16);
-    int step = Math.clamp(KEY_BYTES / (columns * (q.element() == float.class ? 16 : 2)), 16, 128);
+    int step = Math.clamp(KEY_BYTES / (columns * (q.element() == float.class ? 8 : 2)), 16, 128);
     int contexts = check.count((long) tokens * shared, "contexts");
     long capacity = (long) places.table().size(1) * places.pageSize();
     int splits = splits(planning, contexts, capacity);
@@ -91,7 +95,7 @@ public final class PagedAttention {
       step = Math.min(step, SHORT_STEP);
       splits = (int) Math.max(steps, 1);
     }
-    Tiling tiling = planning.adjust(new Tiling(rows, step, columns, splits, 4, 0));
+    Tiling tiling = planning.adjust(new Tiling(rows, step, columns, splits, 4, STAGES));
     int count = tiling.splits();
     Parts parts = parts(planning, count == 1 ? 0 : (long) tokens * heads * count, columns);
     Launch attend =
@@ -106,9 +110,9 @@ public final class PagedAttention {
     return List.of(attend, merge.pass(parts, count, out, Tiling.covering(count, 1), columns));
   }
 
-  /** Two programs fill a processor. More and shorter ones even out contexts of unequal lengths. */
+  /** Four programs fill a processor. More and shorter ones even out contexts of unequal lengths. */
   private static int splits(Planning planning, int contexts, long capacity) {
-    long filling = 2L * planning.processors / Math.max(contexts, 1);
+    long filling = 4L * planning.processors / Math.max(contexts, 1);
     long evening = 8L * planning.processors / Math.max(contexts, 1);
     return Math.clamp(
         Math.max(Math.min(filling, capacity / SHORT_PART), Math.min(evening, capacity / LONG_PART)),
@@ -155,7 +159,7 @@ public final class PagedAttention {
     for (int step = first; step < Math.min(first + each, steps); step++) {
       Tensor at = arange(0, BN).add(step * BN);
       Tensor seen = at.le(last);
-      Tensor slots = places.slots(pages, at, seen);
+      Tensor slots = places.slots(pages, at, last);
       Tensor key = gather(keys.select(1, head), slots, seen, D, BD);
       Tensor value = gather(values.select(1, head), slots, seen, D, BD);
       Tensor scores = dot(query, key.trans()).mul((float) (1 / Math.sqrt(D)));

@@ -60,12 +60,17 @@ public final class Paging {
       return table.select(0, row.intValue());
     }
 
-    /** Finds positions among the slots of all the pages. */
+    /** Finds positions up to {@code last} among the slots of all the pages. None is negative. */
     @CodeReflection
-    Tensor slots(DeviceArray own, Tensor at, Tensor wanted) {
-      Tensor page = load(own.pointer().add(at.div(pageSize).mul(own.stride(0))), wanted);
+    Tensor slots(DeviceArray own, Tensor at, int last) {
+      // A shift, and a mask of whole pages, let a thread's positions in one page share a load.
+      Tensor entry =
+          Integer.bitCount(pageSize) == 1
+              ? at.ushr(Integer.numberOfTrailingZeros(pageSize))
+              : at.div(pageSize);
+      Tensor page = load(own.pointer().add(entry.mul(own.stride(0))), entry.le(last / pageSize));
       checkPages(page);
-      return page.mul(pageSize).add(at.mod(pageSize));
+      return page.sub(entry).mul(pageSize).add(at);
     }
 
     /**

@@ -102,6 +102,13 @@ final class ProductTiles {
     return planning.adjust(new ProductTiles(planning, shape, false).cheapest());
   }
 
+  /** Two programs of 8 warps would leave no registers for the loops over groups and tiles. */
+  static Tiling chooseForGroups(Planning planning, Shape shape) {
+    Tiling best = new ProductTiles(planning, shape, false).cheapest();
+    int warps = planning.chip == Chip.OTHER_GPU && shape.a.bytes == 2 ? 4 : best.warps();
+    return planning.adjust(new Tiling(best.rows(), best.columns(), best.depth(), 1, warps, 0));
+  }
+
   /** With no loop, a product needs no pipeline, and so no copy of an unaligned operand. */
   static boolean takesOneStep(int depth, Shape shape) {
     return shape.k <= Math.min(depth, LONGEST_SINGLE_STEP);
@@ -121,7 +128,7 @@ final class ProductTiles {
         continue;
       }
       if (chip == Chip.HOST || !takesOneStep(depth(tile), shape)) {
-        consider(tile, depth(tile), processors, this::pipelinedCycles);
+        consider(suitingB(tile), depth(tile), processors, this::pipelinedCycles);
       } else if (suitsOneStep(tile)) {
         int warps = shape.k <= 16 && tile.columns() == 128 ? 8 : tile.warps();
         consider(
@@ -141,6 +148,13 @@ final class ProductTiles {
       }
     }
     return best;
+  }
+
+  /** With 256 rows, tensor cores take a row-major b of floats without a transposed copy. */
+  private Tiling suitingB(Tiling tile) {
+    return hopper && shape.b.bytes == Float.BYTES && shape.b.isRowMajor && tile.columns() == 256
+        ? Tiling.of(tile.columns(), tile.rows(), tile.warps())
+        : tile;
   }
 
   /** FMAs have the registers for them only if they read b one step at a time. */

@@ -92,7 +92,7 @@ public final class Products {
 
     Matrix b = weights.transposed();
     Shape shape = Shape.of(1, k, x, b, y, options).inGroups(groups.count());
-    Tiling tiling = ProductTiles.chooseUnsplit(planning, shape);
+    Tiling tiling = ProductTiles.chooseForGroups(planning, shape);
     int most = tiling.grid(check, groups.slots(tiling.rows()), 1, n).x();
     // A processor holds one program with a large tile, and several with small ones.
     int each = planning.chip == Chip.HOPPER && tiling.rows() == 128 ? 1 : 4;

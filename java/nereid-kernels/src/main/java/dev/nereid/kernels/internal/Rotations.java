@@ -42,10 +42,11 @@ public final class Rotations {
     int columns = Tiling.covering(half, 1);
     int heads = Math.min(Tiling.covering(x.size(1), 1), TILE / columns);
     queue.launch(
-        Grid.of(tokens), () -> turn(x, positions, frequencies, sign, half, heads, columns));
+        Grid.of(tokens, Math.ceilDiv(x.size(1), heads)),
+        () -> turn(x, positions, frequencies, sign, half, heads, columns));
   }
 
-  /** One token, whose heads share the sines and the cosines. */
+  /** Some heads of one token, which share the sines and the cosines. */
   @CodeReflection
   static void turn(
       DeviceArray x,
@@ -55,19 +56,19 @@ public final class Rotations {
       @Constant int HALF,
       @Constant int BH,
       @Constant int BD) {
-    Tensor position = positions.select(0, programId(0)).pointer().load().to(float.class);
-    Tensor angle = frequencies.tiled(BD).load(0).mul(position);
-    Tensor cos = angle.cos();
-    Tensor sin = angle.sin().mul(sign);
     DeviceArray token = x.select(0, programId(0));
     TiledView firsts = from(token, 0, HALF).tiled(BH, BD);
     TiledView seconds = from(token, HALF, HALF).tiled(BH, BD);
-    for (int i = 0; i < firsts.tiles(0); i++) {
-      Tensor a = firsts.load(i, 0);
-      Tensor b = seconds.load(i, 0);
-      firsts.store(a.mul(cos).sub(b.mul(sin)), i, 0);
-      seconds.store(b.mul(cos).add(a.mul(sin)), i, 0);
-    }
+    Tensor position = positions.select(0, programId(0)).pointer().load().to(float.class);
+    Tensor frequency = frequencies.tiled(BD).load(0);
+    // The heads are on their way while the angles are worked out.
+    Tensor a = firsts.load(programId(1), 0);
+    Tensor b = seconds.load(programId(1), 0);
+    Tensor angle = frequency.mul(position);
+    Tensor cos = angle.cos();
+    Tensor sin = angle.sin().mul(sign);
+    firsts.store(a.mul(cos).sub(b.mul(sin)), programId(1), 0);
+    seconds.store(b.mul(cos).add(a.mul(sin)), programId(1), 0);
   }
 
   @CodeReflection
