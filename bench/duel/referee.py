@@ -150,7 +150,6 @@ class Referee:
         kernel = libnereid.Kernel(compiled, self.target)
         libnereid.call("device_compile", libnereid.DEVICE, kernel.handle, *kernel.bind(values))
         row["compile_s"] = round(time.perf_counter() - started, 2)
-        (self.seat.out / "kernels" / f"{row['kernel']}.report").write_text(kernel.report(values))
         memories, types = self.written(kernel, values)
         outcomes = []
         for launch in triton_launch, kernel.launcher(stream, row["grid"], values):
@@ -158,6 +157,8 @@ class Referee:
                 launch()
                 libnereid.call("queue_synchronize", libnereid.queue(stream))
                 outcomes.append([memory.clone() for memory in memories])
+        # Only after a launch does the report know the grid, and so what the host can prove.
+        (self.seat.out / "kernels" / f"{row['kernel']}.report").write_text(kernel.report(values))
         names = [p.name.decode() for p in kernel.parameters if p.flags & libnereid.MAY_WRITE]
         row["errors"] = dict(zip(names, map(distance, before, *outcomes, types), strict=True))
         unchecked = libnereid.Kernel(compiled, self.target, checked=False)
