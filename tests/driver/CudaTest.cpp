@@ -413,20 +413,31 @@ TEST_F(Cuda, AlignedOperandsAreMappedWhereTheyAre) {
   EXPECT_EQ(ran[0].slots[gridSlot(1)], 2);
 }
 
-TEST_F(Cuda, PairsComeWholeAndOnlyAnUnevenLastWaveGetsMemoryToSplitIt) {
-  constexpr unsigned wave = stand_in::processors;
+TEST_F(Cuda, PairsComeWhole) {
   Kernel matmul(textOf("matmul"));
   Buffer a = device.allocate<Float16>(64 * 64);
   Buffer c = device.allocate<float>(64 * 64);
-  setenv("NEREID_EXPERIMENTS", "multicast-tiles,split-programs", 1);
-  for (unsigned programs : {1U, 2 * wave, wave + 1, wave + 2})
+  setenv("NEREID_EXPERIMENTS", "multicast-tiles", 1);
+  for (unsigned programs : {1U, stand_in::processors + 1})
     device.launch(matmul, {programs}, a, a, c, 64, 64, 64);
   device.synchronize();
   unsetenv("NEREID_EXPERIMENTS");
 
-  ASSERT_EQ(ran.size(), 4);
+  ASSERT_EQ(ran.size(), 2);
   EXPECT_EQ(ran[0].blocks[0], 2);
-  EXPECT_EQ(ran[3].blocks[0], wave);
+  EXPECT_EQ(ran[1].blocks[0], stand_in::processors);
+}
+
+TEST_F(Cuda, OnlyAMostlyEmptyLastWaveGetsMemoryToSplitIt) {
+  constexpr unsigned wave = stand_in::processors;
+  Kernel matmul(textOf("matmul"), {.stages = 8});
+  Buffer a = device.allocate<Float16>(64 * 64);
+  Buffer c = device.allocate<float>(64 * 64);
+  for (unsigned programs : {1U, 2 * wave, wave + wave / 2, wave + 1})
+    device.launch(matmul, {programs}, a, a, c, 64, 64, 64);
+  device.synchronize();
+
+  ASSERT_EQ(ran.size(), 4);
   for (const Launch &launch : ran)
     EXPECT_EQ(launch.slots.at(handOverOffset(6, tileSourcesOf(launch).size()) / 8) != 0,
               &launch == &ran[3]);

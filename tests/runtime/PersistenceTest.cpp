@@ -28,6 +28,9 @@ const std::string refusesRowThree = R"(
   tt.assert %isAllowed, "row three" : i1
 )";
 
+/// Only a program that fills a processor is split.
+const KernelOptions filling = {.stages = 8};
+
 class Persistence : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override { setenv("NEREID_EXPERIMENTS", GetParam().c_str(), 1); }
@@ -65,28 +68,31 @@ protected:
   std::mt19937 random{1};
 };
 
-INSTANTIATE_TEST_SUITE_P(, Persistence,
-                         testing::Values("multicast-tiles", "split-programs",
-                                         "multicast-tiles,split-programs"));
+INSTANTIATE_TEST_SUITE_P(, Persistence, testing::Values("", "multicast-tiles"));
 
 TEST_P(Persistence, EveryProgramRunsOnceWhateverTheGrid) {
-  Kernel matmul(textOf("matmul"));
+  Kernel matmul(textOf("matmul"), filling);
   // One program; pairs that share A; pairs across columns with one left over; a last wave that is
   // split, with and without whole waves before it; and edges that TMA cuts.
   for (Shape shape : {Shape{64, 64, 128},
                       {64, 256, 128},
                       {192, 192, 320},
+                      {256, 64, 1280},
+                      {448, 64, 1280},
                       {256, 128, 1280},
                       {448, 128, 1024},
+                      {200, 40, 1000},
                       {200, 72, 1000}})
     EXPECT_TRUE(multiplies(matmul, shape));
 }
 
 TEST_P(Persistence, AFailingProgramEndsTheLaunchAndLeavesNothingBehind) {
-  Kernel failing(matmulWith(refusesRowThree)), matmul(textOf("matmul"));
+  Kernel failing(matmulWith(refusesRowThree), filling), matmul(textOf("matmul"), filling);
   // The others poll several times in so long a loop.
-  EXPECT_FAILURE((void)multiplies(failing, {512, 64, 4096}), FAULT, "row three");
-  EXPECT_TRUE(multiplies(matmul, {512, 64, 1280}));
+  for (int rows : {448, 512}) {
+    EXPECT_FAILURE((void)multiplies(failing, {rows, 64, 4096}), FAULT, "row three");
+    EXPECT_TRUE(multiplies(matmul, {rows, 64, 1280}));
+  }
   EXPECT_TRUE(multiplies(failing, {192, 128, 128}));
 }
 
@@ -113,9 +119,12 @@ TEST_P(Persistence, NoAssertionSeesAPartialSum) {
     scf.yield %whole : tensor<64x64xf32>
     } else { scf.yield %zeros : tensor<64x64xf32> })");
   Buffer ones = upload(std::vector(size_t{256} * 1280, 1));
-  std::vector<float> c(size_t{256} * 128);
-  device.launch(Kernel(text), {4, 2}, ones, ones, c, 256, 128, 1280);
-  EXPECT_EQ(c, std::vector<float>(c.size(), 1280));
+  for (int columns : {64, 128}) {
+    std::vector<float> c(size_t{256} * columns);
+    device.launch(Kernel(text, filling), {4, uint32_t(columns / tile)}, ones, ones, c, 256, columns,
+                  1280);
+    EXPECT_EQ(c, std::vector<float>(c.size(), 1280));
+  }
 }
 
 class Drawing : public Persistence {};

@@ -339,7 +339,7 @@ def Sched_ReceiveOp : Sched_NextSlotOp<"receive"> {
 
 def Sched_LoadBoxesOp : Sched_Op<"load_boxes", [Sched_Writes, AttrSizedOperandSegments]> {
   let summary = "Has the copy engine move tiles into a slot, and with `publishes` publishes it";
-  let description = "Where a tile's flag in `multicast` holds, a pair's first block loads for both.";
+  let description = "Where a tile's flag in `multicast` holds, each block of a pair loads half for both.";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot, Variadic<Sched_Place>:$places,
                        Variadic<Sched_TensorMap>:$maps, Variadic<I32>:$columns, Variadic<I32>:$rows,
                        Variadic<I1>:$multicast, UnitAttr:$publishes);
@@ -382,7 +382,7 @@ def Sched_PartnerIdOp : Sched_Op<"partner_id", [Pure]> {
 }
 
 def Sched_AwaitPartnerOp : Sched_Op<"await_partner", [Sched_Writes]> {
-  let summary = "The first block's producer waits until the second's has acquired the same slot";
+  let summary = "The producer waits until that of the pair's other block has acquired the same slot";
   let arguments = (ins Sched_Buffer:$ring, I1:$guard);
   let assemblyFormat = "$ring `if` $guard attr-dict";
 }

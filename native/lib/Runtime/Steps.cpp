@@ -100,16 +100,16 @@ uint64_t persistentBlocks(const Block &block, const Program &program, const Arte
   return divideUp(blocks, artefact.clusterBlocks) * artefact.clusterBlocks;
 }
 
-/// The scratch memory with which the blocks can even out their last wave, if it is uneven.
+/// The scratch memory with which the blocks can even out their last wave, if it is mostly empty.
 uint64_t handOverBytes(const Block &block, const Module &module, uint64_t programs) {
   const Artefact &artefact = *module.artefact;
   if (artefact.handOverBytes == 0 || programs >= launch_block::mostSplitPrograms ||
       programs % artefact.clusterBlocks != 0)
     return 0;
   uint64_t blocks = persistentBlocks(block, *module.program, artefact, programs);
-  return programs % blocks == 0 || blocks > launch_block::mostSplittingBlocks
-             ? 0
-             : blocks * artefact.handOverBytes;
+  // Blocks at different trips share no tiles in the cache, which costs about half a wave.
+  bool gains = programs % blocks != 0 && 5 * (programs % blocks) <= 2 * blocks;
+  return !gains || blocks > launch_block::mostSplittingBlocks ? 0 : blocks * artefact.handOverBytes;
 }
 
 void aim(Step &step, const Program &program, const Artefact &artefact, const Grid &grid,

@@ -12,11 +12,11 @@ std::string matrixShape(size_t count, bool transposed) {
   return formatv(".sync.aligned.m8n8.x{0}{1}.shared.b16", count, transposed ? ".trans" : "");
 }
 
-Value *inFirstBlock(Builder &builder, Value *shared) {
+Value *inBlock(Builder &builder, Value *rank, Value *shared) {
   return Ptx(builder, "mapa.shared::cluster.u32")
       .result(builder.getInt32Ty())
       .operand(builder.CreatePtrToInt(shared, builder.getInt32Ty()))
-      .literal("0")
+      .operand(rank)
       .emitPure()
       .front();
 }
@@ -119,10 +119,10 @@ void shareBarriers(Builder &builder) {
   meetCluster(builder);
 }
 
-void arriveInFirstBlock(Builder &builder, Value *barrier, Value *condition) {
+void arriveInBlock(Builder &builder, Value *rank, Value *barrier, Value *condition) {
   Ptx(builder, "mbarrier.arrive.shared::cluster.b64")
       .literal("_")
-      .address(inFirstBlock(builder, barrier))
+      .address(inBlock(builder, rank, barrier))
       .when(condition)
       .emit();
 }
@@ -130,7 +130,7 @@ void arriveInFirstBlock(Builder &builder, Value *barrier, Value *condition) {
 Value *loadFromFirstBlock(Builder &builder, Value *word) {
   return Ptx(builder, "ld.shared::cluster.b32")
       .result(builder.getInt32Ty())
-      .address(inFirstBlock(builder, word))
+      .address(inBlock(builder, builder.getInt32(0), word))
       .emit()
       .front();
 }

@@ -37,8 +37,9 @@ void syncCluster(Builder &builder);
 void meetCluster(Builder &builder);
 /// It orders only the `mbarrier`s that were initialised.
 void shareBarriers(Builder &builder);
-/// These act on the place in the shared memory of the cluster's first block.
-void arriveInFirstBlock(Builder &builder, llvm::Value *barrier, llvm::Value *condition);
+/// These act on the place in the shared memory of one of the cluster's blocks.
+void arriveInBlock(Builder &builder, llvm::Value *rank, llvm::Value *barrier,
+                   llvm::Value *condition);
 llvm::Value *loadFromFirstBlock(Builder &builder, llvm::Value *word);
 
 /// The i32 that the given lane has.

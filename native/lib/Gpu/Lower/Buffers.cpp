@@ -99,8 +99,8 @@ Value *Buffers::receive(const Context &context, mlir::Value ring) {
   return cursor[0];
 }
 
-// The second block cannot get a lap ahead, since it needs the first to fill each of these slots.
-// Its signal carries no data: every read of its slot has already ended.
+// Neither block can get a lap ahead, since each waits for the other at every slot. The signal
+// carries no data: every read of the slot has already ended.
 void Buffers::awaitPartner(const Context &context, sched::AwaitPartnerOp wait) {
   Code &code = context.code;
   Team &team = *context.team;
@@ -109,9 +109,9 @@ void Buffers::awaitPartner(const Context &context, sched::AwaitPartnerOp wait) {
       code.both(context.values->scalar(wait.getGuard()), code.CreateIsNull(team.firstInWarp)), [&] {
         Registers cursor = advance(code, ring, partnerCursors[ring]);
         Value *ready = partnerBarrier(context, ring, cursor[0]);
-        code.branch(
-            context.launch.leadsPair(), [&] { ptx::waitForPhase(code, ready, cursor[1]); },
-            [&] { ptx::arriveInFirstBlock(code, ready, code.CreateIsNull(team.id)); });
+        ptx::arriveInBlock(code, code.CreateZExt(context.launch.leadsPair(), code.getInt32Ty()),
+                           ready, code.CreateIsNull(team.id));
+        ptx::waitForPhase(code, ready, cursor[1]);
       });
 }
 

@@ -112,22 +112,25 @@ static std::pair<unsigned, unsigned> loadedSides(mlir::Value place, mlir::Value 
           alignTo(attribute::number(map, attribute::liveColumns), map.getBoxWidth())};
 }
 
+/// Of several `blocks` that need the same tile, each brings its share of the boxes to all.
 static void loadTile(const Context &context, mlir::Value place, mlir::Value maps,
-                     const MapPosition &position, Value *barrier, unsigned blocks) {
+                     const MapPosition &position, Value *barrier, unsigned blocks, unsigned rank) {
   Code &code = context.code;
   auto map = maps.getDefiningOp<sched::TensorMapOp>();
   auto type = cast<sched::PlaceType>(place.getType());
   LinearMap along = axisMap(type.getTile().getShape(), type.getAxis());
   LinearMap across = axisMap(type.getTile().getShape(), 1 - type.getAxis());
   auto [rows, columns] = loadedSides(place, maps);
+  unsigned box = 0;
   for (unsigned top = 0; top < rows; top += map.getBoxRows())
     for (unsigned left = 0; left < columns; left += map.getBoxWidth())
-      ptx::loadBox(code, context.schedule.target,
-                   code.advance(context.values->scalar(place),
-                                packingOf(type)(addressMap(type)(along(left) | across(top)))),
-                   position.tensorMap(context, maps),
-                   position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
-                   map.getEvictsFirst(), blocks);
+      if (box++ % blocks == rank)
+        ptx::loadBox(code, context.schedule.target,
+                     code.advance(context.values->scalar(place),
+                                  packingOf(type)(addressMap(type)(along(left) | across(top)))),
+                     position.tensorMap(context, maps),
+                     position.coordinates(code, code.getInt32(left), code.getInt32(top)), barrier,
+                     map.getEvictsFirst(), blocks);
 }
 
 void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
@@ -145,16 +148,19 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
       (load.getPublishes() ? ptx::arriveExpecting : ptx::expectBytes)(code, full, bytes);
       for (auto [number, place, map, column, row] :
            enumerate(load.getPlaces(), load.getMaps(), load.getColumns(), load.getRows())) {
-        auto loadFor = [&](unsigned blocks) {
-          loadTile(context, place, map, {get(column), get(row)}, full, blocks);
+        auto loadFor = [&](unsigned blocks, unsigned rank) {
+          loadTile(context, place, map, {get(column), get(row)}, full, blocks, rank);
+        };
+        auto loadAlone = [&] { loadFor(1, 0); };
+        auto loadShare = [&] {
+          code.branch(
+              context.launch.leadsPair(), [&] { loadFor(blocksInPair, 0); },
+              [&] { loadFor(blocksInPair, 1); });
         };
         if (load.getMulticast().empty())
-          loadFor(1);
+          loadAlone();
         else
-          code.branch(
-              get(load.getMulticast()[number]),
-              [&] { code.branch(context.launch.leadsPair(), [&] { loadFor(blocksInPair); }); },
-              [&] { loadFor(1); });
+          code.branch(get(load.getMulticast()[number]), loadShare, loadAlone);
       }
     });
   });

@@ -94,7 +94,8 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
     if (context.schedule.drawnPrograms) {
       program(context);
       position.set(drawPosition(context));
-      return isInGrid(context, position.get());
+      // Unlike `isInGrid`, this keeps no product in a register for as long as a program runs.
+      return code.CreateICmpULT(idsAt(context, position.get())[2], context.launch.gridSize(2));
     }
     position.set(addPositions(context, now, stride));
     context.isLastProgram = code.CreateNot(isInGrid(context, position.get()));

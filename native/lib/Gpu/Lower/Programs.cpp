@@ -84,7 +84,7 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
   context.buffers.setUpRings(context);
   auto produce = [&] {
     if (tradesRegisters)
-      ptx::setRegisterLimit(code, producerRegisters, false);
+      ptx::setRegisterLimit(code, schedule.producerRegisters(), false);
     Context producing = context;
     producing.isProducer = true;
     emitPrograms(producing,

@@ -25,10 +25,21 @@ static bool nearlyFitsTwice(const Schedule &schedule) {
   return tiles > limit * 3 / 4 && tiles <= limit * 3 / 2;
 }
 
+/// A producer that gathers, or has many tiles to find, spills with only its least share.
+static void shareWithProducer(const Schedule &schedule) {
+  // Registers change hands eight at a time.
+  constexpr unsigned unit = 8;
+  if (sched::RolesOp(schedule.roles).getWarps() > 1 && schedule.warps == twoGroupsWarps &&
+      registersAtProducts(schedule) + unit <= schedule.registerLimit())
+    attribute::setNumber(schedule.function, attribute::spareRegisters, 2 * unit);
+}
+
 void limitRegisters(const Schedule &schedule) {
   // What the driver keeps for each block is counted in the limit of one only.
   constexpr unsigned reservedBytes = 1024;
-  if (schedule.roles || schedule.target.isAmd() || schedule.warps < twoGroupsWarps)
+  if (schedule.roles)
+    return shareWithProducer(schedule);
+  if (schedule.target.isAmd() || schedule.warps < twoGroupsWarps)
     return;
   unsigned wanted = nearlyFitsTwice(schedule) ? 2 : 1;
   if (!schedule.products.empty())

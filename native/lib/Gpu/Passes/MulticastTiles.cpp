@@ -1,5 +1,5 @@
 // Neighbouring programs often read the same tiles, as two in one column of a product do. So blocks
-// run in pairs, and the first has the copy engine bring such a tile to both.
+// run in pairs, and each has the copy engine bring half of such a tile to both.
 //
 // Where a loop's tile lies follows from the trip, and from some scalars that the program has worked
 // out before the loop. The producer works those out for its partner too, and compares them.
@@ -153,7 +153,7 @@ void multicastTiles(const Schedule &schedule) {
     sched::AwaitPartnerOp &wait = waits[tile.acquire];
     if (!wait)
       wait = b.create<sched::AwaitPartnerOp>(tile.acquire.getRing(), b.zero(b.getI1Type()));
-    // A tile that the engine cannot move would not hold the second block back.
+    // A tile that the engine cannot move needs no slot of the partner.
     b.setInsertionPoint(wait);
     Value comes = b.create<arith::AndIOp>(same, b.compare(arith::CmpIPredicate::sge, column, 0));
     wait.getGuardMutable().set(b.createOrFold<arith::OrIOp>(comes, wait.getGuard()));

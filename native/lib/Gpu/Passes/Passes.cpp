@@ -2,7 +2,6 @@
 
 #include "Gpu/Schedule/Invariants.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <mlir/IR/Verifier.h>
 
 using namespace mlir;
@@ -44,12 +43,13 @@ constexpr auto stages = std::to_array<Stage>({
     {"place-waits", placeWaits, isAwaited},
     {"insert-conversions", insertConversions, needsNoConversion},
     {"allocate-shared", allocateShared, hasItsMemory},
-    {"limit-registers", limitRegisters},
     {"overlap-stores", overlapStores},
+    {"limit-registers", limitRegisters},
     {"split-programs", splitPrograms},
 });
 
-constexpr auto experiments = std::to_array<StringRef>({"multicast-tiles", "split-programs"});
+/// It runs only on request, as it seldom gains.
+constexpr llvm::StringLiteral experiment = "multicast-tiles";
 
 class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {
 public:
@@ -93,14 +93,11 @@ SmallVector<StringRef> passNames() {
 }
 
 llvm::Expected<SmallVector<StringRef>> passesFor(const Request &request) {
-  SmallVector<StringRef> wanted;
-  llvm::SplitString(request.experiments, wanted, ",");
-  for (StringRef name : wanted)
-    if (!llvm::is_contained(experiments, name))
-      return llvm::createStringError("NEREID_EXPERIMENTS names '" + name + "'; there are " +
-                                     llvm::join(experiments, " and "));
+  if (!request.experiments.empty() && request.experiments != experiment)
+    return llvm::createStringError("NEREID_EXPERIMENTS names '" + request.experiments +
+                                   "'; there is only " + experiment);
   return llvm::filter_to_vector(passNames(), [&](StringRef name) {
-    return !llvm::is_contained(experiments, name) || llvm::is_contained(wanted, name);
+    return name != experiment || name == request.experiments;
   });
 }
 

@@ -50,8 +50,8 @@ void stageOperands(const Schedule &schedule);
 void placeWaits(const Schedule &schedule);
 void insertConversions(const Schedule &schedule);
 void allocateShared(const Schedule &schedule);
-void limitRegisters(const Schedule &schedule);
 void overlapStores(const Schedule &schedule);
+void limitRegisters(const Schedule &schedule);
 void splitPrograms(const Schedule &schedule);
 
 } // namespace nereid::gpu

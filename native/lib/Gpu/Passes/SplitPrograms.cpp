@@ -12,6 +12,7 @@
 #include "Analysis/Views.h"
 #include "Artefact/HandOver.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Transforms/SharedBudget.h"
 #include "Gpu/Transforms/Slice.h"
 
 using namespace mlir;
@@ -221,6 +222,9 @@ void splitPrograms(const Schedule &schedule) {
   unsigned maps = llvm::range_size(function.getOps<sched::TensorMapOp>());
   if (!schedule.roles || !function->hasAttr(attribute::persistent) || schedule.drawnPrograms ||
       launch_block::handOverOffset(function.getNumArguments(), maps) >= launch_block::mostBytes)
+    return;
+  // Programs that share a processor speed up by themselves as it empties.
+  if (!fillsProcessor(schedule, SharedBudget(schedule)))
     return;
   sched::RolesOp roles = schedule.roles;
   std::optional<RoleLoop> producer = RoleLoop::find(schedule, roles.getProducer().front());

@@ -52,7 +52,13 @@ unsigned Schedule::registerLimit() const {
   if (!roles || sched::RolesOp(roles).getWarps() == 1)
     return std::min(registersAtStart(threads()), mostRegisters);
   return llvm::alignDown(
-      (registersAtStart(threads()) * threads() - producerRegisters * groupThreads) / own, 8);
+      (registersAtStart(threads()) * threads() - producerRegisters() * groupThreads) / own, 8);
+}
+
+unsigned Schedule::producerRegisters() const {
+  // With fewer, its own copies spill.
+  constexpr unsigned fewest = 56;
+  return fewest + attribute::number(function, attribute::spareRegisters);
 }
 
 bool Schedule::checks(Operation *access) const {

@@ -10,8 +10,6 @@ namespace nereid::gpu {
 constexpr unsigned mostRegisters = 255;
 constexpr unsigned twoGroupsWarps = 8;
 constexpr unsigned blocksInPair = 2;
-/// That a producer of four warps keeps for each thread. With fewer, its own copies spill.
-constexpr unsigned producerRegisters = 56;
 
 /// That each of so many threads has when a program starts.
 unsigned registersAtStart(unsigned threads);
@@ -30,6 +28,8 @@ public:
   unsigned clusterBlocks() const { return function->hasAttr(attribute::paired) ? blocksInPair : 1; }
   /// That a thread can have, unless it is the producer's.
   unsigned registerLimit() const;
+  /// That a producer of four warps keeps for each thread.
+  unsigned producerRegisters() const;
   /// Whether an access tests its bounds while the kernel runs.
   bool checks(mlir::Operation *access) const;
 

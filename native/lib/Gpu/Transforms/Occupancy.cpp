@@ -26,8 +26,8 @@ Spans spansOf(tt::FuncOp function) {
   return spans;
 }
 
-unsigned estimateRegisters(const Schedule &schedule) {
-  Spans spans = spansOf(schedule.function);
+/// What the tiles take at each position.
+static std::vector<int64_t> liveRegisters(const Schedule &schedule, const Spans &spans) {
   std::vector<int64_t> changes(spans.size() + 1);
   for (auto [op, span] : spans) {
     for (Value tile : valuesDefinedBy(op)) {
@@ -46,7 +46,24 @@ unsigned estimateRegisters(const Schedule &schedule) {
     }
   }
   std::partial_sum(changes.begin(), changes.end(), changes.begin());
-  return *llvm::max_element(changes) + registersBesideTiles;
+  return changes;
+}
+
+unsigned estimateRegisters(const Schedule &schedule) {
+  return *llvm::max_element(liveRegisters(schedule, spansOf(schedule.function))) +
+         registersBesideTiles;
+}
+
+unsigned registersAtProducts(const Schedule &schedule) {
+  Spans spans = spansOf(schedule.function);
+  std::vector<int64_t> live = liveRegisters(schedule, spans);
+  int64_t most = 0;
+  for (tt::DotOp dot : schedule.products) {
+    Product product(dot, schedule.target);
+    int64_t part = product.promotedDepth() != 0 ? product.instructionColumns() / 2 : 0;
+    most = std::max({most, live[spans.at(dot).first - 1] + part, live[spans.at(dot).first] + part});
+  }
+  return most + registersBesideTiles;
 }
 
 unsigned registersInTiles(const Schedule &schedule) {

@@ -13,6 +13,8 @@ Spans spansOf(tt::FuncOp function);
 
 /// What a thread needs at most. It may be more than a thread can have.
 unsigned estimateRegisters(const Schedule &schedule);
+/// The same where a product starts. Elsewhere a thread can work on a few elements at a time.
+unsigned registersAtProducts(const Schedule &schedule);
 /// The part of that which tiles take.
 unsigned registersInTiles(const Schedule &schedule);
 /// Whether a thread that needs `estimate` registers can keep a tile in this layout as well.
