@@ -148,14 +148,14 @@ class PersistenceTest {
 
   @OnDevices({"cuda", "sim:sm_90a"})
   void blocksDrawProgramsOfUnequalLength(Device device) {
-    new Problem(device, 64, 64, 5, true).check();
+    new Problem(device, 256, 64, 5, true).check();
   }
 
   @Test
   void eachWayIsChosen() {
     try (Device device = Device.open("sim:sm_90a")) {
       for (boolean isUneven : new boolean[] {false, true}) {
-        String schedule = new Problem(device, isUneven ? 64 : 256, 64, 5, isUneven).schedule();
+        String schedule = new Problem(device, 256, 64, 5, isUneven).schedule();
         assertTrue(schedule.contains("sched.persistent"), schedule);
         assertEquals(isUneven, schedule.contains("sched.drawn_programs"), schedule);
         assertEquals(!isUneven, schedule.contains("sched.defer"), schedule);

@@ -20,7 +20,7 @@ class ProductBoundsTest {
 
   @OnDevices(warps = {4, 8})
   void alignedMatrices(TestDevice device) {
-    var product = new Product(Type.FLOAT16, SIZE, SIZE, SIZE).tiled(128, 64, 32);
+    var product = new Product(Type.FLOAT16, SIZE, SIZE, SIZE).tiled(128, 128, 64);
     for (Kernel kernel : KERNELS) {
       assertShortArgumentsFail(device, product, kernel, "load: TMA", "store: TMA");
     }
