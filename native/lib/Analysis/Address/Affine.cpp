@@ -1,5 +1,6 @@
 #include "Analysis/Address/Affine.h"
 
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Dialect/Dialects.h"
 
@@ -189,8 +190,9 @@ std::optional<Affine> AffineBuilder::derive(Value value, const LinearMap &map) {
               builder.createOrFold<arith::TruncIOp>(position->getLoc(), builder.getI32Type(), term);
         return in[0];
       })
-      .Default(
-          [&](Operation *) { return isUniform(1) ? remainder(in[0], in[1].base) : std::nullopt; });
+      .Default([&](Operation *) {
+        return isUniform(1) ? remainder(op, in[0], in[1].base) : std::nullopt;
+      });
 }
 
 std::optional<Affine> AffineBuilder::counting(int64_t start, const LinearMap &map) {
@@ -206,12 +208,16 @@ std::optional<Affine> AffineBuilder::counting(int64_t start, const LinearMap &ma
   return form;
 }
 
-std::optional<Affine> AffineBuilder::remainder(const Affine &dividend, Value divisor) {
+std::optional<Affine> AffineBuilder::remainder(Operation *op, const Affine &dividend,
+                                               Value divisor) {
   if (!countsAlongOneAxis(dividend))
     return std::nullopt;
-  return wrapped(dividend,
-                 builder.createOrFold<arith::RemSIOp>(position->getLoc(), dividend.base, divisor),
-                 divisor);
+  Value start = builder.createOrFold<arith::RemSIOp>(position->getLoc(), dividend.base, divisor);
+  // What the host has proven of every lane holds for the first.
+  for (StringRef fact : {proven::natural, proven::narrow, proven::reciprocal})
+    if (auto first = start.getDefiningOp<arith::RemSIOp>(); first && op->hasAttr(fact))
+      first->setAttr(fact, op->getAttr(fact));
+  return wrapped(dividend, start, divisor);
 }
 
 std::optional<Affine> AffineBuilder::clamped(const Affine &index, Value end) {

@@ -80,7 +80,7 @@ private:
 
   std::optional<Affine> derive(mlir::Value tile, const LinearMap &map);
   std::optional<Affine> counting(int64_t start, const LinearMap &map);
-  std::optional<Affine> remainder(const Affine &dividend, mlir::Value divisor);
+  std::optional<Affine> remainder(mlir::Operation *op, const Affine &dividend, mlir::Value divisor);
   /// Of a tile that is `index` where that is under `end`, and from 0 to `end - 1` elsewhere.
   std::optional<Affine> clamped(const Affine &index, mlir::Value end);
   std::optional<Affine> clampedBySelect(mlir::arith::SelectOp choice, const LinearMap &map);

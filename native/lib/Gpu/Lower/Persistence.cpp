@@ -31,6 +31,18 @@ Registers positionOf(const Context &context, Value *number) {
           code.CreateTrunc(code.CreateUDiv(number, width), code.getInt32Ty())};
 }
 
+/// The same, where it delays a block's first load. Most grids are wide enough to need no division.
+Registers earlyPositionOf(const Context &context, Value *number) {
+  Code &code = context.code;
+  Value *width = context.launch.gridSize(0);
+  Value *wraps = code.CreateICmpEQ(number, width);
+  Variables position(code, {code.choose(wraps, code.getInt32(0), number),
+                            code.CreateZExt(wraps, code.getInt32Ty())});
+  code.branch(code.CreateICmpUGT(number, width),
+              [&] { position.set(positionOf(context, number)); });
+  return position.get();
+}
+
 Registers addPositions(const Context &context, const Registers &a, const Registers &b) {
   Code &code = context.code;
   Value *width = context.launch.gridSize(0);
@@ -83,9 +95,9 @@ void forEachProgram(Context context, function_ref<void(const Context &)> program
   Code &code = context.code;
   Shares *shares = context.shares;
   bool isPaired = context.schedule.clusterBlocks() > 1;
-  Variables position(
-      code, positionOf(context, shares ? shares->firstProgram(context) : context.programIds[0]));
-  Registers stride = positionOf(context, context.launch.blockCount());
+  Variables position(code, earlyPositionOf(context, shares ? shares->firstProgram(context)
+                                                           : context.programIds[0]));
+  Registers stride = earlyPositionOf(context, context.launch.blockCount());
   auto runNext = [&] {
     Registers now = position.get();
     context.programIds = idsAt(context, now);

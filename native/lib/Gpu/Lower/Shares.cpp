@@ -154,11 +154,14 @@ Shares::Shares(const Context &context, sched::OwnTripsOp ownTrips) {
   trips = context.values->scalar(count.getTerminator()->getOperand(0));
 
   // The host gives memory only if there is a whole wave, and a part of another.
-  Value *blocks = launch.blockCount();
-  Value *rest = code.CreateURem(programCount(context), blocks);
-  Value *gain = fractionOf(code, trips, code.CreateSub(blocks, rest), blocks);
-  splits = code.both(code.CreateIsNotNull(launch.handOverMemory()),
-                     code.CreateICmpUGE(gain, code.getInt32(ownTrips.getLeastGain())));
+  Variables pays(code, code.getFalse());
+  code.branch(code.CreateIsNotNull(launch.handOverMemory()), [&] {
+    Value *blocks = notBefore(code, launch.blockCount());
+    Value *rest = code.CreateURem(programCount(context), blocks);
+    Value *gain = fractionOf(code, trips, code.CreateSub(blocks, rest), blocks);
+    pays.set(code.CreateICmpUGE(gain, code.getInt32(ownTrips.getLeastGain())));
+  });
+  splits = pays.only();
 }
 
 Value *Shares::firstProgram(const Context &context) const {
