@@ -66,6 +66,14 @@ void arrive(Builder &builder, Value *barrier, Value *condition) {
       .emit();
 }
 
+void arriveFor(Builder &builder, Value *barrier, unsigned threads) {
+  Ptx(builder, "mbarrier.arrive.shared::cta.b64")
+      .literal("_")
+      .address(barrier)
+      .literal(Twine(threads))
+      .emit();
+}
+
 void expectCopies(Builder &builder, Value *barrier) {
   Ptx(builder, "cp.async.mbarrier.arrive.shared::cta.b64").address(barrier).emit();
 }
@@ -145,17 +153,23 @@ Value *ballot(Builder &builder, Value *condition) {
                                  {builder.getInt32(~0U), condition});
 }
 
-Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition,
-                    bool isAligned) {
-  Value *any = Ptx(builder, isAligned ? "bar.red.or.pred" : "barrier.red.or.pred")
+Value *anyInWarp(Builder &builder, Value *condition) {
+  return builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), condition});
+}
+
+void syncRoles(Builder &builder, unsigned threads) {
+  Ptx(builder, "barrier.sync").literal("0").literal(Twine(threads)).emit();
+}
+
+Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition) {
+  Value *any = Ptx(builder, "bar.red.or.pred")
                    .result(builder.getInt1Ty())
                    .literal(Twine(number))
                    .literal(Twine(threads))
                    .operand(condition)
                    .emit()
                    .front();
-  // Without the vote, the assembler keeps all that follows a branch on it out of uniform registers.
-  return builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {builder.getInt32(~0U), any});
+  return anyInWarp(builder, any);
 }
 
 Value *elect(Builder &builder) {

@@ -22,6 +22,7 @@ void storeMatrices(Builder &builder, llvm::Value *row, llvm::ArrayRef<llvm::Valu
 
 void initBarrier(Builder &builder, llvm::Value *barrier, unsigned arrivals);
 void arrive(Builder &builder, llvm::Value *barrier, llvm::Value *condition);
+void arriveFor(Builder &builder, llvm::Value *barrier, unsigned threads);
 /// The current phase also waits for the `cp.async` copies that the thread has started.
 void expectCopies(Builder &builder, llvm::Value *barrier);
 /// The barrier's phase also waits for this many bytes from the copy engine.
@@ -46,10 +47,14 @@ llvm::Value *loadFromFirstBlock(Builder &builder, llvm::Value *word);
 llvm::Value *readLane(Builder &builder, llvm::Value *word, llvm::Value *lane);
 /// A bit for each lane in which the condition holds.
 llvm::Value *ballot(Builder &builder, llvm::Value *condition);
+/// Without this vote, the assembler keeps all that follows a branch on a shared answer out of
+/// uniform registers.
+llvm::Value *anyInWarp(Builder &builder, llvm::Value *condition);
+/// The block's barrier, for warps that come to it at different instructions.
+void syncRoles(Builder &builder, unsigned threads);
 /// Waits at a barrier for `threads` threads, and tells whether the condition holds in any of them.
-/// It is aligned if all of them come to this same instruction.
 llvm::Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads,
-                          llvm::Value *condition, bool isAligned);
+                          llvm::Value *condition);
 /// True in one lane of the warp, always the same.
 llvm::Value *elect(Builder &builder);
 /// Orders this thread's accesses to shared memory before those of the copy engine and `wgmma`.

@@ -6,29 +6,26 @@ using namespace llvm;
 
 namespace nereid::gpu {
 
+// The roles come here at different instructions. `barrier.red` would need no word, but NVIDIA's
+// sanitizer allows that only of a plain barrier.
 Value *agree(const Context &context, function_ref<Value *()> question) {
   Code &code = context.code;
   const Schedule &schedule = context.schedule;
   Team &team = *context.team;
-  auto inFirstConsumer = [&](Code::Body body) {
-    if (!context.isProducer)
-      code.branch(code.CreateIsNull(team.id), body);
-  };
-  Variables answer(code, code.getFalse());
-  if (schedule.clusterBlocks() == 1) {
-    inFirstConsumer([&] { answer.set(question()); });
-  } else {
+  bool isPaired = schedule.clusterBlocks() > 1;
+  auto meet = [&] { isPaired ? ptx::syncCluster(code) : ptx::syncRoles(code, schedule.threads()); };
+  Value *word = team.sharedAddress(attribute::range(schedule.roles, attribute::pollWord)->begin);
+  if (!context.isProducer) {
     // Only the second block of a pair ever ends before the other.
-    Value *word = team.sharedAddress(attribute::range(schedule.roles, attribute::pollWord)->begin);
-    inFirstConsumer([&] {
-      code.branch(context.launch.leadsPair(),
-                  [&] { code.CreateStore(code.CreateZExt(question(), code.getInt32Ty()), word); });
-    });
-    ptx::syncCluster(code);
-    inFirstConsumer([&] { answer.set(code.CreateIsNotNull(ptx::loadFromFirstBlock(code, word))); });
-    ptx::syncCluster(code);
+    Value *leads = isPaired ? context.launch.leadsPair() : code.getTrue();
+    code.branch(code.both(code.CreateIsNull(team.id), leads),
+                [&] { code.CreateStore(code.CreateZExt(question(), code.getInt32Ty()), word); });
   }
-  return ptx::anyAtBarrier(code, 0, schedule.threads(), answer.only(), /*isAligned=*/false);
+  meet();
+  Value *answer =
+      isPaired ? ptx::loadFromFirstBlock(code, word) : code.CreateLoad(code.getInt32Ty(), word);
+  meet();
+  return ptx::anyInWarp(code, code.CreateIsNotNull(answer));
 }
 
 } // namespace nereid::gpu

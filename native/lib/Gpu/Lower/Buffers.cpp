@@ -43,13 +43,13 @@ void Buffers::setUpRings(const Context &context) {
   code.branch(code.CreateIsNull(context.team->id), [&] {
     const Schedule &schedule = context.schedule;
     for (sched::RingOp ring : rings) {
-      unsigned readers = ring == schedule.drawnPrograms
-                             ? schedule.threads() / schedule.target.warpSize()
-                             : schedule.warps;
+      bool isDrawn = ring == schedule.drawnPrograms;
+      unsigned writers = isDrawn ? 1 : schedule.threads() - context.team->size();
+      unsigned readers = isDrawn ? schedule.threads() / schedule.target.warpSize() : schedule.warps;
       for (unsigned slot = 0; slot < ring.getSlots(); ++slot) {
         for (Barrier which : {Barrier::Full, Barrier::Empty})
           ptx::initBarrier(code, barrier(context, ring, code.getInt32(slot), which),
-                           which == Barrier::Full ? 1 : readers);
+                           which == Barrier::Full ? writers : readers);
         if (partnerCursors.contains(ring))
           ptx::initBarrier(code, partnerBarrier(context, ring, code.getInt32(slot)), 1);
       }
@@ -137,10 +137,11 @@ Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned by
   return told;
 }
 
+// Each thread publishes its own copies. NVIDIA's sanitizer reports a race if one speaks for all.
 void Buffers::publish(const Context &context, sched::PublishOp publish) {
   Value *slot = context.values->scalar(publish.getSlot());
   ptx::arrive(context.code, barrier(context, publish.getRing(), slot, Barrier::Full),
-              context.code.CreateIsNull(context.team->id));
+              context.code.getTrue());
 }
 
 void Buffers::release(const Context &context, sched::ReleaseOp release) {

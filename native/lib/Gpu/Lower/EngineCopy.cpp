@@ -162,6 +162,8 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
         else
           code.branch(get(load.getMulticast()[number]), loadShare, loadAlone);
       }
+      if (load.getPublishes())
+        ptx::arriveFor(code, full, context.team->size() - 1);
     });
   });
 }

@@ -69,7 +69,7 @@ Value *ask(const Context &context, mlir::Operation *loop, Runners runners) {
     return agree(context, [&] { return context.launch.poll(); });
   Variables stops(code, code.getFalse());
   code.branch(code.CreateIsNull(team.id), [&] { stops.set(context.launch.poll()); });
-  return ptx::anyAtBarrier(code, team.barrier, team.size(), stops.only(), /*isAligned=*/true);
+  return ptx::anyAtBarrier(code, team.barrier, team.size(), stops.only());
 }
 
 } // namespace

@@ -71,8 +71,7 @@ private:
       if (llvm::any_of(ring->getUsers(), llvm::IsaPred<sched::AwaitPartnerOp>))
         attribute::setRange(ring, attribute::partnerBarriers, memory.take(oneForEachSlot));
     }
-    if (schedule.clusterBlocks() > 1)
-      attribute::setRange(roles, attribute::pollWord, memory.take(wordBytes));
+    attribute::setRange(roles, attribute::pollWord, memory.take(wordBytes));
     visitProgram(roles.getConsumer().front());
   }
 

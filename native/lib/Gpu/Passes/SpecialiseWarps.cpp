@@ -333,7 +333,6 @@ private:
     b.create<sched::CommitCopiesOp>();
     b.create<sched::WaitCopiesOp>(0);
     b.create<sched::FenceOp>();
-    b.create<mem::BarrierOp>();
     b.create<sched::PublishOp>(ring, slot);
   }
 

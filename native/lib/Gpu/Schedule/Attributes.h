@@ -49,8 +49,8 @@ constexpr llvm::StringLiteral tripCycles = "sched.trip_cycles";
 constexpr llvm::StringLiteral joint = "sched.joint";
 /// The first thread alone runs the loop.
 constexpr llvm::StringLiteral spins = "sched.spins";
-/// A free word of shared memory, for threads that learn of a poll through one. The roles of paired
-/// blocks have one for all their loops.
+/// A free word of shared memory, for threads that learn of a poll through one. Roles have one
+/// for all their loops.
 constexpr llvm::StringLiteral pollWord = "sched.poll_word";
 /// The loop is not to be unrolled.
 constexpr llvm::StringLiteral rolled = "sched.rolled";

@@ -102,7 +102,6 @@ ArrayRef<Operation> threadOperations() {
       {"barrier.sync", None, 1, arriveAtBarrier<true>},
       {"bar.arrive", None, 2, arriveAtBarrier<false>},
       {"bar.red.or", First, 4, anyAtBarrier},
-      {"barrier.red.or", First, 4, anyAtBarrier},
       {"bar.warp.sync", None, 1, [](Thread &t) { t.program->orderWarp(meetMembers(t)); }},
       {"shfl.sync.up", First, 5, shuffle<Shuffle::Up>},
       {"shfl.sync.down", First, 5, shuffle<Shuffle::Down>},
