@@ -63,6 +63,8 @@ class FastFormsTest {
     checkKeyGradients();
     // Its short steps are too small for wgmma, but both products stay on the tensor cores.
     check(decoding(1, 32_768), "mma.", ASYNC_COPY, 2, 0);
+    String slim = check(decoding(32, 4096), "mma.", ASYNC_COPY, 2, 0);
+    assertTrue(slim.contains("threads        64"), slim);
   }
 
   @Tag("slow")
@@ -79,7 +81,8 @@ class FastFormsTest {
             planning, matrix(8192, 1024), weights, Matrix.of(ints(9)), matrix(8192, 2048), NONE);
     check(experts.getFirst(), dot, fetch, 2, 0);
     check(convolution(1), dot, fetch, 2, 0);
-    check(convolution(2), dot, ASYNC_COPY, 1, 0);
+    String gather = dot.endsWith("wgmma") ? "load: cp.async by the producer, 16 bytes" : ASYNC_COPY;
+    check(convolution(2), dot, gather, 1, 0);
     Launch doubles = Products.matmul(planning, doubles(), doubles(), doubles(), NONE).getFirst();
     // The assembler spills two doubles to fit a fourth program on each processor.
     check(doubles, "dot: mma.sync", ASYNC_COPY, 2, 16);
@@ -89,7 +92,7 @@ class FastFormsTest {
   void longContextsFillACard(Device hopper) {
     use(hopper);
     assertEquals(64, decoding(1, 32_768).grid().y());
-    assertEquals(4, decoding(32, 4096).grid().y());
+    assertEquals(3, decoding(32, 4096).grid().y());
     assertEquals(8, decoding(1, 256).grid().y());
     assertEquals(1, decoding(32, 256).grid().y());
   }

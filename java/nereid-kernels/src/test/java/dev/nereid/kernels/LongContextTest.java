@@ -12,8 +12,11 @@ import dev.nereid.Graph;
 import dev.nereid.junit.OnDevices;
 import dev.nereid.kernels.internal.Launch;
 import dev.nereid.kernels.internal.PagedAttention;
+import dev.nereid.kernels.internal.Planning;
+import dev.nereid.kernels.internal.Tiling;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Paged attention, where several programs share a context. */
@@ -23,12 +26,22 @@ class LongContextTest {
 
   @OnDevices({"cuda", "cpu", "sim:sm_90a"})
   void oneGraphFollowsAGrowingCache(Device device) {
-    check(device, 24, 800);
+    check(device, Calls.asOnALargeCard(device), 24, 800);
+  }
+
+  @OnDevices({"cuda", "sim:sm_90a"})
+  void aBusyCardGetsProgramsOfTwoWarps(Device device) {
+    UnaryOperator<Tiling> confirm =
+        tiling -> {
+          assertEquals(2, tiling.warps());
+          return tiling;
+        };
+    check(device, new Planning(device, 1, confirm), 24, 6400);
   }
 
   @OnDevices("cuda")
   void oneContextFillsACard(Device device) {
-    check(device, 128, 32_768);
+    check(device, Calls.asOnALargeCard(device), 128, 32_768);
   }
 
   @OnDevices({"cuda", "cpu", "sim:sm_80"})
@@ -55,7 +68,7 @@ class LongContextTest {
     assertClose(exact.out, read(out.transposed(0, 1)), 1e-5, 0);
   }
 
-  private void check(Device device, int width, int capacity) {
+  private void check(Device device, Planning planning, int width, int capacity) {
     var numbers = new Numbers(device);
     int pages = capacity / PAGE;
     Sample q = Sample.of(random, BFloat16.class, 1, 3, width);
@@ -82,8 +95,7 @@ class LongContextTest {
     DeviceArray position = numbers.ints(0);
     DeviceArray out = numbers.result(1, 3, width);
     List<Launch> launches =
-        PagedAttention.plan(
-            Calls.asOnALargeCard(device), q.on(device), numbers.ints(0), position, cache, out);
+        PagedAttention.plan(planning, q.on(device), numbers.ints(0), position, cache, out);
     assertEquals(2, launches.size());
     double[][] inputs = {q.values(), k.values(), v.values(), q.values()};
     try (Graph step = device.capture(() -> Calls.run(device, launches))) {

@@ -41,6 +41,14 @@ public final class PagedAttention {
   private static final int STAGES = 2;
   private static final int KEY_BYTES = 8 << 10;
 
+  /** How many programs of four warps, and of two, fill a processor. */
+  private static final int WIDE_PROGRAMS = 4;
+
+  private static final int SLIM_PROGRAMS = 6;
+
+  /** The most sums that two warps have registers for. */
+  private static final int SLIM_SUMS = 2048;
+
   private static final int MOST_PARTS = 64;
   private static final int SHORT_STEP = 32;
 
@@ -86,7 +94,13 @@ public final class PagedAttention {
     int step = Math.clamp(KEY_BYTES / (columns * (q.element() == float.class ? 8 : 2)), 16, 128);
     int contexts = check.count((long) tokens * shared, "contexts");
     long capacity = (long) places.table().size(1) * places.pageSize();
-    int splits = splits(planning, contexts, capacity);
+    // Fewer warps repeat less of the softmax, but a program then takes longer.
+    boolean isSlim =
+        q.element() != float.class
+            && rows * columns <= SLIM_SUMS
+            && capacity / LONG_PART
+                >= Math.ceilDiv(SLIM_PROGRAMS * planning.processors, Math.max(contexts, 1));
+    int splits = splits(planning, isSlim ? SLIM_PROGRAMS : WIDE_PROGRAMS, contexts, capacity);
     // A few short contexts are bound by one program's latency, so each gets a single short step.
     long steps = Math.ceilDiv(capacity, SHORT_STEP);
     if (planning.chip != Chip.HOST
@@ -95,7 +109,8 @@ public final class PagedAttention {
       step = Math.min(step, SHORT_STEP);
       splits = (int) Math.max(steps, 1);
     }
-    Tiling tiling = planning.adjust(new Tiling(rows, step, columns, splits, 4, STAGES));
+    Tiling tiling =
+        planning.adjust(new Tiling(rows, step, columns, splits, isSlim ? 2 : 4, STAGES));
     int count = tiling.splits();
     Parts parts = parts(planning, count == 1 ? 0 : (long) tokens * heads * count, columns);
     Launch attend =
@@ -110,14 +125,10 @@ public final class PagedAttention {
     return List.of(attend, merge.pass(parts, count, out, Tiling.covering(count, 1), columns));
   }
 
-  /** Four programs fill a processor. More and shorter ones even out contexts of unequal lengths. */
-  private static int splits(Planning planning, int contexts, long capacity) {
-    long filling = 4L * planning.processors / Math.max(contexts, 1);
-    long evening = 8L * planning.processors / Math.max(contexts, 1);
-    return Math.clamp(
-        Math.max(Math.min(filling, capacity / SHORT_PART), Math.min(evening, capacity / LONG_PART)),
-        1,
-        MOST_PARTS);
+  /** As many as run all at once, since a second wave would leave the memory idle at its end. */
+  private static int splits(Planning planning, int programs, int contexts, long capacity) {
+    long filling = (long) programs * planning.processors / Math.max(contexts, 1);
+    return Math.clamp(Math.min(filling, capacity / SHORT_PART), 1, MOST_PARTS);
   }
 
   private static Parts parts(Planning planning, long count, int columns) {
