@@ -10,9 +10,11 @@ import dev.nereid.bench.protocol.Reply;
 import dev.nereid.bench.protocol.Reply.Status;
 import dev.nereid.bench.protocol.Request;
 import dev.nereid.examples.VectorAdd;
-import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Level;
@@ -30,14 +32,22 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** The host's time for one warm launch: the median of 41 batches of 500 that nobody waits for. */
+/**
+ * The host's time for one warm launch: the median of 41 batches of 500 that nobody waits for. The
+ * forms of launch take turns by batch, since a shared host changes its speed from second to second.
+ */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.SingleShotTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 800, batchSize = LaunchCost.BATCH)
-@Measurement(iterations = 41, batchSize = LaunchCost.BATCH)
+@Warmup(iterations = 800 * LaunchCost.FORMS, batchSize = LaunchCost.BATCH)
+@Measurement(iterations = LaunchCost.BATCHES * LaunchCost.FORMS, batchSize = LaunchCost.BATCH)
 public class LaunchCost {
   static final int BATCH = 500;
+  static final int BATCHES = 41;
+  static final int FORMS = 4;
+  private static final List<String> WHO =
+      List.of("Nereid", "Nereid lambda", "Nereid forEach", "Nereid prepared");
+  private static final Map<String, List<Double>> MEASURED = new HashMap<>();
   private static final int N = 128;
   private static final Kernel ADD = Kernel.of(VectorAdd.class, "vectorAdd");
 
@@ -49,28 +59,32 @@ public class LaunchCost {
   private Buffer b;
   private Buffer sum;
   private Graph prepared;
+  private int form;
 
-  static Reply measure(Device device, Request request) throws IOException {
-    String benchmark =
-        switch (request.who()) {
-          case "Nereid prepared" -> "prepared";
-          case "Nereid lambda" -> "lambda";
-          case "Nereid forEach" -> "forEach";
-          default -> "launch";
-        };
+  static Reply measure(Device device, Request request) {
+    List<Double> batches = MEASURED.computeIfAbsent(device.name(), LaunchCost::timeBatches);
+    int form = WHO.indexOf(request.who());
+    List<Double> own =
+        IntStream.range(0, BATCHES).mapToObj(i -> batches.get(i * FORMS + form)).toList();
+    return new Reply(Status.OK, "", List.of(Reply.median(own) / BATCH), null);
+  }
+
+  private static List<Double> timeBatches(String deviceName) {
     var options =
         new OptionsBuilder()
-            .include("LaunchCost." + benchmark + "$")
-            .param("deviceName", device.name())
+            .include("LaunchCost.launch$")
+            .param("deviceName", deviceName)
             .forks(0)
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();
     try {
-      var batches = new Runner(options).runSingle().getPrimaryResult().getStatistics();
-      return new Reply(Status.OK, "", List.of(batches.getPercentile(50) / BATCH), null);
+      return new Runner(options)
+          .runSingle().getAggregatedResult().getIterationResults().stream()
+              .map(batch -> batch.getPrimaryResult().getScore())
+              .toList();
     } catch (RunnerException e) {
-      throw new IOException(e);
+      throw new IllegalStateException(e);
     }
   }
 
@@ -85,30 +99,33 @@ public class LaunchCost {
 
   @Benchmark
   public void launch() {
+    switch (form) {
+      case 0 -> byName();
+      case 1 -> lambda();
+      case 2 -> forEach();
+      default -> prepared.launch();
+    }
+  }
+
+  private void byName() {
     device.launch(ADD, Grid.of(1), a, b, sum, N, N);
   }
 
-  @Benchmark
-  public void lambda() {
+  private void lambda() {
     device.launch(Grid.of(1), () -> VectorAdd.vectorAdd(Ptr.of(a), Ptr.of(b), Ptr.of(sum), N, N));
   }
 
-  @Benchmark
-  public void forEach() {
+  private void forEach() {
     Buffer x = a;
     Buffer y = b;
     Buffer out = sum;
     device.forEach(N, i -> out.setFloat(i, x.getFloat(i) + y.getFloat(i)));
   }
 
-  @Benchmark
-  public void prepared() {
-    prepared.launch();
-  }
-
   @TearDown(Level.Iteration)
-  public void drain() {
+  public void nextForm() {
     device.synchronize();
+    form = (form + 1) % FORMS;
   }
 
   @TearDown
