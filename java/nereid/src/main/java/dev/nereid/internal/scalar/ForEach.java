@@ -65,7 +65,7 @@ public final class ForEach {
     Program.Plan plan = binding.program().plan(body == null ? "pipeline" : "forEach", range, isCpu);
     var arguments = new Arguments(binding, plan.tiling().parameterCount());
     try {
-      plan.tiling().launch(queue, plan.kernel(), range, arguments.array());
+      plan.launch(queue, arguments.array());
       if (!arguments.hasArrays() && !arguments.hasBuffers() && !queue.isCapturing()) {
         queue.synchronize();
       }

@@ -1,6 +1,7 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.Kernel;
+import dev.nereid.Queue;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.runtime.Staleness;
 import dev.nereid.internal.scalar.Inputs.Input;
@@ -43,7 +44,18 @@ final class Program {
   private volatile Plan recent;
 
   /** A kernel with the way it shares out a range. */
-  record Plan(Range range, boolean isCpu, Tiling tiling, Kernel kernel) {}
+  record Plan(Range range, boolean isCpu, Tiling tiling, Tiling.Part first, Kernel kernel) {
+    /** Fills in the last arguments, which are the tiling's. */
+    void launch(Queue queue, Object[] arguments) {
+      for (Tiling.Part part = first; part != null; part = tiling.next(range, part)) {
+        Object[] numbers = part.numbers();
+        for (int i = 0; i < numbers.length; i++) {
+          arguments[arguments.length - numbers.length + i] = numbers[i];
+        }
+        queue.launch(kernel, part.grid(), arguments);
+      }
+    }
+  }
 
   Program(Translator translator, Object shape, int rank) {
     String text = translator.ir.region.text.toString();
@@ -98,7 +110,8 @@ final class Program {
     Plan last = recent;
     if (last == null || last.isCpu != isCpu || !last.range.equals(range)) {
       Tiling tiling = Tiling.of(range, isCpu, isLight);
-      last = new Plan(range, isCpu, tiling, kernel(tiling, () -> compile(name, tiling)));
+      Kernel kernel = kernel(tiling, () -> compile(name, tiling));
+      last = new Plan(range, isCpu, tiling, tiling.first(range), kernel);
       recent = last;
     }
     return last;

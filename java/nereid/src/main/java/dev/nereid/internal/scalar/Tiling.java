@@ -1,8 +1,6 @@
 package dev.nereid.internal.scalar;
 
 import dev.nereid.Grid;
-import dev.nereid.Kernel;
-import dev.nereid.Queue;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -83,25 +81,37 @@ record Tiling(int rank, Type type, int elements, int width, boolean isPart) {
     return isPart ? 2 * rank : rank;
   }
 
-  /** Launches a kernel over a range. It fills in the last arguments, for {@link #parameters}. */
-  void launch(Queue queue, Kernel kernel, Range range, Object[] arguments) {
-    var starts = new long[rank];
-    for (boolean isLeft = range.count() > 0; isLeft; ) {
-      int at = arguments.length - parameterCount();
-      for (int axis = 0; axis < rank; axis++) {
-        arguments[at++] = number(range.size(axis));
-        if (isPart) {
-          arguments[at++] = number(starts[axis]);
-        }
-      }
-      Grid grid =
-          Grid.of(
-              programs(range, starts, rank - 1),
-              programs(range, starts, rank - 2),
-              programs(range, starts, rank - 3));
-      queue.launch(kernel, grid, arguments);
-      isLeft = isPart && advance(range, starts);
+  /** One launch. It passes {@code numbers} for the {@link #parameters}. */
+  record Part(long[] starts, Grid grid, Object[] numbers) {}
+
+  /** Returns a range's first launch, or null if it is empty. */
+  Part first(Range range) {
+    return range.count() > 0 ? part(range, new long[rank]) : null;
+  }
+
+  /** Returns the launch after one, or null. */
+  Part next(Range range, Part last) {
+    if (!isPart) {
+      return null;
     }
+    long[] starts = last.starts.clone();
+    return advance(range, starts) ? part(range, starts) : null;
+  }
+
+  private Part part(Range range, long[] starts) {
+    var numbers = new ArrayList<>();
+    for (int axis = 0; axis < rank; axis++) {
+      numbers.add(number(range.size(axis)));
+      if (isPart) {
+        numbers.add(number(starts[axis]));
+      }
+    }
+    Grid grid =
+        Grid.of(
+            programs(range, starts, rank - 1),
+            programs(range, starts, rank - 2),
+            programs(range, starts, rank - 3));
+    return new Part(starts, grid, numbers.toArray());
   }
 
   private int programs(Range range, long[] starts, int axis) {
