@@ -356,7 +356,7 @@ def Sched_ExpectCopiesOp : Sched_Op<"expect_copies", [Sched_Writes]> {
 }
 
 def Sched_PublishOp : Sched_Op<"publish", [Sched_Writes]> {
-  let summary = "The slot is full once all the producer's threads and the copy engine are done";
+  let summary = "The slot is full as soon as the copy engine has done its part";
   let arguments = (ins Sched_Buffer:$ring, I32:$slot);
   let assemblyFormat = "$ring `[` $slot `]` attr-dict";
 }

@@ -74,8 +74,8 @@ void arriveFor(Builder &builder, Value *barrier, unsigned threads) {
       .emit();
 }
 
-void expectCopies(Builder &builder, Value *barrier) {
-  Ptx(builder, "cp.async.mbarrier.arrive.shared::cta.b64").address(barrier).emit();
+void arriveAfterCopies(Builder &builder, Value *barrier) {
+  Ptx(builder, "cp.async.mbarrier.arrive.noinc.shared::cta.b64").address(barrier).emit();
 }
 
 void expectBytes(Builder &builder, Value *barrier, unsigned bytes) {

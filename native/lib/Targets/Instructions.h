@@ -23,8 +23,8 @@ void storeMatrices(Builder &builder, llvm::Value *row, llvm::ArrayRef<llvm::Valu
 void initBarrier(Builder &builder, llvm::Value *barrier, unsigned arrivals);
 void arrive(Builder &builder, llvm::Value *barrier, llvm::Value *condition);
 void arriveFor(Builder &builder, llvm::Value *barrier, unsigned threads);
-/// The current phase also waits for the `cp.async` copies that the thread has started.
-void expectCopies(Builder &builder, llvm::Value *barrier);
+/// Arrives once the `cp.async` copies that the thread has started are done.
+void arriveAfterCopies(Builder &builder, llvm::Value *barrier);
 /// The barrier's phase also waits for this many bytes from the copy engine.
 void expectBytes(Builder &builder, llvm::Value *barrier, unsigned bytes);
 void arriveExpecting(Builder &builder, llvm::Value *barrier, unsigned bytes);

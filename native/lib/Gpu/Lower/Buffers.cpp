@@ -44,7 +44,9 @@ void Buffers::setUpRings(const Context &context) {
     const Schedule &schedule = context.schedule;
     for (sched::RingOp ring : rings) {
       bool isDrawn = ring == schedule.drawnPrograms;
-      unsigned writers = isDrawn ? 1 : schedule.threads() - context.team->size();
+      unsigned producers = schedule.threads() - context.team->size();
+      bool gathers = any_of(ring->getUsers(), IsaPred<sched::ExpectCopiesOp>);
+      unsigned writers = (allPublish(ring) ? producers : 1) + (gathers ? producers : 0);
       unsigned readers = isDrawn ? schedule.threads() / schedule.target.warpSize() : schedule.warps;
       for (unsigned slot = 0; slot < ring.getSlots(); ++slot) {
         for (Barrier which : {Barrier::Full, Barrier::Empty})
@@ -137,11 +139,15 @@ Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned by
   return told;
 }
 
-// Each thread publishes its own copies. NVIDIA's sanitizer reports a race if one speaks for all.
+bool Buffers::allPublish(mlir::Value ring) {
+  return ring.getDefiningOp()->hasAttr(attribute::allPublish);
+}
+
 void Buffers::publish(const Context &context, sched::PublishOp publish) {
   Value *slot = context.values->scalar(publish.getSlot());
   ptx::arrive(context.code, barrier(context, publish.getRing(), slot, Barrier::Full),
-              context.code.getTrue());
+              allPublish(publish.getRing()) ? context.code.getTrue()
+                                            : context.code.CreateIsNull(context.team->id));
 }
 
 void Buffers::release(const Context &context, sched::ReleaseOp release) {

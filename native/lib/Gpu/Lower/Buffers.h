@@ -21,6 +21,7 @@ public:
   /// Passes words from the producer's first thread to all threads, through a ring of one slot.
   Registers tellAll(const Context &context, mlir::Value ring, unsigned bytes,
                     llvm::function_ref<Registers()> words);
+  static bool allPublish(mlir::Value ring);
   static void publish(const Context &context, sched::PublishOp publish);
   static void release(const Context &context, sched::ReleaseOp release);
 

@@ -162,7 +162,7 @@ void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load) {
         else
           code.branch(get(load.getMulticast()[number]), loadShare, loadAlone);
       }
-      if (load.getPublishes())
+      if (load.getPublishes() && Buffers::allPublish(load.getRing()))
         ptx::arriveFor(code, full, context.team->size() - 1);
     });
   });

@@ -87,8 +87,9 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::PublishOp publish) { Buffers::publish(context, publish); })
       .Case([&](sched::ReleaseOp release) { Buffers::release(context, release); })
       .Case([&](sched::ExpectCopiesOp expect) {
-        ptx::expectCopies(code, Buffers::barrier(context, expect.getRing(), get(expect.getSlot()),
-                                                 Buffers::Barrier::Full));
+        ptx::arriveAfterCopies(code,
+                               Buffers::barrier(context, expect.getRing(), get(expect.getSlot()),
+                                                Buffers::Barrier::Full));
       })
       .Case([&](sched::ConvertOp convert) { context.values->convert(convert); })
       .Case([&](sched::WaitProductsOp wait) { emitWaitProducts(context, wait); })

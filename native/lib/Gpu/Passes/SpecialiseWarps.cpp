@@ -31,6 +31,8 @@ struct Batch {
     return llvm::filter_to_vector(fetches, [](sched::FetchOp fetch) { return !!fetch.getMap(); });
   }
 
+  bool gathers() const { return byEngine().size() < fetches.size(); }
+
   SmallVector<sched::FetchOp, 2> fetches;
   SmallVector<unsigned, 2> offsets;
   Slot slot;
@@ -41,7 +43,10 @@ struct Batch {
 
 struct Ring {
   unsigned slotBytes = 0;
+  /// Its barriers count the threads that gather, so its batches all do or all do not.
+  bool gathers = false;
   bool servesLoop = false;
+  bool allPublish = false;
   sched::RingOp op;
 };
 
@@ -79,6 +84,7 @@ SmallVector<Ring> assignRings(MutableArrayRef<Batch> batches) {
   for (auto [position, batch] : llvm::enumerate(batches)) {
     auto isFree = [&](unsigned ring) {
       return rings[ring].slotBytes == batch.slot.bytes() &&
+             rings[ring].gathers == batch.gathers() &&
              llvm::none_of(batches.take_front(position), [&](const Batch &earlier) {
                return earlier.ring == ring && (earlier.parent()->isAncestor(batch.parent()) ||
                                                batch.parent()->isAncestor(earlier.parent()));
@@ -87,7 +93,7 @@ SmallVector<Ring> assignRings(MutableArrayRef<Batch> batches) {
     while (batch.ring < rings.size() && !isFree(batch.ring))
       ++batch.ring;
     if (batch.ring == rings.size())
-      rings.push_back({.slotBytes = batch.slot.bytes()});
+      rings.push_back({.slotBytes = batch.slot.bytes(), .gathers = batch.gathers()});
     rings[batch.ring].servesLoop |= !!batch.fetches.front()->getParentOfType<LoopLikeOpInterface>();
   }
   return rings;
@@ -163,6 +169,12 @@ public:
   }
 
 private:
+  bool threadsRead(const Batch &batch) const {
+    return llvm::any_of(batch.fetches, [&](sched::FetchOp fetch) {
+      return isReadByThreads(fetch, schedule.target);
+    });
+  }
+
   SharedBudget budgetFor(unsigned slots) const {
     SharedBudget budget(schedule);
     for (const Ring &ring : rings)
@@ -222,8 +234,14 @@ private:
     Operation *first = &*llvm::find_if_not(body, llvm::IsaPred<sched::TensorMapOp>);
     TileBuilder b(first);
     b.setLoc(function.getLoc());
-    for (Ring &ring : rings)
+    // NVIDIA's sanitizer reports a race if a thread reads what another has published for a third.
+    for (const Batch &batch : batches)
+      rings[batch.ring].allPublish |= threadsRead(batch);
+    for (Ring &ring : rings) {
       ring.op = b.create<sched::RingOp>(ring.servesLoop ? slots : loneSlots, ring.slotBytes);
+      if (ring.allPublish)
+        attribute::mark(ring.op, attribute::allPublish);
+    }
     roles = b.create<sched::RolesOp>(producerWarps(schedule));
     for (Region &role : roles->getRegions()) {
       b.createBlock(&role);
@@ -333,6 +351,8 @@ private:
     b.create<sched::CommitCopiesOp>();
     b.create<sched::WaitCopiesOp>(0);
     b.create<sched::FenceOp>();
+    if (!rings[batch.ring].allPublish)
+      b.create<mem::BarrierOp>();
     b.create<sched::PublishOp>(ring, slot);
   }
 
@@ -382,12 +402,10 @@ private:
   void consume(const Batch &batch) const {
     Value ring = sched::RingOp(rings[batch.ring].op);
     Value slot = TileBuilder(batch.fetches.front()).create<sched::ReceiveOp>(ring);
-    if (batch.byEngine().size() < batch.fetches.size())
+    if (batch.gathers())
       TileBuilder(batch.fetches.front()).create<sched::FenceOp>();
     // The ring's barrier does not keep the engine's next write behind a thread's own reads.
-    bool fenced = llvm::any_of(batch.fetches, [&](sched::FetchOp fetch) {
-      return isReadByThreads(fetch, schedule.target);
-    });
+    bool fenced = threadsRead(batch);
     TileBuilder b(batch.lastUser);
     b.setInsertionPointAfter(batch.lastUser);
     b.create<sched::ReleaseOp>(ring, slot, b.integer(b.getI1Type(), 1), fenced);

@@ -41,6 +41,8 @@ constexpr llvm::StringLiteral rereads = "sched.rereads";
 
 /// On a ring: it tells every warp of a persistent block which program the producer has drawn.
 constexpr llvm::StringLiteral drawnPrograms = "sched.drawn_programs";
+/// On a ring: every thread of the producer publishes a slot, and not just the first.
+constexpr llvm::StringLiteral allPublish = "sched.all_publish";
 
 // On loops and branches.
 /// The estimated cycles of a trip, if the loop has to poll.
