@@ -3,6 +3,7 @@
 Usage: python worker.py FOLDER_OF_NATIVE_PROGRAMS SCRATCH_FOLDER
 """
 
+import gc
 import json
 import sys
 import traceback
@@ -34,11 +35,19 @@ def card_peers() -> Reply:
     )
 
 
+def release_last_row() -> None:
+    """Several workers share the card, and each library would keep the most that it ever needed."""
+    contenders.cache_clear()
+    gc.collect()
+    if torch := sys.modules.get("torch"):
+        torch.cuda.empty_cache()
+    if cupy := sys.modules.get("cupy"):
+        cupy.get_default_memory_pool().free_all_blocks()
+
+
 @lru_cache(maxsize=1)
 def contenders(module: str, task: str, text: str) -> Contenders:
-    if module.removesuffix("_tasks") in ("device", "model", "part", *FAMILIES):
-        # Several workers share the card.
-        import_module("torch").cuda.empty_cache()
+    release_last_row()
     pairs = (pair.split("=") for pair in text.split())
     sizes = {name: int(value) if value.isdigit() else value for name, value in pairs}
     prepared: Contenders = getattr(import_module(module), task.replace("-", "_"))(sizes)
