@@ -438,9 +438,11 @@ TEST_F(Cuda, OnlyAMostlyEmptyLastWaveGetsMemoryToSplitIt) {
   device.synchronize();
 
   ASSERT_EQ(ran.size(), 4);
-  for (const Launch &launch : ran)
-    EXPECT_EQ(launch.slots.at(handOverOffset(6, tileSourcesOf(launch).size()) / 8) != 0,
-              &launch == &ran[3]);
+  size_t memory = handOverOffset(6, tileSourcesOf(ran[3]).size()) / 8;
+  EXPECT_NE(ran[3].slots.at(memory), 0);
+  // The others run code that cannot split, and has no such slot.
+  for (unsigned other = 0; other < 3; ++other)
+    EXPECT_EQ(ran[other].slots.size(), memory);
 }
 
 TEST_F(Cuda, AKernelRunsWithoutTheMapsThatTheDriverRefuses) {

@@ -27,5 +27,7 @@ constexpr int64_t mostTrips = 1024;
 constexpr llvm::StringLiteral isShort = "proven.short";
 /// On a counted loop: it makes exactly one trip.
 constexpr llvm::StringLiteral oneTrip = "proven.one_trip";
+/// On a kernel: its programs leave the last of several waves mostly empty.
+constexpr llvm::StringLiteral unevenWaves = "proven.uneven_waves";
 
 } // namespace nereid::proven

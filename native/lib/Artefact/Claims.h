@@ -18,6 +18,8 @@ struct Term {
     Argument,
     Length,
     GridSize,
+    /// The programs in a wave, or 0 on a device that cannot even out the last one.
+    Wave,
     /// Anything from 0 to `a - 1`: a program's id, or a coordinate in a tile.
     Index,
     /// How many trips the loop from `a` to `b` in steps of `c` has made before this one.

@@ -9,6 +9,11 @@
 
 namespace nereid::launch_block {
 
+constexpr unsigned firstSplittingCapability = 90;
+/// How full a last wave may be, in percent, for a split to pay. Blocks at different trips share no
+/// tiles in the cache, which costs about half a wave.
+constexpr unsigned fullestSplitWave = 40;
+
 /// In bytes from the start of the block: the address of that memory, or zero if nothing is split.
 constexpr unsigned handOverOffset(unsigned arguments, unsigned tileSources) {
   return tileSourcesOffset(slotCount(arguments)) + tileSources * sizeof(TileSourceSlots);

@@ -12,6 +12,8 @@ namespace nereid::launch_block {
 constexpr unsigned faultSlot = 0;
 /// A 32-bit number, never zero, that tells the launch from the others in its queue.
 constexpr unsigned tagSlot = 1;
+/// Until the variant is chosen, the same slot has the value of `Term::Kind::Wave`.
+constexpr unsigned waveSlot = tagSlot;
 constexpr unsigned gridSlot(unsigned axis) { return 2 + axis; }
 /// For blocks that draw or split their programs: the address of memory that is zero between
 /// launches. It starts with a counter of 8 bytes.

@@ -74,6 +74,8 @@ Prover::Derived Prover::derive(uint32_t id) {
     return slot(launch_block::lengthSlot(term.number));
   case Kind::GridSize:
     return slot(launch_block::gridSlot(term.number));
+  case Kind::Wave:
+    return slot(launch_block::waveSlot);
   case Kind::Index:
     return {.range = {0, rangeOf(term.a).greatest - 1}};
   case Kind::Trip:

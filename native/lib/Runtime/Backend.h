@@ -123,6 +123,7 @@ struct Backend : Pinned {
   unsigned sharedBytesLimit = 0;
   uint64_t memoryBytes = 0;
   unsigned processors = 1;
+  bool splitsPrograms = false;
 };
 
 } // namespace nereid::runtime

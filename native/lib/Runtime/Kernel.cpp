@@ -90,6 +90,7 @@ std::string Kernel::save() const {
 
 Kernel::Entry &Kernel::entryFor(const Backend &backend, Block &block) const {
   VariantSelector::KeyStorage storage;
+  block.slots[launch_block::waveSlot] = backend.splitsPrograms ? backend.processors : 0;
   VariantSelector::Key key = selector.select(block, backend.kind != Backend::Kind::Cpu, storage);
   size_t facts = signature.parameters.size();
   std::lock_guard lock(mutex);

@@ -18,6 +18,8 @@ Proofs::Proofs(const Claims &claims, bool checked)
       inputs.push_back(launch_block::valueSlot(term.number));
     else if (term.kind == Term::Kind::Length)
       inputs.push_back(launch_block::lengthSlot(term.number));
+    else if (term.kind == Term::Kind::Wave)
+      inputs.push_back(launch_block::waveSlot);
   }
 }
 

@@ -107,8 +107,8 @@ uint64_t handOverBytes(const Block &block, const Module &module, uint64_t progra
       programs % artefact.clusterBlocks != 0)
     return 0;
   uint64_t blocks = persistentBlocks(block, *module.program, artefact, programs);
-  // Blocks at different trips share no tiles in the cache, which costs about half a wave.
-  bool gains = programs % blocks != 0 && 5 * (programs % blocks) <= 2 * blocks;
+  bool gains = programs % blocks != 0 &&
+               100 * (programs % blocks) <= launch_block::fullestSplitWave * blocks;
   return !gains || blocks > launch_block::mostSplittingBlocks ? 0 : blocks * artefact.handOverBytes;
 }
 

@@ -1,5 +1,6 @@
 #include "Devices/Cuda/Cuda.h"
 
+#include "Artefact/HandOver.h"
 #include "Artefact/Overlap.h"
 #include "Devices/Cuda/Context.h"
 #include "Devices/Cuda/DriverCompiler.h"
@@ -28,6 +29,7 @@ public:
       fail(Failure::Device, name, " (", model, ") has compute capability ", capability / 10, ".",
            capability % 10, ", and Nereid needs 6.1; name another card or cpu in NEREID_DEVICE");
     processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    splitsPrograms = capabilityOf(target) >= launch_block::firstSplittingCapability;
     sharedBytesLimit = std::max(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
                                 attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
     size_t total = 0;

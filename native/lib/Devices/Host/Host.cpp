@@ -1,5 +1,6 @@
 #include "Devices/Host/Host.h"
 
+#include "Artefact/HandOver.h"
 #include "Devices/Host/LinkedObject.h"
 #include "Devices/Host/Quota.h"
 #include "Devices/Host/Workers.h"
@@ -252,6 +253,7 @@ std::unique_ptr<runtime::Backend> openSimulator(const std::string &target) {
   backend->name = "sim:" + target;
   backend->target = target;
   backend->processors = simulatedResidentBlocks;
+  backend->splitsPrograms = capabilityOf(target) >= launch_block::firstSplittingCapability;
   backend->description = concat("the code for ", target, ", simulated on the CPU");
   return backend;
 }

@@ -1,3 +1,4 @@
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Dialect/Extensions.h"
 #include "Dialect/Padding.h"
@@ -55,7 +56,10 @@ LogicalResult applyRequest(tt::FuncOp kernel, const Request &request) {
     return failure();
 
   kernel.getContext()->loadDialect<sched::SchedDialect>();
+  bool isUneven = kernel->hasAttr(proven::unevenWaves);
   kernel->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  if (isUneven)
+    attribute::mark(kernel, proven::unevenWaves);
   attribute::setText(kernel, attribute::target, request.target);
   attribute::setNumber(kernel, attribute::warps, request.warps);
   attribute::setNumber(kernel, attribute::sharedBytes,

@@ -9,6 +9,7 @@
 //                                         sched.hand_over %c
 //     store %c                            store %c
 
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Artefact/HandOver.h"
 #include "Gpu/Passes/Passes.h"
@@ -220,7 +221,8 @@ private:
 void splitPrograms(const Schedule &schedule) {
   tt::FuncOp function = schedule.function;
   unsigned maps = llvm::range_size(function.getOps<sched::TensorMapOp>());
-  if (!schedule.roles || !function->hasAttr(attribute::persistent) || schedule.drawnPrograms ||
+  if (!function->hasAttr(proven::unevenWaves) || !schedule.roles ||
+      !function->hasAttr(attribute::persistent) || schedule.drawnPrograms ||
       launch_block::handOverOffset(function.getNumArguments(), maps) >= launch_block::mostBytes)
     return;
   // Programs that share a processor speed up by themselves as it empties.

@@ -2,6 +2,7 @@
 
 #include "Analysis/Loops.h"
 #include "Analysis/Proven.h"
+#include "Artefact/HandOver.h"
 #include "Dialect/Places.h"
 #include "Dialect/TileBuilder.h"
 #include "Prepare/Claims/Terms.h"
@@ -45,6 +46,7 @@ public:
     });
     claimMultiples();
     claimShortPasses(kernel);
+    claimUnevenWaves(kernel);
     terms.moveInto(claims);
   }
 
@@ -158,6 +160,27 @@ private:
       claimOfAll("the loops make few trips", areShort, proven::isShort);
     if (passes.size() > 1)
       claimOfAll("the loops make one trip", areSingle, proven::oneTrip);
+  }
+
+  /// The code that splits a loop of products adds a third to the time that it takes to compile.
+  void claimUnevenWaves(tt::FuncOp kernel) {
+    auto loops = llvm::filter_to_vector(
+        outermostLoops(kernel), [](scf::ForOp loop) { return !loop.getOps<tt::DotOp>().empty(); });
+    if (loops.size() != 1 || !terms.isUniform(terms.of(loops.front().getUpperBound())))
+      return;
+    auto times = [&](Id a, Id b) { return terms.make(Term::Kind::Multiply, 64, a, b); };
+    Id programs = terms.constant(1);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      programs = times(programs, terms.make(Term::Kind::GridSize, 32, 0, 0, 0, axis));
+    Id wave = terms.make(Term::Kind::Wave, 32, 0);
+    Id rest = terms.division(Term::Kind::Remainder, 64, programs,
+                             terms.make(Term::Kind::Max, 64, wave, terms.constant(1)));
+    Id isSparse = terms.atMost(times(rest, terms.constant(100)),
+                               times(wave, terms.constant(launch_block::fullestSplitWave)));
+    Id holds = terms.both(terms.both(terms.less(wave, programs), terms.less(0, rest)), isSparse);
+    if (claim(loops.front(), "the last wave of programs is mostly empty", holds,
+              marking(kernel, proven::unevenWaves)))
+      claims.claims.back().isExpected = false;
   }
 
   void claimNoWrap(arith::ExtSIOp extension) {

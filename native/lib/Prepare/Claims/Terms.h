@@ -24,6 +24,7 @@ public:
   Id conditionsAround(mlir::Operation *op);
 
   Id make(Kind kind, unsigned width, Id a, Id b = 0, Id c = 0, int64_t number = 0);
+  Id division(Kind kind, unsigned width, Id a, Id b);
   Id constant(int64_t value) { return make(Kind::Constant, 64, 0, 0, 0, value); }
   Id less(Id a, Id b) { return make(Kind::Less, 8, a, b); }
   Id atMost(Id a, Id b) { return negation(less(b, a)); }
@@ -55,7 +56,6 @@ private:
   Id ofInteger(mlir::Operation *op, llvm::function_ref<Id(unsigned)> in);
   Id ofFloat(mlir::Value value, llvm::function_ref<Id(mlir::Value)> same);
   Id comparison(mlir::arith::CmpIPredicate predicate, Id a, Id b);
-  Id division(Kind kind, unsigned width, Id a, Id b);
   /// For an unsigned operation, which is its signed twin where neither operand is negative.
   Id whereNatural(Id twin, Id a, Id b);
   Id unknown(unsigned width);

@@ -1,0 +1,36 @@
+package dev.nereid.suite;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.nereid.Device;
+import dev.nereid.Grid;
+import dev.nereid.Kernel;
+import dev.nereid.Kernel.Stage;
+import dev.nereid.View;
+import dev.nereid.junit.OnDevices;
+
+/** Only a launch that leaves its last wave mostly empty gets the code that splits programs. */
+class LastWaveTest {
+  private static final Kernel KERNEL = Product.WITH_POINTERS.withWarps(8);
+
+  @OnDevices("sim:sm_90a")
+  void theGridChoosesTheVariant(Device device) {
+    int wave = device.processors();
+    for (int programs : new int[] {1, wave, 2 * wave - 1, wave + 1}) {
+      var product = new Product(Type.FLOAT16, 128 * programs, 128, 64).tiled(128, 128, 64);
+      View[] matrices = product.tightMatrices();
+      Object[] arguments = product.arguments(matrices[0], matrices[1], matrices[2]);
+      device.launch(KERNEL, Grid.of(programs), arguments);
+      String schedule = device.emit(KERNEL, Stage.TTGIR, arguments);
+      assertEquals(programs == wave + 1, schedule.contains("sched.own_trips"), schedule);
+
+      String report = device.emit(KERNEL, Stage.REPORT, arguments);
+      assertTrue(report.contains(" 0 bytes of local memory"), report);
+      assertFalse(report.contains("serialized"), report);
+      // NVIDIA's sanitizer takes it for divergence where the roles meet.
+      assertFalse(device.emit(KERNEL, Stage.ASM, arguments).contains("barrier.red"));
+    }
+  }
+}
