@@ -1,5 +1,5 @@
 // torch.compile writes min(a, b) as `a * (a <= b) + b * (b < a)`. Nothing can bound that, and it
-// costs five instructions for one.
+// costs five instructions for one. Its maximum of floats costs three.
 
 #include "Dialect/TileBuilder.h"
 #include "Prepare/Steps/Steps.h"
@@ -47,6 +47,33 @@ void mergeSelections(arith::AddIOp sum) {
                      TileBuilder(sum).select(a.getCondition(), a.getTrueValue(), b.getTrueValue()));
 }
 
+/// a > b || a != a ? a : b -> maximum(a, b). They differ in which zero they pick, but a reduction
+/// may swap its operands anyway.
+bool recogniseExtreme(tt::ReduceOp reduce) {
+  using enum arith::CmpFPredicate;
+  Block &body = reduce->getRegion(0).front();
+  auto choice = body.getTerminator()->getOperand(0).getDefiningOp<arith::SelectOp>();
+  auto either = choice ? choice.getCondition().getDefiningOp<arith::OrIOp>() : nullptr;
+  if (!either || body.getNumArguments() != 2 || choice.getTrueValue() != body.getArgument(0) ||
+      choice.getFalseValue() != body.getArgument(1))
+    return false;
+  Value a = body.getArgument(0), b = body.getArgument(1);
+  // Doubles have no such instruction.
+  if (a.getType().isF64())
+    return false;
+  auto compares = [&](Value condition, arith::CmpFPredicate predicate, Value with) {
+    auto test = condition.getDefiningOp<arith::CmpFOp>();
+    return test && test.getPredicate() == predicate && test.getLhs() == a && test.getRhs() == with;
+  };
+  bool isGreater = compares(either.getLhs(), OGT, b);
+  if (!compares(either.getRhs(), UNE, a) || (!isGreater && !compares(either.getLhs(), OLT, b)))
+    return false;
+  TileBuilder builder(choice);
+  replaceOperation(choice, isGreater ? builder.createOrFold<arith::MaximumFOp>(a, b)
+                                     : builder.createOrFold<arith::MinimumFOp>(a, b));
+  return true;
+}
+
 } // namespace
 
 LogicalResult recogniseSelections(tt::FuncOp kernel) {
@@ -56,6 +83,8 @@ LogicalResult recogniseSelections(tt::FuncOp kernel) {
       changed |= selectFactor(product);
     else if (auto sum = dyn_cast<arith::AddIOp>(op))
       mergeSelections(sum);
+    else if (auto reduce = dyn_cast<tt::ReduceOp>(op))
+      changed |= recogniseExtreme(reduce);
   });
   return changed ? simplifyKernel(kernel) : success();
 }
