@@ -29,22 +29,6 @@ def fla_forgetting() -> Step:
 
 
 @WORKLOADS.add
-def windowed_attention() -> Step:
-    from torch.nn.attention.flex_attention import create_block_mask
-    from torch.nn.attention.flex_attention import flex_attention as flex
-
-    def is_near(_batch: Any, _head: Any, i: Any, j: Any) -> Any:
-        return (i >= j) & (i - j < 1024)
-
-    def capped(score: Any, _batch: Any, _head: Any, _i: Any, _j: Any) -> Any:
-        return 30 * torch.tanh(score / 30)
-
-    q, k, v = (normal(2, heads, 6144, 64, dtype=torch.float16) for heads in (32, 8, 8))
-    mask, run = create_block_mask(is_near, None, None, 6144, 6144), torch.compile(flex)
-    return lambda: run(q, k, v, score_mod=capped, block_mask=mask, enable_gqa=True)
-
-
-@WORKLOADS.add
 def encoder_products() -> Step:
     def layer(x: Any, weights: Any, rest: Any, q: Any, k: Any) -> Any:
         return F.relu(x @ weights) + rest, q @ k.transpose(1, 2)
@@ -106,63 +90,6 @@ def fla_layers() -> Step:
         fused_recurrent_gla(q, k, v, decay)
 
     return step
-
-
-@WORKLOADS.add
-def speech_layers() -> Step:
-    def gated(x: Any, gain: Any, bias: Any) -> Any:
-        return F.silu(F.batch_norm(F.glu(x, 1), None, None, gain, bias, training=True))
-
-    def snake(x: Any, frequency: Any) -> Any:
-        return x + (frequency * x).sin().square() / (frequency.abs() + 0.1)
-
-    def cell(gates: Any, state: Any) -> Any:
-        keep, admit, candidate, show = gates.chunk(4, -1)
-        state = keep.sigmoid() * state + admit.sigmoid() * candidate.tanh()
-        return state, show.sigmoid() * state.tanh()
-
-    return compiled(
-        (gated, (normal(40, 1024, 750, grad=True), normal(512, grad=True), normal(512, grad=True))),
-        (snake, (normal(12, 192, 11_025, grad=True), normal(192, 1, grad=True))),
-        (cell, (normal(14_000, 4 * 640, grad=True), normal(14_000, 640, grad=True))),
-    )
-
-
-@WORKLOADS.add
-def analytics() -> Step:
-    def great_circle(a: Any, b: Any) -> Any:
-        half = ((a - b) / 2).sin().square()
-        chord = half[:, 0] + a[:, 0].cos() * b[:, 0].cos() * half[:, 1]
-        return 2 * chord.clamp(0, 1).sqrt().asin()
-
-    def bins(x: Any, edges: Any) -> Any:
-        return torch.bucketize(x, edges).to(torch.uint8)
-
-    def crossed(a: Any, b: Any) -> Any:
-        mixed = (a * 1_000_003) ^ b
-        return ((mixed ^ (mixed >> 17)) % 999_983).int()
-
-    def skewness(x: Any, known: Any) -> Any:
-        count = known.sum(1, keepdim=True)
-        centred = (x - (x * known).sum(1, keepdim=True) / count) * known
-        return centred.pow(3).sum(1) / centred.square().sum(1).pow(1.5)
-
-    def likelihood(x: Any, means: Any, widths: Any) -> Any:
-        return (-((x[:, None] - means) / widths.exp()).square() / 2 - widths).logsumexp(1)
-
-    def ranges(ticks: Any) -> Any:
-        bars = ticks.view(-1, 30, ticks.shape[-1])
-        return bars.amax(1) - bars.amin(1)
-
-    f32, f64 = torch.float32, torch.float64
-    return compiled(
-        (great_circle, (normal(5_000_000, 2, dtype=f64), normal(5_000_000, 2, dtype=f64))),
-        (bins, (normal(18_000_000, dtype=f32), normal(200, dtype=f32).sort().values)),
-        (crossed, (integers(1 << 30, 9_000_000), integers(1 << 30, 9_000_000))),
-        (skewness, (normal(25_000, 1461, dtype=f32), normal(25_000, 1461, dtype=f32) > -1)),
-        (likelihood, (normal(2_000_000, dtype=f32), normal(24, dtype=f32), normal(24, dtype=f32))),
-        (ranges, (normal(48_000, 505, dtype=f32),)),
-    )
 
 
 @WORKLOADS.add

@@ -210,6 +210,14 @@ def rows(k: Kernel) -> None:
     k.end_loop()
 
 
+def waves(k: Kernel) -> None:
+    k.begin_loop()
+    offset = k.linear("%i", k.shape[0], k.index())
+    total = k.total(k.let(f"math.sin {k.load('%from', offset)} : {k.tile('f32')}"), 0, "f32")
+    k.store(offset, k.let(f"tt.splat {total} : f32 -> {k.tile('f32')}"))
+    k.end_loop()
+
+
 def cut_rows(k: Kernel) -> None:
     """Each trip takes one row, which is shorter than the tile."""
     inside = k.apply("cmpi slt,", k.index(), 1001)

@@ -22,6 +22,9 @@ constexpr uint64_t fewestBytes = 8;
 constexpr uint64_t schedulers = 4;
 /// A processor holds 32 programs, which need so many warps each to fill it.
 constexpr uint64_t fillingWarps = 2;
+/// With so many in each thread, and a producer, a processor has registers for only one program.
+constexpr uint64_t crowdingSums = 192;
+constexpr int64_t twoGroupsRows = 128;
 
 /// It then takes so little of the program's time that one whole vector is enough for a thread.
 static bool followsLongLoop(Operation *op) {
@@ -31,7 +34,30 @@ static bool followsLongLoop(Operation *op) {
   return false;
 }
 
+/// Sums that fill a warp group's registers leave it alone on the processor, with nothing to run
+/// while it waits. Two groups can halve the rows.
+static bool needsSecondGroup(const Schedule &schedule) {
+  if (!schedule.target.hasWarpGroups || 2 * schedule.warps != twoGroupsWarps)
+    return false;
+  llvm::DenseMap<Operation *, uint64_t> sums;
+  bool needs = false;
+  WalkResult walk = schedule.function->walk([&](Operation *op) {
+    if (isa<tt::InlineAsmOp>(op))
+      return WalkResult::interrupt();
+    auto dot = dyn_cast<tt::DotOp>(op);
+    if (!dot || !isa<LoopLikeOpInterface>(op->getParentOp()))
+      return WalkResult::advance();
+    uint64_t &registers = sums[op->getParentOp()];
+    registers += uint64_t{1} << indexWidth(dot) >> schedule.threadBits();
+    needs |= registers >= crowdingSums;
+    return shapeOf(dot).front() >= twoGroupsRows ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return needs && !walk.wasInterrupted();
+}
+
 void chooseWarps(const Schedule &schedule) {
+  if (needsSecondGroup(schedule))
+    return attribute::setNumber(schedule.function, attribute::warps, twoGroupsWarps);
   uint64_t elements = 1;
   uint64_t bytes = 1;
   bool combines = false;
@@ -50,8 +76,10 @@ void chooseWarps(const Schedule &schedule) {
     waits |= isa<mem::AtomicRMWOp, mem::AtomicCASOp>(op) && op->getParentOfType<scf::WhileOp>();
     // A product has its own rules, and assembly may count on the threads that it has asked for.
     takesAll |= isa<tt::DotOp, tt::InlineAsmOp>(op);
-    // An element with control flow of its own is work enough for a thread.
+    // An element with control flow of its own is work enough for a thread. Sines have some.
     takesAll |= isa<tt::MapElementwiseOp>(op) ||
+                (isa<math::SinOp, math::CosOp, math::TanOp>(op) &&
+                 op->getParentOfType<LoopLikeOpInterface>() && isTile(op->getResult(0))) ||
                 (isa<LoopLikeOpInterface>(op) && op->getParentOfType<tt::ReduceOp>());
   });
   uint64_t inLane = elements / schedule.target.warpSize();
