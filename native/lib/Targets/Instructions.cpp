@@ -25,6 +25,7 @@ Value *inBlock(Builder &builder, Value *rank, Value *shared) {
 
 void copyAsync(Builder &builder, Value *shared, Value *global, unsigned bytes, Value *sourceBytes,
                Value *condition) {
+  // It takes no eviction hint: with one, some assemblers make an illegal instruction of it.
   Ptx(builder, bytes == 16 ? "cp.async.cg.shared.global" : "cp.async.ca.shared.global")
       .address(shared)
       .address(global)

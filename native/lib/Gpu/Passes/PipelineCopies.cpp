@@ -24,6 +24,11 @@ using Fetches = SmallVector<sched::FetchOp>;
 
 /// About what a processor takes in during one round trip to memory.
 constexpr unsigned latencyBytes = 96 * 1024;
+/// That trip, when memory is busy.
+constexpr unsigned latencyCycles = 1024;
+/// A processor's multiplications in a cycle of `mma.sync`, times the bytes of an element.
+constexpr unsigned bytesMultipliedByWarps = 2048;
+constexpr unsigned doublesMultipliedInCycle = 64;
 /// With fewer on a processor, a deeper ring gains less than the programs that it keeps out.
 constexpr unsigned busyWarps = 8;
 /// A ring that lags needs this many slots to have two trips under way.
@@ -46,6 +51,20 @@ bool gainsFromLag(const Schedule &schedule, scf::ForOp loop, const Fetches &fetc
     return product.canOutlastTrip() && dot->hasOneUse() && isa<scf::YieldOp>(*dot->user_begin()) &&
            (isFetched(dot.getA()) || isFetched(dot.getB()));
   });
+}
+
+/// A trip's reads of shared memory cannot pass its copies, so the tensor cores wait while it works
+/// out their addresses. A long trip can afford to start them later, behind the product given here.
+Operation *productToCopyUnder(const Schedule &schedule, Block &trip) {
+  auto dots = trip.getOps<tt::DotOp>();
+  uint64_t cycles = 0;
+  for (tt::DotOp dot : dots) {
+    unsigned bytes = elementBytes(dot.getA());
+    if (Product::unitOf(dot) == Product::Unit::Warp)
+      cycles += (shapeOf(dot).back() << indexWidth(dot.getA())) /
+                (bytes == 8 ? doublesMultipliedInCycle : bytesMultipliedByWarps / bytes);
+  }
+  return schedule.target.hasAsyncCopy() && cycles > latencyCycles ? *dots.begin() : nullptr;
 }
 
 class CopyPipeliner {
@@ -330,8 +349,13 @@ private:
       if (holdsAllTrips) {
         commit(end);
       } else {
+        if (Operation *product = distance > 1 ? productToCopyUnder(schedule, *body) : nullptr)
+          top.setInsertionPointAfter(product);
         auto [mapping, exists] = lookahead.runAhead(top, distance, upcoming);
-        fill(end, mapping, cursors[1], exists);
+        // An asynchronous copy leaves only its slow way to finish. That branch costs the fewest
+        // registers here, and at the trip's end it would hold the commit back.
+        fill(schedule.target.hasAsyncCopy() && !feedsGroups ? top : end, mapping, cursors[1],
+             exists);
       }
     }
     for (Value cursor : cursors) {
