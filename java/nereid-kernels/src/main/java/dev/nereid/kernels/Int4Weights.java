@@ -62,7 +62,7 @@ public record Int4Weights(DeviceArray bits, DeviceArray scales, @Constant int gr
     staticAssert(
         Math.min(group, columns) >= 32 && Integer.bitCount(group) * Integer.bitCount(columns) == 1,
         "a group and a stretch of int4 weights must be powers of two from 32 on");
-    return Int4Tiles.load(this, row, rows, step, columns, 1);
+    return Int4Tiles.load(this, row, rows, step, columns, 1, false);
   }
 
   /**

@@ -72,7 +72,10 @@ class LayersTest {
     var small = new Planning(device, 1, UnaryOperator.identity());
     checkInt4(device, small, BFloat16.class, 3, 144, 400, 128);
     checkInt4(device, small, Float16.class, 16, 131, 300, 32);
-    checkInt4(device, small, BFloat16.class, 9, 272, 200, 64);
+    checkInt4(device, small, BFloat16.class, 13, 130, 1100, 128);
+    // Five tiles would leave most of a second wave empty, so these take short steps.
+    var uneven = new Planning(device, 4, UnaryOperator.identity());
+    checkInt4(device, uneven, BFloat16.class, 9, 528, 200, 64);
   }
 
   private void checkInt4(Device device, Class<?> type, int m, int n, int k, int group) {

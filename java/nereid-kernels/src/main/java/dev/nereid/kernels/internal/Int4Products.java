@@ -81,7 +81,8 @@ public final class Int4Products {
                 tiling.rows(),
                 tiling.columns(),
                 tiling.depth(),
-                fewestGroups(planning, weights, tiling));
+                fewestGroups(planning, weights, tiling),
+                m <= tiling.rows());
     return stretches == 1
         ? List.of(product.pass(Batch.of(y), epilogue))
         : Stretches.plan(planning, check, product, stretches, float.class, y, epilogue);
@@ -117,14 +118,18 @@ public final class Int4Products {
     return new Tiling(rows, columns, depth, splits, large ? 8 : 4, 0);
   }
 
-  /** These read x less often. The widest have a processor each, so they must just fill the card. */
+  /**
+   * These read x less often. The largest read longer runs of memory too, but have a processor each,
+   * so their waves must be nearly full.
+   */
   private static Tiling wideTiles(Planning planning, int rows, int n) {
     if (rows < 16) {
       return new Tiling(rows, 128, 256, 1, 4, 3);
     }
-    int widest = Math.ceilDiv(n, 256);
-    return widest <= planning.processors && 4 * widest >= 3 * planning.processors
-        ? new Tiling(rows, 256, 256, 1, 8, 0)
+    long tiles = Math.ceilDiv(n, 128);
+    long room = Math.ceilDiv(tiles, planning.processors) * planning.processors;
+    return 4 * tiles >= 3 * room
+        ? new Tiling(rows, 128, 512, 1, 8, 0)
         : new Tiling(rows, 128, 128, 1, 4, 0);
   }
 
@@ -140,6 +145,7 @@ public final class Int4Products {
       @Constant int BN,
       @Constant int BK,
       @Constant int FEWEST_GROUPS,
+      @Constant boolean READS_ONCE,
       Batch y,
       Epilogue epilogue) {
     int n = weights.bits().size(0);
@@ -150,7 +156,7 @@ public final class Int4Products {
     Tensor total = zeros(float.class, BN, BM);
     int end = Math.min(cdiv(k, BK), (stretch + 1) * steps);
     for (int step = stretch * steps; step < end; step++) {
-      Tensor tile = Int4Tiles.load(weights, j * BN, BN, step, BK, FEWEST_GROUPS);
+      Tensor tile = Int4Tiles.load(weights, j * BN, BN, step, BK, FEWEST_GROUPS, READS_ONCE);
       total = dot(tile, inputs.load(i, step).trans(), total);
     }
     epilogue.store(total.trans(), y, stretch, new Span(0, m), n, i, j);

@@ -7,16 +7,27 @@ import static dev.nereid.Triton.zeros;
 import dev.nereid.BFloat16;
 import dev.nereid.CodeReflection;
 import dev.nereid.Tensor;
+import dev.nereid.TiledView;
+import dev.nereid.Triton.Hint;
 import dev.nereid.kernels.Int4Weights;
 
 /** Unpacks int4 weights in a kernel. */
 public final class Int4Tiles {
   private Int4Tiles() {}
 
-  /** As {@link Int4Weights#load}, but it loads the scales of at least {@code fewestGroups}. */
+  /**
+   * As {@link Int4Weights#load}, but it loads the scales of at least {@code fewestGroups}. Weights
+   * that a launch {@code readsOnce} do not push other data out of the cache.
+   */
   @CodeReflection
   public static Tensor load(
-      Int4Weights weights, int row, int rows, int step, int columns, int fewestGroups) {
+      Int4Weights weights,
+      int row,
+      int rows,
+      int step,
+      int columns,
+      int fewestGroups,
+      boolean readsOnce) {
     int group = weights.group();
     int zero = runTimeZero(weights);
     int runs = columns / 32;
@@ -27,7 +38,9 @@ public final class Int4Tiles {
     for (int spare = fewestGroups / groups; spare > 1; spare /= 2) {
       scale = scale.reshape(rows, 2, scale.size(1) / 2).permute(0, 2, 1).split()[0];
     }
-    Tensor words = weights.bits().tiled(rows, 4 * runs).loadAt(row, step * (4 * runs));
+    TiledView bits = weights.bits().tiled(rows, 4 * runs);
+    Tensor words =
+        (readsOnce ? bits.hinted(Hint.EVICT_FIRST) : bits).loadAt(row, step * (4 * runs));
     Class<?> type = scale.elementType();
     Tensor even = join(pairs(zero, words, 0, type), pairs(zero, words, 2, type));
     Tensor odd = join(pairs(zero, words, 1, type), pairs(zero, words, 3, type));

@@ -119,8 +119,7 @@ final class ProductTiles {
       // A CPU keeps the sum in its cache, and packs less often for a larger one.
       boolean fits =
           chip == Chip.HOST || tile.rows() <= 128 && (takesWideTiles() || tile.columns() <= 128);
-      // Doubles take so many registers that only small tiles leave room for several programs.
-      fits &= chip == Chip.HOST || shape.a.bytes < Double.BYTES || area(tile) <= 64 * 64;
+      fits &= chip == Chip.HOST || shape.a.bytes < Double.BYTES || area(tile) <= mostDoubles();
       // Floats are quicker in two programs of half this tile, whose barriers fall at different
       // times.
       fits &= chip != Chip.HOPPER || tensorCores || area(tile) != 128 * 128;
@@ -150,11 +149,24 @@ final class ProductTiles {
     return best;
   }
 
-  /** With 256 rows, tensor cores take a row-major b of floats without a transposed copy. */
+  /**
+   * Doubles take so many registers that only small tiles leave room for several programs. Hopper
+   * multiplies them so fast that the smallest would wait for the cache.
+   */
+  private int mostDoubles() {
+    return chip == Chip.HOPPER ? 64 * 128 : 64 * 64;
+  }
+
+  /**
+   * With 256 rows, tensor cores take a row-major b of floats without a transposed copy. A wide tile
+   * of doubles would spill.
+   */
   private Tiling suitingB(Tiling tile) {
-    return hopper && shape.b.bytes == Float.BYTES && shape.b.isRowMajor && tile.columns() == 256
-        ? Tiling.of(tile.columns(), tile.rows(), tile.warps())
-        : tile;
+    boolean turns =
+        chip == Chip.HOPPER && shape.b.bytes == Double.BYTES
+            ? tile.columns() == 128
+            : hopper && shape.b.bytes == Float.BYTES && shape.b.isRowMajor && tile.columns() == 256;
+    return turns ? Tiling.of(tile.columns(), tile.rows(), tile.warps()) : tile;
   }
 
   /** FMAs have the registers for them only if they read b one step at a time. */
