@@ -424,7 +424,8 @@ TEST_F(Cuda, PairsComeWhole) {
   unsetenv("NEREID_EXPERIMENTS");
 
   ASSERT_EQ(ran.size(), 2);
-  EXPECT_EQ(ran[0].blocks[0], 2);
+  // A single wave is not paired.
+  EXPECT_EQ(ran[0].blocks[0], 1);
   EXPECT_EQ(ran[1].blocks[0], stand_in::processors);
 }
 

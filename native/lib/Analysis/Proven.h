@@ -29,5 +29,7 @@ constexpr llvm::StringLiteral isShort = "proven.short";
 constexpr llvm::StringLiteral oneTrip = "proven.one_trip";
 /// On a kernel: its programs leave the last of several waves mostly empty.
 constexpr llvm::StringLiteral unevenWaves = "proven.uneven_waves";
+/// On a kernel: each of its programs has a processor to itself.
+constexpr llvm::StringLiteral oneWave = "proven.one_wave";
 
 } // namespace nereid::proven

@@ -145,13 +145,14 @@ def Sched_LocateSegmentsOp : Sched_Op<"locate_segments", [Pure]> {
 
 def Sched_SlabStoreOp : Sched_AccessOp<"slab_store",
     (ins Mem_Elements:$value, Sched_Box:$box, Sched_Buffer:$buffer, Optional<Sched_TensorMap>:$map,
-         I32Attr:$bytes, I32Attr:$slabs, Tt_Cache:$cache, Tt_Evict:$evict),
-    "getValue()", [Sched_Writes]> {
+         Optional<I32>:$column, Optional<I32>:$row, I32Attr:$bytes, I32Attr:$slabs, Tt_Cache:$cache,
+         Tt_Evict:$evict),
+    "getValue()", [Sched_Writes, SameVariadicOperandSize]> {
   let summary = "A store that each warp passes through `buffer`, `slabs` slabs at a time";
   let description = "The copy engine takes them if there is a `map`. A thread moves `bytes`.";
   let assemblyFormat = address # [{
-    `,` $value `in` $box `:` qualified(type($box)) `through` $buffer (`by` $map^)? attr-dict
-    `:` type($value) `,` type($offset)
+    `,` $value `in` $box `:` qualified(type($box)) `through` $buffer
+    (`by` $map^ `at` $column `,` $row)? attr-dict `:` type($value) `,` type($offset)
   }];
 }
 
@@ -300,7 +301,7 @@ def Sched_TensorMapOp : Sched_Op<"tensor_map", [Pure, HasParent<"::nereid::tt::F
 
 def Sched_LocateOp : Sched_Op<"locate", [Pure]> {
   let summary = "A box's position in a tensor map. `column` is negative if the map cannot give it";
-  let arguments = (ins Sched_Box:$box, Sched_TensorMap:$map);
+  let arguments = (ins Sched_Box:$box, Sched_TensorMap:$map, UnitAttr:$stores);
   let results = (outs I32:$column, I32:$row);
   let assemblyFormat = "$box `in` $map attr-dict `:` qualified(type($box))";
 }

@@ -56,6 +56,9 @@ void Proofs::guessGrid(Block &block) const {
       latest = &answer;
   for (unsigned axis = 0; axis < gridAxes; ++axis)
     block.slots[inputs[axis]] = latest != nullptr ? latest->question[axis] : 1;
+  // That one program says nothing of the waves that a launch will make.
+  if (latest == nullptr)
+    block.slots[launch_block::waveSlot] = 0;
 }
 
 size_t Proofs::decide(Block &block, char *proven) const {

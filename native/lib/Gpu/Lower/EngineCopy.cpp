@@ -70,14 +70,6 @@ MapPosition locate(const Context &context, const BoxValues &box, mlir::Value map
 
 } // namespace
 
-MapPosition MapPosition::ofLoad(const Context &context, mlir::Value box, mlir::Value map) {
-  return locate(context, BoxValues(context, box), map, true);
-}
-
-MapPosition MapPosition::ofStore(const Context &context, mlir::Value box, mlir::Value map) {
-  return locate(context, BoxValues(context, box), map, false);
-}
-
 Value *MapPosition::tensorMap(const Context &context, mlir::Value map) const {
   using launch_block::TileSourceSlots;
   Code &code = context.code;
@@ -95,10 +87,14 @@ unsigned numberOfMap(mlir::Value map) {
   return std::distance(all.begin(), find(all, map.getDefiningOp<sched::TensorMapOp>()));
 }
 
-void emitLocate(const Context &context, sched::LocateOp locate) {
-  MapPosition position = MapPosition::ofLoad(context, locate.getBox(), locate.getMap());
-  context.values->define(locate.getColumn(), position.column);
-  context.values->define(locate.getRow(), position.row);
+void emitLocate(const Context &context, sched::LocateOp op) {
+  auto [column, row] =
+      locate(context, BoxValues(context, op.getBox()), op.getMap(), !op.getStores());
+  Registers position = {column, row};
+  if (op->hasAttr(attribute::pinned))
+    position = ptx::pin(context.code, position);
+  for (auto [result, value] : zip_equal(op.getResults(), position))
+    context.values->define(result, value);
 }
 
 /// The rows and the columns of a tile that the engine brings: whole boxes, but none of padding.

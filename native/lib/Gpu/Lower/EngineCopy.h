@@ -6,9 +6,6 @@ namespace nereid::gpu {
 
 /// Where a tile starts in the tensor maps that `TileSource` describes. Both are i32.
 struct MapPosition {
-  static MapPosition ofLoad(const Context &context, mlir::Value box, mlir::Value map);
-  static MapPosition ofStore(const Context &context, mlir::Value box, mlir::Value map);
-
   /// For one thread: the map that the tile lies in, and the coordinates of a place in the tile.
   llvm::Value *tensorMap(const Context &context, mlir::Value map) const;
   Registers coordinates(Code &code, llvm::Value *left, llvm::Value *top) const;

@@ -43,7 +43,7 @@ public:
   void write() {
     std::optional<MapPosition> engine;
     if (store.getMap())
-      engine = MapPosition::ofStore(context, store.getBox(), store.getMap());
+      engine = {context.values->scalar(store.getColumn()), context.values->scalar(store.getRow())};
     context.note(store, engine ? "TMA"
                                : "st.global through shared memory, " +
                                      std::to_string(store.getBytes()) + " bytes");

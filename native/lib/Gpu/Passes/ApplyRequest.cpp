@@ -56,10 +56,10 @@ LogicalResult applyRequest(tt::FuncOp kernel, const Request &request) {
     return failure();
 
   kernel.getContext()->loadDialect<sched::SchedDialect>();
-  bool isUneven = kernel->hasAttr(proven::unevenWaves);
-  kernel->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-  if (isUneven)
-    attribute::mark(kernel, proven::unevenWaves);
+  kernel->setDiscardableAttrs(
+      llvm::filter_to_vector(kernel->getDiscardableAttrs(), [](NamedAttribute mark) {
+        return mark.getName() == proven::oneWave || mark.getName() == proven::unevenWaves;
+      }));
   attribute::setText(kernel, attribute::target, request.target);
   attribute::setNumber(kernel, attribute::warps, request.warps);
   attribute::setNumber(kernel, attribute::sharedBytes,

@@ -100,11 +100,15 @@ void storeInSlabs(const Schedule &schedule, Transfer transfer, uint64_t &spareBy
   // The engine reads the slabs after the store is over, so they last as long as the kernel.
   Value buffer = TileBuilder(&schedule.function->getRegion(0).front().front())
                      .create<sched::AllocOp>(1, bytes);
-  attribute::inherit(store, TileBuilder(store).create<sched::SlabStoreOp>(
-                                store.getArgument(), store.getOffset(), store.getMask(),
-                                store.getValue(), transfer.createBox(schedule), buffer, map,
-                                attribute::number(store, attribute::slabChunk), slabs,
-                                store.getCache(), store.getEvict(), store.getAmong()));
+  Value box = transfer.createBox(schedule);
+  TileBuilder b(store);
+  sched::LocateOp at = map ? b.create<sched::LocateOp>(box, map, true) : nullptr;
+  attribute::inherit(
+      store, b.create<sched::SlabStoreOp>(store.getArgument(), store.getOffset(), store.getMask(),
+                                          store.getValue(), box, buffer, map,
+                                          at ? at.getColumn() : Value(), at ? at.getRow() : Value(),
+                                          attribute::number(store, attribute::slabChunk), slabs,
+                                          store.getCache(), store.getEvict(), store.getAmong()));
   store.erase();
 }
 

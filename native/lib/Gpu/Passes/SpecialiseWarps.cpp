@@ -9,6 +9,7 @@
 //                                                  tt.dot %a, ...
 //                                                  sched.release %ring[%slot]
 
+#include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Schedule/Product.h"
@@ -131,7 +132,8 @@ public:
     unsigned slots = chooseSlots();
     bool takesTurns = programsAreEquallyLong(function);
     // A program that ends can use its rings as scratch memory, but one that goes on cannot.
-    bool isPersistent = fits(slots, true) && (takesTurns || gainsFromDrawing(slots));
+    bool isPersistent = !function->hasAttr(proven::oneWave) && fits(slots, true) &&
+                        (takesTurns || gainsFromDrawing(slots));
     if (isPersistent)
       doubleLoneSlots(slots);
     createRoles(slots);

@@ -75,7 +75,7 @@ constexpr llvm::StringLiteral slabAxis = "sched.slab_axis";
 constexpr llvm::StringLiteral slabChunk = "sched.slab_chunk";
 /// The copy engine is to take those slabs.
 constexpr llvm::StringLiteral slabsByEngine = "sched.slabs_by_engine";
-/// The load starts where it stands, and the assembler may not put it off.
+/// The load starts where it stands, and the assembler may not put it off. Also on `sched.locate`.
 constexpr llvm::StringLiteral pinned = "sched.pinned";
 /// The pin of the next load holds this one too.
 constexpr llvm::StringLiteral sharesPin = "sched.shares_pin";

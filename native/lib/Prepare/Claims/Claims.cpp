@@ -46,7 +46,7 @@ public:
     });
     claimMultiples();
     claimShortPasses(kernel);
-    claimUnevenWaves(kernel);
+    claimWaves(kernel);
     terms.moveInto(claims);
   }
 
@@ -162,25 +162,32 @@ private:
       claimOfAll("the loops make one trip", areSingle, proven::oneTrip);
   }
 
-  /// The code that splits a loop of products adds a third to the time that it takes to compile.
-  void claimUnevenWaves(tt::FuncOp kernel) {
+  /// Programs with a loop of products run in waves. One that runs alone wants a quick start and
+  /// end. The code that evens out several waves adds a third to the time that it takes to compile.
+  void claimWaves(tt::FuncOp kernel) {
     auto loops = llvm::filter_to_vector(
         outermostLoops(kernel), [](scf::ForOp loop) { return !loop.getOps<tt::DotOp>().empty(); });
-    if (loops.size() != 1 || !terms.isUniform(terms.of(loops.front().getUpperBound())))
+    if (loops.empty())
       return;
+    auto claimOfKernel = [&](StringRef what, Id holds, StringRef mark) {
+      if (claim(loops.front(), what, holds, marking(kernel, mark)))
+        claims.claims.back().isExpected = false;
+    };
     auto times = [&](Id a, Id b) { return terms.make(Term::Kind::Multiply, 64, a, b); };
     Id programs = terms.constant(1);
     for (unsigned axis = 0; axis < 3; ++axis)
       programs = times(programs, terms.make(Term::Kind::GridSize, 32, 0, 0, 0, axis));
     Id wave = terms.make(Term::Kind::Wave, 32, 0);
+    claimOfKernel("the programs make one wave", terms.atMost(programs, wave), proven::oneWave);
+    if (loops.size() != 1 || !terms.isUniform(terms.of(loops.front().getUpperBound())))
+      return;
     Id rest = terms.division(Term::Kind::Remainder, 64, programs,
                              terms.make(Term::Kind::Max, 64, wave, terms.constant(1)));
     Id isSparse = terms.atMost(times(rest, terms.constant(100)),
                                times(wave, terms.constant(launch_block::fullestSplitWave)));
-    Id holds = terms.both(terms.both(terms.less(wave, programs), terms.less(0, rest)), isSparse);
-    if (claim(loops.front(), "the last wave of programs is mostly empty", holds,
-              marking(kernel, proven::unevenWaves)))
-      claims.claims.back().isExpected = false;
+    claimOfKernel("the last wave of programs is mostly empty",
+                  terms.both(terms.both(terms.less(wave, programs), terms.less(0, rest)), isSparse),
+                  proven::unevenWaves);
   }
 
   void claimNoWrap(arith::ExtSIOp extension) {

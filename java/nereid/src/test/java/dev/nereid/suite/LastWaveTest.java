@@ -11,7 +11,7 @@ import dev.nereid.Kernel.Stage;
 import dev.nereid.View;
 import dev.nereid.junit.OnDevices;
 
-/** Only a launch that leaves its last wave mostly empty gets the code that splits programs. */
+/** A launch of one wave gets code of its own, and so does one whose last wave is mostly empty. */
 class LastWaveTest {
   private static final Kernel KERNEL = Product.WITH_POINTERS.withWarps(8);
 
@@ -22,9 +22,13 @@ class LastWaveTest {
       var product = new Product(Type.FLOAT16, 128 * programs, 128, 64).tiled(128, 128, 64);
       View[] matrices = product.tightMatrices();
       Object[] arguments = product.arguments(matrices[0], matrices[1], matrices[2]);
+      // Until a grid is known, the code is that of most launches.
+      assertTrue(device.emit(KERNEL, Stage.TTGIR, arguments).contains("sched.persistent"));
       device.launch(KERNEL, Grid.of(programs), arguments);
       String schedule = device.emit(KERNEL, Stage.TTGIR, arguments);
       assertEquals(programs == wave + 1, schedule.contains("sched.own_trips"), schedule);
+      assertEquals(programs <= wave, schedule.contains("sched.prefetch"), schedule);
+      assertEquals(programs > wave, schedule.contains("sched.persistent"), schedule);
 
       String report = device.emit(KERNEL, Stage.REPORT, arguments);
       assertTrue(report.contains(" 0 bytes of local memory"), report);

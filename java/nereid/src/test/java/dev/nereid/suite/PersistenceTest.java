@@ -71,6 +71,7 @@ class PersistenceTest {
     String schedule() {
       try (Buffer in = device.allocate(Float16.class, 1 << 20);
           Buffer out = device.allocate(Float16.class, 1 << 20)) {
+        device.prepare(KERNEL, grid(), arguments(in, in, out, NONE)).close();
         return device.emit(KERNEL, Kernel.Stage.TTGIR, arguments(in, in, out, NONE));
       }
     }
