@@ -14,8 +14,6 @@ constexpr unsigned warpGroupWarps = 4;
 constexpr unsigned warpGroupRows = 64;
 /// Of the result of any matrix instruction on NVIDIA.
 constexpr unsigned fewestColumns = 8;
-/// In multiplications. `wgmma` would take 32 cycles, which is less than it takes to start and end.
-constexpr unsigned shortProduct = 1 << 16;
 
 /// Whether the result, or something computed from it element by element, is the left operand of a
 /// dot or is reduced: then a warp should hold whole rows.
@@ -90,28 +88,14 @@ void shareOut(Product &product, unsigned count, bool rowsFirst) {
   }
 }
 
-/// Whether a kernel's loop only repeats a short product, which `mma.sync` takes without turning it.
-/// Many such programs fit on a processor, and they gain nothing from `wgmma` and its producer.
-bool isTooShortToTurn(const Product &product) {
-  tt::DotOp dot = product.dot;
-  unsigned products = 0;
-  dot->getParentOfType<tt::FuncOp>().walk([&](tt::DotOp) { ++products; });
-  unsigned rows = product.result.firstSize();
-  // Turning it would also put weights that have to be widened where registers can hold them.
-  bool isLoaded = resolveViews(dot.getB()).source.getDefiningOp<mem::LoadOp>();
-  return products == 1 && isLoaded && dot->getParentOfType<LoopLikeOpInterface>() &&
-         elementBytes(dot.getA()) == 2 && rows >= product.instruction.rows &&
-         rows < warpGroupRows && product.left.secondSize() << indexWidth(dot) <= shortProduct;
-}
-
-/// Why `wgmma` is not to compute the product, or nothing.
+/// Why `wgmma` cannot compute the product, or nothing.
 StringRef whyNoWarpGroup(const Product &product, unsigned warps) {
   auto [shorter, longer] = std::minmax({product.result.firstSize(), product.result.secondSize()});
   if (warps < warpGroupWarps)
     return "wgmma needs at least 4 warps";
-  if (longer < warpGroupRows || shorter < fewestColumns)
-    return "wgmma needs a tile of at least 64 by 8";
-  return isTooShortToTurn(product) ? "wgmma pays only with 64 rows, or with a larger product" : "";
+  return longer < warpGroupRows || shorter < fewestColumns
+             ? "wgmma needs a tile of at least 64 by 8"
+             : "";
 }
 
 /// Whether the threads work a tile out from loaded ones, as they do when they unpack weights.
