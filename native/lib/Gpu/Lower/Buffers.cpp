@@ -47,7 +47,7 @@ void Buffers::setUpRings(const Context &context) {
       unsigned producers = schedule.threads() - context.team->size();
       bool gathers = any_of(ring->getUsers(), IsaPred<sched::ExpectCopiesOp>);
       unsigned writers = (allPublish(ring) ? producers : 1) + (gathers ? producers : 0);
-      unsigned readers = isDrawn ? schedule.threads() / schedule.target.warpSize() : schedule.warps;
+      unsigned readers = isDrawn ? schedule.threads() : schedule.warps;
       for (unsigned slot = 0; slot < ring.getSlots(); ++slot) {
         for (Barrier which : {Barrier::Full, Barrier::Empty})
           ptx::initBarrier(code, barrier(context, ring, code.getInt32(slot), which),
@@ -132,8 +132,8 @@ Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned by
     });
   ptx::waitForPhase(code, full, parity);
   Registers told = loadShared(team, start(context, ring), bytes);
-  team.machine.warpBarrier();
-  ptx::arrive(code, empty, team.lacks(team.target.warpSize() - 1));
+  // The assembler drops a warp's barrier here, so NVIDIA's sanitizer has to see each reader arrive.
+  ptx::arrive(code, empty, code.getTrue());
   for (Value *&word : told)
     word = team.machine.uniform(word);
   return told;
