@@ -45,7 +45,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"allocate-shared", allocateShared, hasItsMemory},
     {"overlap-stores", overlapStores},
     {"limit-registers", limitRegisters},
-    {"warm-up", warmUp},
+    {"hoist-locates", hoistLocates},
     {"split-programs", splitPrograms},
 });
 

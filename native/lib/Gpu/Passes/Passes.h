@@ -52,7 +52,7 @@ void insertConversions(const Schedule &schedule);
 void allocateShared(const Schedule &schedule);
 void overlapStores(const Schedule &schedule);
 void limitRegisters(const Schedule &schedule);
-void warmUp(const Schedule &schedule);
+void hoistLocates(const Schedule &schedule);
 void splitPrograms(const Schedule &schedule);
 
 } // namespace nereid::gpu

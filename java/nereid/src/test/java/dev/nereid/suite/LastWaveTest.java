@@ -27,7 +27,7 @@ class LastWaveTest {
       device.launch(KERNEL, Grid.of(programs), arguments);
       String schedule = device.emit(KERNEL, Stage.TTGIR, arguments);
       assertEquals(programs == wave + 1, schedule.contains("sched.own_trips"), schedule);
-      assertEquals(programs <= wave, schedule.contains("sched.prefetch"), schedule);
+      assertEquals(programs <= wave, schedule.contains("{sched.pinned, stores}"), schedule);
       assertEquals(programs > wave, schedule.contains("sched.persistent"), schedule);
 
       String report = device.emit(KERNEL, Stage.REPORT, arguments);
