@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.nereid.internal.files.Replacement;
 import dev.nereid.internal.files.Uninterrupted;
 import dev.nereid.internal.npy.NpyHeader;
+import dev.nereid.internal.runtime.BulkCopy;
 import dev.nereid.internal.runtime.ElementType;
 import dev.nereid.internal.runtime.HostMemory;
 import java.io.IOException;
@@ -82,7 +83,7 @@ public final class NpyArray {
       if (header.bigEndian() || header.columnMajor()) {
         convert(header, stored, copy);
       } else {
-        copy.copyFrom(stored);
+        BulkCopy.copy(stored, copy);
       }
       return new NpyArray(file, header, copy);
     } catch (IOException e) {
@@ -284,7 +285,9 @@ public final class NpyArray {
         size == 1 ? ElementType.SHORT : size == 2 ? ElementType.INT : ElementType.LONG;
     MemorySegment copy = Arena.ofAuto().allocate(2 * segment.byteSize(), 64);
     for (long at = 0; at < segment.byteSize(); at += size) {
-      MemorySegment.copy(segment, at, copy, 2 * at, size);
+      for (int part = 0; part < size; part++) {
+        copy.set(JAVA_BYTE, 2 * at + part, segment.get(JAVA_BYTE, at + part));
+      }
     }
     return new NpyArray(file, new NpyHeader(wider, false, header.shape(), false, false), copy);
   }

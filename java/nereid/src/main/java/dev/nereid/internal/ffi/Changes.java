@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
+import dev.nereid.internal.runtime.BulkCopy;
 import java.lang.foreign.MemorySegment;
 
 /** Writes the elements that a kernel has changed, and no others: other threads may own those. */
@@ -26,7 +27,7 @@ final class Changes {
       }
       long start = at + same - same % width;
       long end = endOfChangedWords(result, original, start, width);
-      MemorySegment.copy(result, start, to, start, end - start);
+      BulkCopy.copy(result, start, to, start, end - start);
       for (at = end; at < Math.min(size, end + MIXED_BYTES); at += width) {
         long element = get(result, at, width);
         if (element != get(original, at, width)) {

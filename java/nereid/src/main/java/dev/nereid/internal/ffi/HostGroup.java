@@ -1,6 +1,7 @@
 package dev.nereid.internal.ffi;
 
 import dev.nereid.LaunchException;
+import dev.nereid.internal.runtime.BulkCopy;
 import dev.nereid.internal.runtime.HostMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -137,7 +138,8 @@ final class HostGroup implements AutoCloseable {
   private MemorySegment keep(Member member) {
     try {
       MemorySegment kept = originalOnHost.asSlice(offsetOf(member), member.memory.bytes());
-      return kept.copyFrom(member.memory.open());
+      BulkCopy.copy(member.memory.open(), kept);
+      return kept;
     } catch (IllegalStateException e) {
       throw Staging.arenaClosed(e);
     }

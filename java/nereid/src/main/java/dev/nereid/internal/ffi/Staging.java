@@ -1,6 +1,7 @@
 package dev.nereid.internal.ffi;
 
 import dev.nereid.LaunchException;
+import dev.nereid.internal.runtime.BulkCopy;
 import dev.nereid.internal.runtime.HostMemory;
 import dev.nereid.internal.runtime.Reaper;
 import java.lang.foreign.Arena;
@@ -159,7 +160,7 @@ final class Staging {
     long bytes = part.byteSize();
     MemorySegment near =
         lane == null ? Api.memory(Api.BUFFER_ADDRESS.call(buffer) + offset, bytes) : lane.chunk;
-    near.copyFrom(part);
+    BulkCopy.copy(part, near);
     if (lane != null) {
       Api.QUEUE_WRITE.check(lane.queue, buffer, offset, near.address(), bytes, 0);
     }
@@ -170,7 +171,7 @@ final class Staging {
     MemorySegment result = fetch(lane, 0, transfer.buffer, offset, bytes);
     Original original = transfer.original;
     if (original == null) {
-      part.copyFrom(result);
+      BulkCopy.copy(result, part);
       return;
     }
     MemorySegment before =

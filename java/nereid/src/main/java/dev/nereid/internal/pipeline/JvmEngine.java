@@ -3,6 +3,7 @@ package dev.nereid.internal.pipeline;
 import dev.nereid.internal.algorithms.Workspace;
 import dev.nereid.internal.pipeline.kernels.Fold;
 import dev.nereid.internal.pipeline.kernels.Marks;
+import dev.nereid.internal.runtime.BulkCopy;
 import dev.nereid.internal.runtime.Capture;
 import dev.nereid.internal.runtime.DeviceMemory;
 import dev.nereid.internal.runtime.Elements;
@@ -233,7 +234,7 @@ final class JvmEngine implements Engine {
     HostMemory copy = newArray(memory, memory.length());
     if (memory instanceof HostMemory host) {
       host.checkAccess("the data", false);
-      copy.open().copyFrom(host.open());
+      BulkCopy.copy(host.open(), copy.open());
     } else {
       ((DeviceMemory) memory).copyTo(copy);
     }

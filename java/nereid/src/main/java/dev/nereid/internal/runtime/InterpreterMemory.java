@@ -83,17 +83,17 @@ final class InterpreterMemory extends Backend.Allocation {
 
   @Override
   public void write(long offset, MemorySegment source) {
-    MemorySegment.copy(source, 0, segment, offset, source.byteSize());
+    BulkCopy.copy(source, 0, segment, offset, source.byteSize());
   }
 
   @Override
   public void read(long offset, MemorySegment destination) {
-    MemorySegment.copy(segment, offset, destination, 0, destination.byteSize());
+    BulkCopy.copy(segment, offset, destination, 0, destination.byteSize());
   }
 
   @Override
   public void copy(long offset, Backend.Allocation source, long sourceOffset, long bytes) {
-    MemorySegment.copy(((InterpreterMemory) source).segment, sourceOffset, segment, offset, bytes);
+    BulkCopy.copy(((InterpreterMemory) source).segment, sourceOffset, segment, offset, bytes);
   }
 
   @Override
