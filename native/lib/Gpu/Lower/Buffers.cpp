@@ -132,7 +132,9 @@ Registers Buffers::tellAll(const Context &context, mlir::Value ring, unsigned by
     });
   ptx::waitForPhase(code, full, parity);
   Registers told = loadShared(team, start(context, ring), bytes);
-  // The assembler drops a warp's barrier here, so NVIDIA's sanitizer has to see each reader arrive.
+  // Without this, the assembler spills in some producers.
+  team.machine.warpBarrier();
+  // It drops that barrier among the consumers, so NVIDIA's sanitizer has to see each reader arrive.
   ptx::arrive(code, empty, code.getTrue());
   for (Value *&word : told)
     word = team.machine.uniform(word);
