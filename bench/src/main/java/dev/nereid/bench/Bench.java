@@ -2,6 +2,7 @@ package dev.nereid.bench;
 
 import dev.nereid.bench.Row.Contender;
 import dev.nereid.bench.nereid.JavaWorker;
+import dev.nereid.bench.protocol.Problem;
 import dev.nereid.bench.protocol.Reply.Status;
 import dev.nereid.bench.protocol.Request;
 import java.io.IOException;
@@ -39,8 +40,8 @@ import picocli.CommandLine.Parameters;
 public final class Bench implements Callable<Integer> {
   private static final int PEER_COMPILERS = 6;
 
-  /** What torch.compile may need for a whole model. */
-  private static final int MODEL_SECONDS = 240;
+  /** What torch.compile may need for a whole model, or a stream for its rounds on two cores. */
+  private static final int SLOW_SECONDS = 240;
 
   private static final Duration COMPILE_LIMIT = Duration.ofMinutes(3);
 
@@ -140,8 +141,11 @@ public final class Bench implements Callable<Integer> {
   }
 
   private Duration limit(Row row) {
-    boolean compilesModel = List.of("gpt2", "llama").contains(row.problem().task());
-    return Duration.ofSeconds(compilesModel ? Math.max(seconds, MODEL_SECONDS) : seconds);
+    Problem problem = row.problem();
+    boolean isSlow =
+        List.of("gpt2", "llama").contains(problem.task())
+            || problem.isAlgorithm() && problem.sizes().is("on", "cpu");
+    return Duration.ofSeconds(isSlow ? Math.max(seconds, SLOW_SECONDS) : seconds);
   }
 
   private List<Row> chooseRows() {
