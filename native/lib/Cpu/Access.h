@@ -31,6 +31,9 @@ void accessVectors(const Access &access, const Buffer &own, bool isFilled = fals
 /// Takes a scalar load that has neighbours in its block, and defines its result. False for others.
 bool loadWithNeighbours(Access &access);
 
+/// Only prefetches for such a load, whose argument is located. `covered` gains its neighbours.
+void prefetchNeighbours(Access &access, llvm::DenseSet<mlir::Operation *> &covered);
+
 /// Takes any access, and defines its result.
 void accessElements(Access &access);
 

@@ -35,6 +35,8 @@ struct Gang {
   llvm::DenseMap<mlir::Value, llvm::Value *> firsts{};
   /// The start and the length of each access's parameter, if that is known.
   llvm::DenseMap<mlir::Operation *, std::pair<llvm::Value *, llvm::Value *>> extents{};
+  /// The loads that a neighbour has prefetched for.
+  llvm::DenseSet<mlir::Operation *> prefetched{};
   /// By number. Each holds a vector for each index.
   llvm::DenseMap<unsigned, llvm::Value *> localArrays{};
 };

@@ -25,6 +25,8 @@ public:
     bool isOnce = load ? !gang.divergence.varies(data)
                        : store && !gang.divergence.anyVaries(op->getOperands());
     if (isOnce) {
+      if (gang.lanes == 1)
+        prefetchNeighbours(*this, gang.prefetched);
       Value *result = perform(checkedAddress(gang.get(op.getArgument()), offsets, nullptr),
                               [&](unsigned) { return gang.get(data); });
       return load ? result : nullptr;

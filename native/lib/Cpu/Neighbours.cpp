@@ -77,11 +77,33 @@ mem::AccessOpInterface gatherBy(mem::LoadOp indices) {
   return nullptr;
 }
 
+/// Whether it is a variable of the loop, perhaps scaled and moved by what the loop does not change.
+bool steps(mlir::Value value, mlir::LoopLikeOpInterface loop) {
+  if (auto variable = dyn_cast<mlir::BlockArgument>(value))
+    return variable.getOwner()->getParentOp() == loop;
+  mlir::Operation *op = value.getDefiningOp();
+  if (!isa<mlir::arith::AddIOp, mlir::arith::MulIOp>(op))
+    return false;
+  mlir::Value left = op->getOperand(0), right = op->getOperand(1);
+  return loop.isDefinedOutsideOfLoop(right)
+             ? steps(left, loop)
+             : loop.isDefinedOutsideOfLoop(left) && steps(right, loop);
+}
+
+Value *firstOffset(Access &access) {
+  return Cursor(access.program, access.program.builder.getInt64(0)).read(access.load.getOffset());
+}
+
 /// For a loop that steps through a long argument: its later elements, and what those are indices
 /// of.
-void prefetchStream(const Access &access, const Members &members, Value *first, int64_t farthest) {
+void prefetchStream(Access &access, const Members &members) {
+  auto loop = access.load->getParentOfType<mlir::LoopLikeOpInterface>();
+  if (!loop || !steps(offsetOf(access.load).base, loop))
+    return;
   Program &program = access.program;
   IRBuilder<> &builder = program.builder;
+  Value *first = firstOffset(access);
+  int64_t farthest = *max_element(make_second_range(members));
   uint64_t fewest = streamBytes * 8 / access.type->getScalarSizeInBits();
   Value *end = builder.CreateSelect(
       builder.CreateICmpUGE(access.length, builder.getInt64(fewest)),
@@ -110,7 +132,7 @@ void testTogether(Access &access, unsigned argument, const Members &members) {
   access.locate(builder.getInt32(argument));
   int64_t farthest = *max_element(make_second_range(members));
   Type *width = program.elements.typeOf(offsetOf(access.load).base.getType());
-  Value *first = Cursor(program, builder.getInt64(0)).read(access.load.getOffset());
+  Value *first = firstOffset(access);
   Value *end = builder.CreateBinaryIntrinsic(
       Intrinsic::umin, access.length, builder.getInt64(maxIntN(width->getIntegerBitWidth())));
   Value *fits = builder.CreateICmpULT(
@@ -144,14 +166,24 @@ void testTogether(Access &access, unsigned argument, const Members &members) {
                                    fits, [&] { return Values{inPlace}; }, copyEach)
                             .front()
                       : inPlace;
-  auto counter = dyn_cast<mlir::BlockArgument>(offsetOf(access.load).base);
-  if (counter && isa<mlir::LoopLikeOpInterface>(counter.getOwner()->getParentOp()))
-    prefetchStream(access, members, first, farthest);
+  prefetchStream(access, members);
   for (auto [load, distance] : members)
     program.tested[load] = builder.CreateConstGEP1_64(access.type, source, distance);
 }
 
 } // namespace
+
+void prefetchNeighbours(Access &access, DenseSet<mlir::Operation *> &covered) {
+  std::optional<unsigned> argument = access.op.getKnownArgument();
+  if (!isPlain(access.load) || !argument || covered.contains(access.load))
+    return;
+  Members members = membersFrom(access.program, access.load, *argument);
+  if (members.size() < fewestLoads)
+    return;
+  prefetchStream(access, members);
+  for (mem::LoadOp load : make_first_range(members))
+    covered.insert(load);
+}
 
 bool loadWithNeighbours(Access &access) {
   Program &program = access.program;
