@@ -154,11 +154,6 @@ public final class JavaWorker {
       error = current.errorOf(loop);
     } else {
       List<Launch> launches = current.launches(request.settings());
-      if (!dump.isEmpty()) {
-        for (Launch launch : launches) {
-          dump(request, launch);
-        }
-      }
       call =
           () -> {
             for (Launch launch : launches) {
@@ -166,6 +161,12 @@ public final class JavaWorker {
             }
           };
       error = current.errorOf(call);
+      // The grid has a say in the variant, so only a launch settles which one is shown.
+      if (!dump.isEmpty()) {
+        for (Launch launch : launches) {
+          dump(request, launch);
+        }
+      }
     }
     Stopwatch timer = current.device == device ? stopwatch : new Stopwatch(cpu);
     List<Double> millis = Stopwatch.rounds(request, () -> timer.medianMillis(call));
