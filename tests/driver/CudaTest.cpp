@@ -413,6 +413,24 @@ TEST_F(Cuda, AlignedOperandsAreMappedWhereTheyAre) {
   EXPECT_EQ(ran[0].slots[gridSlot(1)], 2);
 }
 
+TEST_F(Cuda, NoMoreBlocksFetchThanKeepTheCopyEngineBusy) {
+  Buffer a = device.allocate<Float16>(64 * 64);
+  Buffer room = device.allocate<float>(64 * 64 + 1);
+  // A result that is not aligned takes no shared memory for the copy engine.
+  auto c = room.slice(1, 64 * 64);
+  auto blocksOnProcessor = [&](unsigned stages, unsigned programs) {
+    device.launch(Kernel(textOf("matmul"), {.stages = stages}), {programs}, a, a, c, 64, 64, 64);
+    device.synchronize();
+    return ran.back().blocks[0] / stand_in::processors;
+  };
+  stand_in::fitBlocks(7);
+  EXPECT_EQ(blocksOnProcessor(1, 100), 5);
+  EXPECT_EQ(blocksOnProcessor(3, 100), 4);
+  // No program waits where all fit at once.
+  EXPECT_EQ(blocksOnProcessor(3, 7 * stand_in::processors), 7);
+  stand_in::fitBlocks(1);
+}
+
 TEST_F(Cuda, PairsComeWhole) {
   Kernel matmul(textOf("matmul"));
   Buffer a = device.allocate<Float16>(64 * 64);

@@ -20,6 +20,11 @@ constexpr uint64_t mostPaddingFactor = 8;
 constexpr uint64_t harmlessScratchBytes = 16 << 20;
 /// With fewer threads, a processor spends its time waiting even for the cache.
 constexpr uint64_t leastBusyThreads = 512;
+/// Blocks that hold this much shared memory between them keep a processor's copy engine busy. On an
+/// H100, more of them slowed products of small tiles by a tenth to a third.
+constexpr uint64_t saturatingSharedBytes = 144 << 10;
+/// However large their tiles, fewer would leave the tensor cores waiting.
+constexpr uint64_t leastFetchingBlocks = 4;
 
 uint64_t divideUp(uint64_t count, uint64_t unit) { return (count + unit - 1) / unit; }
 
@@ -85,10 +90,15 @@ Route routeFor(const TileSource &source, const Call &call, const Module &module)
   return route.scratchBytes < std::min(worthwhile, mostScratchBytes) ? route : Route{};
 }
 
-/// As many as the device runs at once, or as keep what their programs read again in the cache.
+/// As many as the device runs at once, unless fewer are enough for the copy engine, or would keep
+/// what their programs read again in the cache.
 uint64_t persistentBlocks(const Block &block, const Program &program, const Artefact &artefact,
                           uint64_t programs) {
   uint64_t blocks = std::min<uint64_t>(programs, program.residentBlocks);
+  if (!artefact.tileSources.empty() && programs > blocks) {
+    uint64_t enough = std::max(leastFetchingBlocks, saturatingSharedBytes / artefact.sharedBytes);
+    blocks = std::min(blocks, enough * program.processors);
+  }
   uint64_t reread = 0;
   for (unsigned argument : artefact.rereadArguments)
     reread += block.length(argument) / programs;

@@ -162,6 +162,10 @@ void syncRoles(Builder &builder, unsigned threads) {
   Ptx(builder, "barrier.sync").literal("0").literal(Twine(threads)).emit();
 }
 
+void arriveAtBarrier(Builder &builder, unsigned number, unsigned threads) {
+  Ptx(builder, "bar.arrive").literal(Twine(number)).literal(Twine(threads)).emit();
+}
+
 Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads, Value *condition) {
   Value *any = Ptx(builder, "bar.red.or.pred")
                    .result(builder.getInt1Ty())

@@ -52,6 +52,8 @@ llvm::Value *ballot(Builder &builder, llvm::Value *condition);
 llvm::Value *anyInWarp(Builder &builder, llvm::Value *condition);
 /// The block's barrier, for warps that come to it at different instructions.
 void syncRoles(Builder &builder, unsigned threads);
+/// Counts the warp towards a barrier of `threads` threads, and does not wait.
+void arriveAtBarrier(Builder &builder, unsigned number, unsigned threads);
 /// Waits at a barrier for `threads` threads, and tells whether the condition holds in any of them.
 llvm::Value *anyAtBarrier(Builder &builder, unsigned number, unsigned threads,
                           llvm::Value *condition);

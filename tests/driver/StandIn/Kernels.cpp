@@ -145,8 +145,10 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int,
                                                      size_t sharedBytes) {
-  return inContext(
-      [&] { *blocks = std::cmp_less_equal(sharedBytes, function->allowedSharedBytes); });
+  return inContext([&] {
+    bool fits = std::cmp_less_equal(sharedBytes, function->allowedSharedBytes);
+    *blocks = fits ? machine().blocksOnProcessor : 0;
+  });
 }
 
 CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
@@ -249,6 +251,11 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
 void stand_in::refuseTensorMaps(bool refuses) {
   std::lock_guard lock(machine().mutex);
   machine().refusesTensorMaps = refuses;
+}
+
+void stand_in::fitBlocks(int blocks) {
+  std::lock_guard lock(machine().mutex);
+  machine().blocksOnProcessor = blocks;
 }
 
 CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,

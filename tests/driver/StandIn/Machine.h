@@ -34,6 +34,7 @@ struct Machine {
   std::mutex mutex;
   bool isStarted = false;
   bool refusesTensorMaps = false;
+  int blocksOnProcessor = 1;
   std::deque<CUctx_st> cards;
   std::map<CUstream, std::shared_ptr<CUstream_st>> streams;
   /// From each allocation's address to its size.

@@ -49,6 +49,8 @@ void whenRun(std::function<int(const Launch &)> kernel);
 void whenLoading(std::function<void()> compiler);
 /// Makes `cuTensorMapEncodeTiled` fail, as it may for strides that overlap.
 void refuseTensorMaps(bool refuses);
+/// How many blocks of the kernels that are loaded from now on fit on a processor.
+void fitBlocks(int blocks);
 Counts counts();
 /// The host cannot use a card's addresses as they are. Null if nothing is allocated there.
 void *onHost(uint64_t address, uint64_t size);

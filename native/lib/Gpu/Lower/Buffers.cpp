@@ -18,6 +18,11 @@ uint64_t startOf(mlir::Value buffer, StringRef part) {
   return attribute::range(buffer.getDefiningOp(), part).value().begin;
 }
 
+/// The producer's, and those of the warp that sets the rings up.
+unsigned threadsAtRingsReady(const Schedule &schedule) {
+  return schedule.threads() - (schedule.warps - 1) * schedule.target.warpSize();
+}
+
 } // namespace
 
 Value *Buffers::start(const Context &context, mlir::Value buffer) {
@@ -32,19 +37,27 @@ Value *Buffers::address(const Context &context, sched::PlaceOp place) {
   return code.advance(slot, place.getOffset());
 }
 
-void Buffers::setUpRings(const Context &context) {
+void Buffers::startCursors(const Context &context) {
   Code &code = context.code;
-  auto rings = tt::FuncOp(context.schedule.function).getOps<sched::RingOp>();
-  for (sched::RingOp ring : rings) {
+  tt::FuncOp function = context.schedule.function;
+  // A persistent block starts only once, so it would not earn back the test in each trip.
+  if (!function->hasAttr(attribute::persistent))
+    hasAwaitedRings.emplace(code, code.getFalse());
+  for (sched::RingOp ring : function.getOps<sched::RingOp>()) {
     cursors[ring] = Variables(code, {code.getInt32(0), code.getInt32(0)});
     if (ring->hasAttr(attribute::partnerBarriers))
       partnerCursors[ring] = Variables(code, cursors[ring].get());
   }
-  code.branch(code.CreateIsNull(context.team->id), [&] {
-    const Schedule &schedule = context.schedule;
-    for (sched::RingOp ring : rings) {
+}
+
+void Buffers::setUpRings(const Context &context) {
+  Code &code = context.code;
+  const Schedule &schedule = context.schedule;
+  Team &team = *context.team;
+  code.branch(code.CreateIsNull(team.id), [&] {
+    for (sched::RingOp ring : tt::FuncOp(schedule.function).getOps<sched::RingOp>()) {
       bool isDrawn = ring == schedule.drawnPrograms;
-      unsigned producers = schedule.threads() - context.team->size();
+      unsigned producers = schedule.threads() - team.size();
       bool gathers = any_of(ring->getUsers(), IsaPred<sched::ExpectCopiesOp>);
       unsigned writers = (allPublish(ring) ? producers : 1) + (gathers ? producers : 0);
       unsigned readers = isDrawn ? schedule.threads() : schedule.warps;
@@ -58,9 +71,26 @@ void Buffers::setUpRings(const Context &context) {
     }
     ptx::fenceAsyncProxy(code);
   });
-  context.team->machine.barrier();
-  if (context.schedule.clusterBlocks() > 1)
+  if (producerStartsFirst()) {
+    code.branch(code.CreateIsNull(team.firstInWarp), [&] {
+      ptx::arriveAtBarrier(code, RingsReadyBarrier, threadsAtRingsReady(schedule));
+    });
+    team.machine.teamBarrier(ConsumersBarrier, team.size());
+    return;
+  }
+  team.machine.barrier();
+  if (schedule.clusterBlocks() > 1)
     ptx::shareBarriers(code);
+}
+
+void Buffers::awaitRings(const Context &context) {
+  if (!hasAwaitedRings)
+    return;
+  Code &code = context.code;
+  code.branch(code.CreateNot(hasAwaitedRings->only()), [&] {
+    context.team->machine.teamBarrier(RingsReadyBarrier, threadsAtRingsReady(context.schedule));
+  });
+  hasAwaitedRings->set(code.getTrue());
 }
 
 Value *Buffers::partnerBarrier(const Context &context, mlir::Value ring, Value *number) {
@@ -86,6 +116,7 @@ Registers Buffers::advance(Code &code, mlir::Value ring, Variables &cursor) {
 
 Value *Buffers::acquire(const Context &context, mlir::Value ring) {
   Code &code = context.code;
+  awaitRings(context);
   Registers cursor = advance(code, ring, cursors[ring]);
   // A warp with nothing to do could fall a whole lap behind, and would then wait for ever.
   code.branch(code.CreateIsNull(context.team->firstInWarp), [&] {

@@ -13,7 +13,13 @@ public:
   static llvm::Value *address(const Context &context, sched::PlaceOp place);
 
   /// With all threads of the program.
+  void startCursors(const Context &context);
+  /// Whether the producer works out where its first tiles lie while the rings are being set up.
+  bool producerStartsFirst() const { return hasAwaitedRings.has_value(); }
+  /// With the consumers alone if the producer starts first, and otherwise with all threads.
   void setUpRings(const Context &context);
+  /// The producer waits for `setUpRings`, unless it has done so.
+  void awaitRings(const Context &context);
   /// Each gives the slot.
   llvm::Value *acquire(const Context &context, mlir::Value ring);
   llvm::Value *receive(const Context &context, mlir::Value ring);
@@ -36,6 +42,7 @@ private:
 
   /// For each ring: the next slot, and the parity of the number of laps.
   llvm::DenseMap<mlir::Value, Variables> cursors, partnerCursors;
+  std::optional<Variables> hasAwaitedRings;
 };
 
 } // namespace nereid::gpu

@@ -59,29 +59,41 @@ void emitPrograms(const Context &outer, Team team, mlir::Block &body) {
     shares->finish(context);
 }
 
-// The producer's warps come after the consumers'.
-void emitRoles(const Context &context, sched::RolesOp roles) {
-  const Schedule &schedule = context.schedule;
+static void prefetchTensorMaps(const Context &context, sched::RolesOp roles) {
   Code &code = context.code;
-  Team consumers = *context.team;
-  unsigned threads = schedule.threads();
-  unsigned producerThreads = threads - consumers.size();
-  bool tradesRegisters = roles.getWarps() > 1;
-  if (tradesRegisters) {
-    Function *entry = code.GetInsertBlock()->getParent();
-    entry->addFnAttr("nvvm.maxnreg", std::to_string(registersAtStart(threads)));
-    entry->addFnAttr("nvvm.minctasm", "1");
-  }
-
-  Value *isProducer = code.CreateICmpUGE(consumers.firstInWarp, code.getInt32(consumers.size()));
-  code.branch(code.CreateICmpEQ(consumers.id, code.getInt32(consumers.size())), [&] {
+  // The first thread is busy with the rings.
+  code.branch(code.CreateICmpEQ(context.team->id, code.getInt32(context.team->size() - 1)), [&] {
     for (sched::TensorMapOp map : roles->getBlock()->getOps<sched::TensorMapOp>()) {
       TileSourceValues host = context.launch.tileSource(numberOfMap(map));
       code.branch(code.CreateIsNotNeg(host.pitch),
                   [&] { ptx::prefetchTensorMap(code, host.wideMap); });
     }
   });
-  context.buffers.setUpRings(context);
+}
+
+// The producer's warps come after the consumers'.
+void emitRoles(const Context &context, sched::RolesOp roles) {
+  const Schedule &schedule = context.schedule;
+  Code &code = context.code;
+  bool tradesRegisters = roles.getWarps() > 1;
+  if (tradesRegisters) {
+    Function *entry = code.GetInsertBlock()->getParent();
+    entry->addFnAttr("nvvm.maxnreg", std::to_string(registersAtStart(schedule.threads())));
+    entry->addFnAttr("nvvm.minctasm", "1");
+  } else {
+    context.team->holdSharedStart();
+  }
+  Team consumers = *context.team;
+  consumers.barrier = ConsumersBarrier;
+  unsigned producerThreads = schedule.threads() - consumers.size();
+
+  context.buffers.startCursors(context);
+  auto setUp = [&] {
+    prefetchTensorMaps(context, roles);
+    context.buffers.setUpRings(context);
+  };
+  if (!context.buffers.producerStartsFirst())
+    setUp();
   auto produce = [&] {
     if (tradesRegisters)
       ptx::setRegisterLimit(code, schedule.producerRegisters(), false);
@@ -89,17 +101,21 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
     producing.isProducer = true;
     emitPrograms(producing,
                  {code, consumers.machine, schedule.target,
-                  code.CreateAnd(consumers.id, producerThreads - 1), Log2_32(producerThreads), 2,
-                  code.CreateAnd(consumers.firstInWarp, producerThreads - 1)},
+                  code.CreateAnd(consumers.id, producerThreads - 1), Log2_32(producerThreads),
+                  ProducerBarrier, code.CreateAnd(consumers.firstInWarp, producerThreads - 1),
+                  consumers.sharedStart},
                  roles.getProducer().front());
+    context.buffers.awaitRings(context);
   };
   auto consume = [&] {
+    if (context.buffers.producerStartsFirst())
+      setUp();
     if (tradesRegisters)
       ptx::setRegisterLimit(code, schedule.registerLimit(), true);
-    consumers.barrier = 1;
     emitPrograms(context, consumers, roles.getConsumer().front());
   };
-  code.branch(isProducer, produce, consume);
+  code.branch(code.CreateICmpUGE(consumers.firstInWarp, code.getInt32(consumers.size())), produce,
+              consume);
   // Nothing promises that a multicast outlasts the block that has started it.
   if (schedule.clusterBlocks() > 1)
     ptx::meetCluster(code);

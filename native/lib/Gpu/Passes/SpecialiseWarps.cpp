@@ -210,6 +210,9 @@ private:
       return schedule.target.sharedBytes / budgetFor(depth).peak();
     };
     slots = schedule.warps >= twoGroupsWarps ? 6 : programs(3) > programs(4) ? 3 : 4;
+    // A lone program has only its own slots to hide the memory's latency with.
+    if (function->hasAttr(proven::oneWave))
+      slots = 8;
     while (slots > 1 && !fits(slots, slots > 2))
       --slots;
     return slots;

@@ -53,6 +53,8 @@ Value *Team::shuffle(Value *element, unsigned laneMask) const {
 }
 
 Value *Team::sharedAddress(uint64_t offset) const {
+  if (sharedStart != nullptr)
+    return code.advance(sharedStart, offset);
   Module &module = *code.GetInsertBlock()->getModule();
   Type *type = ArrayType::get(code.getInt8Ty(), 0);
   Constant *start = module.getOrInsertGlobal("shared", type, [&] {
@@ -63,6 +65,12 @@ Value *Team::sharedAddress(uint64_t offset) const {
     return global;
   });
   return code.advance(start, offset);
+}
+
+void Team::holdSharedStart() {
+  Value *start = sharedAddress(0);
+  sharedStart = code.CreateIntToPtr(machine.uniform(code.CreatePtrToInt(start, code.getInt32Ty())),
+                                    start->getType());
 }
 
 Team Team::overTrips(Value *trip, unsigned tripBits) const {

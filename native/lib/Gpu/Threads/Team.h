@@ -6,6 +6,9 @@
 
 namespace nereid::gpu {
 
+/// Barrier 0 is the whole program's.
+enum NamedBarrier : uint8_t { ConsumersBarrier = 1, ProducerBarrier, RingsReadyBarrier };
+
 /// The threads that work on tiles together: all of a program's, or its producers or consumers.
 struct Team {
   /// Waits for the whole team.
@@ -22,6 +25,8 @@ struct Team {
   /// A part of `memory` that is the team's to write from now on, until it is released.
   SharedMemory::Range take(uint64_t bytes);
   llvm::Value *sharedAddress(uint64_t offset) const;
+  /// The assembler would otherwise read a special register for it in every trip of a loop.
+  void holdSharedStart();
 
   /// The team as if it had a thread for each trip of a loop too, so that a layout can spread a tile
   /// over the trips. It cannot wait for itself.
@@ -41,6 +46,8 @@ struct Team {
   /// The `id` of the warp's first thread, as `Machine::uniform` gives it. Only `wgmma` and roles
   /// need it.
   llvm::Value *firstInWarp = nullptr;
+  /// Where shared memory starts, if that is held in a register.
+  llvm::Value *sharedStart = nullptr;
   /// The scratch memory of the operation that is being written.
   SharedMemory memory{};
 };

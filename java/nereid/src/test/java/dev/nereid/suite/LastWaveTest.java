@@ -33,8 +33,11 @@ class LastWaveTest {
       String report = device.emit(KERNEL, Stage.REPORT, arguments);
       assertTrue(report.contains(" 0 bytes of local memory"), report);
       assertFalse(report.contains("serialized"), report);
+      String assembly = device.emit(KERNEL, Stage.ASM, arguments);
+      // The producer of a lone program does not wait for its ring until it has a tile to fetch.
+      assertEquals(programs <= wave, assembly.contains("bar.arrive"), assembly);
       // NVIDIA's sanitizer takes it for divergence where the roles meet.
-      assertFalse(device.emit(KERNEL, Stage.ASM, arguments).contains("barrier.red"));
+      assertFalse(assembly.contains("barrier.red"));
     }
   }
 }
