@@ -1,5 +1,7 @@
 package dev.nereid.internal.runtime;
 
+import static java.lang.invoke.MethodType.methodType;
+
 import dev.nereid.CompileException;
 import dev.nereid.internal.codemodel.ClassCode;
 import dev.nereid.internal.codemodel.MethodCode;
@@ -8,6 +10,8 @@ import java.io.Serializable;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.constant.MethodHandleDesc;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.Method;
@@ -27,6 +31,9 @@ public final class Closure {
 
   private final Method writeReplace;
 
+  /** From a lambda to its values. The JIT compiles it whole, and so never makes the serial form. */
+  private final MethodHandle capturedValues;
+
   /** Only an instance can tell this, so the first one fills it in. */
   private volatile Target target;
 
@@ -39,7 +46,13 @@ public final class Closure {
     try {
       writeReplace = type.getDeclaredMethod("writeReplace");
       writeReplace.setAccessible(true);
-    } catch (NoSuchMethodException _) {
+      MethodHandles.Lookup lookup = MethodHandles.lookup();
+      capturedValues =
+          MethodHandles.filterReturnValue(
+              lookup.unreflect(writeReplace).asType(methodType(Object.class, Serializable.class)),
+              lookup.findStatic(
+                  Closure.class, "valuesIn", methodType(Object[].class, Object.class)));
+    } catch (ReflectiveOperationException _) {
       throw notALambda(type);
     } catch (InaccessibleObjectException e) {
       throw new CompileException(
@@ -74,7 +87,17 @@ public final class Closure {
 
   /** Returns what one of this closure's lambdas has captured, boxed, with any receiver first. */
   public Object[] captured(Serializable lambda) {
-    SerializedLambda form = describe(lambda);
+    try {
+      return (Object[]) capturedValues.invokeExact(lambda);
+    } catch (RuntimeException | Error e) {
+      throw e;
+    } catch (Throwable e) {
+      throw new CompileException("the lambda cannot be read: " + e, e);
+    }
+  }
+
+  static Object[] valuesIn(Object serialForm) {
+    var form = (SerializedLambda) serialForm;
     var values = new Object[form.getCapturedArgCount()];
     for (int i = 0; i < values.length; i++) {
       values[i] = form.getCapturedArg(i);

@@ -335,6 +335,9 @@ final class Races {
   /** Returns how two arrays overlap, or null if they do not. */
   private static Shift shift(Object written, Object read) {
     if (written instanceof Buffer first && read instanceof Buffer second) {
+      if (first == second && first.length() > 0) {
+        return Shift.NONE;
+      }
       OptionalLong bytes = first.overlap(second);
       return bytes.isEmpty()
           ? null
