@@ -3,17 +3,21 @@ package dev.nereid.examples.spark;
 import dev.nereid.Device;
 import dev.nereid.spark.BatchKernel;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 
 /** Times a light kernel over a column, against the same batches through Spark's boxed rows. */
@@ -70,18 +74,35 @@ public final class ColumnBenchmark {
     return rows.iterator();
   }
 
-  private static double medianNanosPerRow(Dataset<Row> result, long rows) {
-    double[] nanos = new double[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-      long start = System.nanoTime();
-      double sum = result.selectExpr("sum(y)").first().getDouble(0);
-      nanos[round] = (double) (System.nanoTime() - start) / rows;
-      if (Math.abs(sum / rows / rows - 1) > 1e-9) {
-        throw new IllegalStateException("the first " + rows + " odd numbers add up to " + sum);
-      }
+  private static double nanosPerRow(Dataset<Row> result, long rows) {
+    long start = System.nanoTime();
+    double sum = result.selectExpr("sum(y)").first().getDouble(0);
+    double nanos = (double) (System.nanoTime() - start) / rows;
+    if (Math.abs(sum / rows / rows - 1) > 1e-9) {
+      throw new IllegalStateException("the first " + rows + " odd numbers add up to " + sum);
     }
-    Arrays.sort(nanos);
-    return nanos[ROUNDS / 2];
+    return nanos;
+  }
+
+  /** The sides take turns, since a shared host changes its speed from second to second. */
+  private static void compare(String source, Dataset<Row> table, long rows) {
+    double[] boxed = new double[ROUNDS];
+    double[] batched = new double[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+      boxed[round] = nanosPerRow(withBoxedRows(table), rows);
+      batched[round] = nanosPerRow(withBatchKernel(table), rows);
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "%-13s BatchKernel %5.1f ns a row, boxed rows %5.1f, ratio %5.2f (floor 3, aim 10)%n",
+        source,
+        median(batched),
+        median(boxed),
+        median(boxed) / median(batched));
+  }
+
+  private static double median(double[] rounds) {
+    return Arrays.stream(rounds).sorted().toArray()[ROUNDS / 2];
   }
 
   /** Takes the number of rows. */
@@ -90,21 +111,19 @@ public final class ColumnBenchmark {
       System.err.println("Usage: bench spark [ROWS], a number from 1 to 99999999");
       System.exit(2);
     }
-    long rows = args.length > 0 ? Long.parseLong(args[0]) : 1 << 24;
+    long rows = args.length > 0 ? Long.parseLong(args[0]) : 1 << 26;
     var settings = SparkSession.builder().master("local[*]").config("spark.ui.enabled", false);
     try (SparkSession spark = settings.config("spark.driver.host", "127.0.0.1").getOrCreate()) {
       Dataset<Row> table = spark.range(rows).selectExpr("double(id) as x");
-      double boxed = medianNanosPerRow(withBoxedRows(table), rows);
-      double batched = medianNanosPerRow(withBatchKernel(table), rows);
-      System.out.printf(
-          Locale.ROOT,
-          "%s, %d rows%nBatchKernel %6.1f ns a row%nboxed rows  %6.1f ns a row%nratio       %6.2f"
-              + " (floor 3, aim 10)%n",
-          DEVICE,
-          rows,
-          batched,
-          boxed,
-          boxed / batched);
+      System.out.println(DEVICE + ", " + rows + " rows");
+      compare("computed rows", table, rows);
+      Path folder = Files.createTempDirectory("nereid-column");
+      try {
+        table.write().mode(SaveMode.Overwrite).parquet(folder.toString());
+        compare("Parquet", spark.read().parquet(folder.toString()), rows);
+      } finally {
+        FileUtil.fullyDelete(folder.toFile());
+      }
     }
   }
 }

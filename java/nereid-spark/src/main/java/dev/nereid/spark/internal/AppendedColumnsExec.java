@@ -80,11 +80,7 @@ public final class AppendedColumnsExec extends SparkPlan {
     StructType schema = child.schema();
     JavaRDD<ColumnarBatch> source =
         child instanceof RowToColumnarExec conversion
-            ? conversion
-                .child()
-                .execute()
-                .toJavaRDD()
-                .mapPartitions(rows -> new RowsAsColumns(schema, rows))
+            ? FillColumnsExec.batchesOf(conversion.child())
             : child.executeColumnar().toJavaRDD();
     return source.mapPartitions(batches -> work.appendToColumns(schema, batches)).rdd();
   }
