@@ -87,9 +87,9 @@ public final class FillColumnsExec extends SparkPlan implements CodegenSupport {
         code.addMutableState(
             type, "filler", name -> "%s = new %s(%s);".formatted(name, type, schema), true, true);
     return """
-        %s
-        if (%s.hasRows()) append(%<s.take());
-        """
+    %s
+    if (%s.hasRows()) append(%<s.take());
+    """
         .formatted(((CodegenSupport) child).produce(code, this), filler);
   }
 
