@@ -43,11 +43,20 @@ bool isPlain(mem::LoadOp load) {
          mlir::matchPattern(load.getMask(), mlir::m_One());
 }
 
-using Members = SmallVector<std::pair<mem::LoadOp, int64_t>>;
+/// Loads of one argument. Only loads and arithmetic lie between them, so all will run.
+struct Group {
+  unsigned argument = 0;
+  /// With their distances from the first.
+  SmallVector<std::pair<mem::LoadOp, int64_t>> members{};
+  int64_t farthest = 0;
+};
 
-/// With their distances from `first`. Only loads and arithmetic lie between them, so all will run.
-Members membersFrom(const Program &program, mem::LoadOp first, unsigned argument) {
-  Members members;
+std::optional<Group> groupStartingAt(Access &access) {
+  mem::LoadOp first = access.load;
+  std::optional<unsigned> argument = access.op.getKnownArgument();
+  if (!isPlain(first) || !argument)
+    return std::nullopt;
+  Group group{*argument};
   Offset start = offsetOf(first);
   mlir::Operation *op = first;
   for (unsigned seen = 0; op != nullptr && seen < mostOperationsAhead;
@@ -55,15 +64,17 @@ Members membersFrom(const Program &program, mem::LoadOp first, unsigned argument
     auto load = dyn_cast<mem::LoadOp>(op);
     if (load ? load.getIsVolatile() : !ElementEmitter::isElementwise(op))
       break;
-    if (!isPlain(load) || load.getType() != first.getType() || program.tested.contains(op) ||
+    if (!isPlain(load) || load.getType() != first.getType() || access.program.tested.contains(op) ||
         cast<mem::AccessOpInterface>(op).getKnownArgument() != argument)
       continue;
     Offset offset = offsetOf(load);
     int64_t distance = offset.constant - start.constant;
-    if (offset.base == start.base && distance >= 0 && distance < mostElements)
-      members.emplace_back(load, distance);
+    if (offset.base == start.base && distance >= 0 && distance < mostElements) {
+      group.members.emplace_back(load, distance);
+      group.farthest = std::max(group.farthest, distance);
+    }
   }
-  return members;
+  return group.members.size() < fewestLoads ? std::nullopt : std::optional(group);
 }
 
 /// The load that takes this one's result as its offset, or null.
@@ -96,23 +107,22 @@ Value *firstOffset(Access &access) {
 
 /// For a loop that steps through a long argument: its later elements, and what those are indices
 /// of.
-void prefetchStream(Access &access, const Members &members) {
+void prefetchStream(Access &access, const Group &group) {
   auto loop = access.load->getParentOfType<mlir::LoopLikeOpInterface>();
   if (!loop || !steps(offsetOf(access.load).base, loop))
     return;
   Program &program = access.program;
   IRBuilder<> &builder = program.builder;
   Value *first = firstOffset(access);
-  int64_t farthest = *max_element(make_second_range(members));
   uint64_t fewest = streamBytes * 8 / access.type->getScalarSizeInBits();
   Value *end = builder.CreateSelect(
       builder.CreateICmpUGE(access.length, builder.getInt64(fewest)),
-      builder.CreateSub(access.length, builder.getInt64(farthest + indicesAhead)),
+      builder.CreateSub(access.length, builder.getInt64(group.farthest + indicesAhead)),
       builder.getInt64(0));
   program.when(builder.CreateICmpULT(first, end), [&] {
     Value *here = builder.CreateGEP(access.type, access.start, first);
-    prefetchAhead(program, here, FixedVectorType::get(access.type, farthest + 1));
-    for (auto [load, distance] : members) {
+    prefetchAhead(program, here, FixedVectorType::get(access.type, group.farthest + 1));
+    for (auto [load, distance] : group.members) {
       mem::AccessOpInterface gather = gatherBy(load);
       if (!gather || !gather.getKnownArgument())
         continue;
@@ -126,23 +136,23 @@ void prefetchStream(Access &access, const Members &members) {
   });
 }
 
-void testTogether(Access &access, unsigned argument, const Members &members) {
+void testTogether(Access &access, const Group &group) {
   Program &program = access.program;
   IRBuilder<> &builder = program.builder;
-  access.locate(builder.getInt32(argument));
-  int64_t farthest = *max_element(make_second_range(members));
+  access.locate(builder.getInt32(group.argument));
   Type *width = program.elements.typeOf(offsetOf(access.load).base.getType());
   Value *first = firstOffset(access);
   Value *end = builder.CreateBinaryIntrinsic(
       Intrinsic::umin, access.length, builder.getInt64(maxIntN(width->getIntegerBitWidth())));
-  Value *fits = builder.CreateICmpULT(
-      first, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, end, builder.getInt64(farthest)));
+  Value *fits =
+      builder.CreateICmpULT(first, builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, end,
+                                                                 builder.getInt64(group.farthest)));
 
   BasicBlock &entry = program.entry->getEntryBlock();
-  Value *copy =
-      IRBuilder<>(&entry, entry.begin()).CreateAlloca(ArrayType::get(access.type, farthest + 1));
+  Value *copy = IRBuilder<>(&entry, entry.begin())
+                    .CreateAlloca(ArrayType::get(access.type, group.farthest + 1));
   auto copyEach = [&] {
-    for (auto [load, distance] : members) {
+    for (auto [load, distance] : group.members) {
       Value *offset = builder.CreateSExt(
           builder.CreateTrunc(builder.CreateAdd(first, builder.getInt64(distance)), width),
           builder.getInt64Ty());
@@ -153,7 +163,7 @@ void testTogether(Access &access, unsigned argument, const Members &members) {
                 access.type, builder.CreateGEP(access.type, access.start, offset), Align(1))};
           },
           [&] {
-            program.reportFault(load, builder.getInt32(argument), offset);
+            program.reportFault(load, builder.getInt32(group.argument), offset);
             return Values{Constant::getNullValue(access.type)};
           });
       builder.CreateStore(element.front(), builder.CreateConstGEP1_64(access.type, copy, distance));
@@ -166,35 +176,30 @@ void testTogether(Access &access, unsigned argument, const Members &members) {
                                    fits, [&] { return Values{inPlace}; }, copyEach)
                             .front()
                       : inPlace;
-  prefetchStream(access, members);
-  for (auto [load, distance] : members)
+  prefetchStream(access, group);
+  for (auto [load, distance] : group.members)
     program.tested[load] = builder.CreateConstGEP1_64(access.type, source, distance);
 }
 
 } // namespace
 
 void prefetchNeighbours(Access &access, DenseSet<mlir::Operation *> &covered) {
-  std::optional<unsigned> argument = access.op.getKnownArgument();
-  if (!isPlain(access.load) || !argument || covered.contains(access.load))
+  std::optional<Group> group =
+      covered.contains(access.load) ? std::nullopt : groupStartingAt(access);
+  if (!group)
     return;
-  Members members = membersFrom(access.program, access.load, *argument);
-  if (members.size() < fewestLoads)
-    return;
-  prefetchStream(access, members);
-  for (mem::LoadOp load : make_first_range(members))
+  prefetchStream(access, *group);
+  for (mem::LoadOp load : make_first_range(group->members))
     covered.insert(load);
 }
 
 bool loadWithNeighbours(Access &access) {
   Program &program = access.program;
-  std::optional<unsigned> argument = access.op.getKnownArgument();
-  if (!isPlain(access.load) || !argument)
-    return false;
   if (!program.tested.contains(access.load)) {
-    Members members = membersFrom(program, access.load, *argument);
-    if (members.size() < fewestLoads)
+    std::optional<Group> group = groupStartingAt(access);
+    if (!group)
       return false;
-    testTogether(access, *argument, members);
+    testTogether(access, *group);
   }
   program.scalars[access.data] =
       program.builder.CreateAlignedLoad(access.type, program.tested.at(access.load), Align(1));
