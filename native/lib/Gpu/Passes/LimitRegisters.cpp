@@ -1,6 +1,7 @@
 // Left alone, the assembler takes all the registers that it can use. With a product or a reduction
 // on many warps, that leaves one program on a processor, and nothing to hide its waits behind.
 
+#include "Analysis/Proven.h"
 #include "Gpu/Passes/Passes.h"
 #include "Gpu/Transforms/Occupancy.h"
 
@@ -25,11 +26,20 @@ static bool nearlyFitsTwice(const Schedule &schedule) {
   return tiles > limit * 3 / 4 && tiles <= limit * 3 / 2;
 }
 
+/// Whether the producer's lone warp may be all that keeps a third program off the processor.
+static bool nearlyFitsThrice(const Schedule &schedule) {
+  // Each of the four schedulers has its own registers, so warps take them in fours.
+  unsigned limit = Target::registersInProcessor / llvm::alignTo(3 * schedule.threads(), 4 * 32);
+  unsigned estimate = estimateRegisters(schedule);
+  return !schedule.function->hasAttr(proven::oneWave) && estimate > limit &&
+         estimate <= limit * 17 / 16;
+}
+
 /// A producer that gathers, or has many tiles to find, spills with only its least share.
 static void shareWithProducer(const Schedule &schedule) {
   // Registers change hands eight at a time.
   constexpr unsigned unit = 8;
-  if (sched::RolesOp(schedule.roles).getWarps() > 1 && schedule.warps == twoGroupsWarps &&
+  if (schedule.warps == twoGroupsWarps &&
       registersAtProducts(schedule) + unit <= schedule.registerLimit())
     attribute::setNumber(schedule.function, attribute::spareRegisters, 2 * unit);
 }
@@ -37,15 +47,19 @@ static void shareWithProducer(const Schedule &schedule) {
 void limitRegisters(const Schedule &schedule) {
   // What the driver keeps for each block is counted in the limit of one only.
   constexpr unsigned reservedBytes = 1024;
-  if (schedule.roles)
+  if (schedule.roles && sched::RolesOp(schedule.roles).getWarps() > 1)
     return shareWithProducer(schedule);
-  if (schedule.target.isAmd() || schedule.warps < twoGroupsWarps)
-    return;
-  unsigned wanted = nearlyFitsTwice(schedule) ? 2 : 1;
-  if (!schedule.products.empty())
-    wanted = residentPrograms(schedule);
   unsigned fitting = (schedule.target.sharedBytes + reservedBytes) /
                      (attribute::number(schedule.function, attribute::sharedUsed) + reservedBytes);
+  unsigned wanted = 1;
+  if (schedule.roles)
+    wanted = fitting >= 3 && nearlyFitsThrice(schedule) ? 3 : 1;
+  else if (schedule.target.isAmd() || schedule.warps < twoGroupsWarps)
+    return;
+  else if (!schedule.products.empty())
+    wanted = residentPrograms(schedule);
+  else if (nearlyFitsTwice(schedule))
+    wanted = 2;
   if (unsigned blocks = std::min(wanted, fitting); blocks > 1)
     attribute::setNumber(schedule.function, attribute::residentBlocks, blocks);
 }

@@ -7,6 +7,7 @@
 
 #include "Analysis/Views.h"
 #include "Gpu/Passes/Passes.h"
+#include "Gpu/Transforms/InstructionCounts.h"
 #include "Gpu/Transforms/Lookahead.h"
 #include "Gpu/Transforms/Occupancy.h"
 #include "Gpu/Transforms/SplitLoad.h"
@@ -91,7 +92,8 @@ bool isShortAndFlat(const Schedule &schedule, scf::ForOp loop) {
   unsigned instructions = 0;
   WalkResult walk = loop.getBody()->walk([&](Operation *op) {
     for (Value result : op->getResults())
-      instructions += schedule.isHeld(result) ? schedule.layoutOf(result).registerCount() : 0;
+      if (schedule.isHeld(result))
+        instructions += instructionsFor(op) * schedule.layoutOf(result).registerCount();
     return isa<LoopLikeOpInterface>(op) ? WalkResult::interrupt() : WalkResult::advance();
   });
   return !walk.wasInterrupted() && instructions <= maxBodyInstructions;

@@ -3,6 +3,7 @@
 #include "Analysis/Loops.h"
 #include "Analysis/Views.h"
 #include "Gpu/Schedule/Reduction.h"
+#include "Gpu/Transforms/InstructionCounts.h"
 #include "Layout/SharedLayout.h"
 
 using namespace mlir;
@@ -18,20 +19,6 @@ constexpr unsigned barrierCost = 48;
 constexpr unsigned assumedTrips = 8;
 constexpr unsigned deepestLoop = 3;
 constexpr unsigned dearestChain = 1000;
-
-unsigned instructionsFor(Operation *op) {
-  unsigned count =
-      llvm::TypeSwitch<Operation *, unsigned>(op)
-          .Case<math::SinOp, math::CosOp, math::TanOp, math::PowFOp, arith::RemFOp>(
-              [](auto) { return 48; })
-          .Case<math::LogOp, math::Log2Op, math::Log1pOp, math::ErfOp, math::TanhOp,
-                tt::ExternElementwiseOp>([](auto) { return 24; })
-          .Case<arith::DivFOp, tt::PreciseDivFOp, math::SqrtOp, tt::PreciseSqrtOp, arith::DivSIOp,
-                arith::RemSIOp, arith::DivUIOp, arith::RemUIOp>([](auto) { return 8; })
-          .Case<math::ExpOp, math::Exp2Op, math::RsqrtOp>([](auto) { return 5; })
-          .Default([](Operation *) { return 1; });
-  return elementBytes(op->getResult(0)) == 8 ? 2 * count : count;
-}
 
 /// Lanes whose distance is not known are taken to be far apart.
 uint64_t ofInstruction(mem::AccessOpInterface access, ArrayRef<uint32_t> lanes,

@@ -83,7 +83,10 @@ public final class JavaWorker {
     }
     send(Reply.of(Status.OK, worker.device.toString()));
     for (String line = IO.readln(); line != null; line = IO.readln()) {
-      send(worker.answer(line));
+      Reply reply = worker.answer(line);
+      // Several workers share the card. Closing a device gives back the memory kept for reuse.
+      Device.open(worker.device.name()).close();
+      send(reply);
     }
   }
 
