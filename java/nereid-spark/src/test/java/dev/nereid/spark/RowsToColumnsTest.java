@@ -15,13 +15,11 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Rows of primitives become columns inside the loop that Spark generates, or else after it. */
-class RowsToColumnsTest {
+class RowsToColumnsTest extends InLocalSpark {
   private static final BatchKernel NEGATING =
       BatchKernel.of(
               batch -> {
@@ -32,27 +30,6 @@ class RowsToColumnsTest {
           .reading("x", long.class)
           .writing("y", long.class)
           .withBatchRows(5000);
-
-  private static SparkSession spark;
-
-  @BeforeAll
-  static void start() {
-    spark =
-        SparkSession.builder()
-            .master("local[2]")
-            .config("spark.ui.enabled", false)
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.log.level", "OFF")
-            .config("spark.sql.shuffle.partitions", 2)
-            .config("spark.sql.datetime.java8API.enabled", true)
-            .config("spark.sql.codegen.fallback", false)
-            .getOrCreate();
-  }
-
-  @AfterAll
-  static void stop() {
-    spark.stop();
-  }
 
   private static SparkSession with(String setting, String value) {
     SparkSession session = spark.newSession();
