@@ -1,8 +1,11 @@
 #include "Gpu/Lower/Lanes.h"
 
 #include "Analysis/Views.h"
+#include "Gpu/Lower/Strides.h"
 
 #include <llvm/IR/PatternMatch.h>
+
+#include <numeric>
 
 using namespace llvm;
 
@@ -46,25 +49,41 @@ Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const Linear
   auto extension = resolveViews(access.getOffset()).source.getDefiningOp<mlir::arith::ExtSIOp>();
   bool isNarrow = extension && possible.size() == 1;
 
-  // Groups at a known distance share one address register.
+  // Groups at a known distance share one address register. A distance that only the launch knows
+  // takes an addition, which is a third of the work of a whole offset of 64 bits.
   Steps steps = context.schedule.coalescing().steps(access.getOffset());
+  uint32_t varying = std::accumulate(firsts.begin(), firsts.end(), 0U, std::bit_or());
+  uint32_t stepped = 0;
+  SmallMapVector<uint32_t, Value *, 4> strides;
+  for (uint32_t bit : bitsOf(varying)) {
+    if (steps.steps[countr_zero(bit)])
+      stepped |= bit;
+    else if (Value *stride = strideOf(context, access.getOffset(), threads, bit, varying))
+      strides[bit] = stride;
+  }
   for (auto [first, argument] : zip_equal(firsts, arguments)) {
-    uint32_t anchor = first;
+    uint32_t anchor = first & ~stepped;
     uint64_t distance = 0;
-    for (uint32_t bit : bitsOf(first)) {
-      if (std::optional<int64_t> step = steps.steps[countr_zero(bit)]) {
-        anchor &= ~bit;
-        distance += *step;
-      }
-    }
+    for (uint32_t bit : bitsOf(first & stepped))
+      distance += *steps.steps[countr_zero(bit)];
+    for (uint32_t bit : make_first_range(strides))
+      anchor &= ~bit;
     Value *offset = context.values->at(access.getOffset(), threads, anchor).front();
     Value *start = code.CreateIntToPtr(
         ofArgument(argument, [&](unsigned index) { return context.launch.address(index); }),
         code.getPtrTy(globalAddressSpace));
     auto [base, further] = context.element != nullptr && isNarrow ? withoutConstant(code, offset)
                                                                   : std::pair(offset, uint64_t{0});
-    addresses.push_back(code.advance(code.advance(start, code.times(base, accessBytes(access))),
-                                     code.getInt64((distance + further) * accessBytes(access))));
+    Value *address = code.advance(start, code.times(base, accessBytes(access)));
+    // LLVM shares the sums that the groups have in common.
+    for (auto [bit, stride] : reverse(strides)) {
+      if ((first & bit) == 0)
+        continue;
+      address = code.advance(address, code.times(stride, accessBytes(access)));
+      offset = code.CreateAdd(offset, stride);
+    }
+    addresses.push_back(
+        code.advance(address, code.getInt64((distance + further) * accessBytes(access))));
     if (!context.schedule.checks(access)) {
       inBounds.push_back(code.getTrue());
       continue;

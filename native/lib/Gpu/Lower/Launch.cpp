@@ -102,12 +102,20 @@ void Launch::reportFault(Value *condition, mlir::Operation *op, Value *argument,
       batch->report();
     return;
   }
-  Registers record = code.pack(index);
-  record.push_back(code.CreateOr(code.CreateShl(argument, 16), sites.add(op)));
-  record.push_back(read(launch_block::tagSlot * slotBytes, code.getInt32Ty()));
+  storeFault(condition, describeFault(op, argument, index));
+}
+
+Registers Launch::describeFault(mlir::Operation *op, Value *argument, Value *index) {
+  Registers words = code.pack(index);
+  words.push_back(code.CreateOr(code.CreateShl(argument, 16), sites.add(op)));
+  return words;
+}
+
+void Launch::storeFault(Value *condition, Registers words) {
+  words.push_back(read(launch_block::tagSlot * slotBytes, code.getInt32Ty()));
   machine.store(code.CreateIntToPtr(read(launch_block::faultSlot * slotBytes, code.getInt64Ty()),
                                     code.getPtrTy(globalAddressSpace)),
-                condition, record, {});
+                condition, words, {});
 }
 
 Value *Launch::poll() {
@@ -181,13 +189,22 @@ FaultBatch::~FaultBatch() {
 }
 
 void FaultBatch::report() {
+  if (faults.empty())
+    return;
   Code &code = launch.code;
   Value *any = code.getFalse();
   for (const Fault &fault : faults)
     any = code.either(any, fault.condition);
   code.rarely(any, [&] {
-    for (const Fault &fault : faults)
-      launch.reportFault(fault.condition, fault.op, fault.argument, fault.index);
+    // With a store for each, the assembler would set registers aside for all the records at once.
+    Registers last;
+    for (const Fault &fault : faults) {
+      Registers words = launch.describeFault(fault.op, fault.argument, fault.index);
+      for (auto [word, earlier] : zip(words, last))
+        word = code.choose(fault.condition, word, earlier);
+      last = words;
+    }
+    launch.storeFault(code.getTrue(), last);
   });
   faults.clear();
 }

@@ -62,6 +62,9 @@ private:
   friend class FaultBatch;
 
   llvm::Value *read(unsigned offset, llvm::Type *type);
+  /// The words of a `FaultRecord`, but for the tag.
+  Registers describeFault(mlir::Operation *op, llvm::Value *argument, llvm::Value *index);
+  void storeFault(llvm::Value *condition, Registers words);
 
   Code &code;
   Machine &machine;
