@@ -54,7 +54,7 @@ void Buffers::setUpRings(const Context &context) {
   Code &code = context.code;
   const Schedule &schedule = context.schedule;
   Team &team = *context.team;
-  code.branch(code.CreateIsNull(team.id), [&] {
+  auto initialise = [&] {
     for (sched::RingOp ring : tt::FuncOp(schedule.function).getOps<sched::RingOp>()) {
       bool isDrawn = ring == schedule.drawnPrograms;
       unsigned producers = schedule.threads() - team.size();
@@ -70,14 +70,17 @@ void Buffers::setUpRings(const Context &context) {
       }
     }
     ptx::fenceAsyncProxy(code);
-  });
+  };
   if (producerStartsFirst()) {
+    // In one branch, or the assembler moves the consumers' first arithmetic before the arrival.
     code.branch(code.CreateIsNull(team.firstInWarp), [&] {
+      code.branch(code.CreateIsNull(team.id), initialise);
       ptx::arriveAtBarrier(code, RingsReadyBarrier, threadsAtRingsReady(schedule));
     });
     team.machine.teamBarrier(ConsumersBarrier, team.size());
     return;
   }
+  code.branch(code.CreateIsNull(team.id), initialise);
   team.machine.barrier();
   if (schedule.clusterBlocks() > 1)
     ptx::shareBarriers(code);

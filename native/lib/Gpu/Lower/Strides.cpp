@@ -25,8 +25,7 @@ public:
                  ? nullptr
                  : of(view->source, view->map.after(threads), view->map(bit), view->map(varying));
     mlir::Operation *op = tile.getDefiningOp();
-    if (context.schedule.isHeld(tile) ||
-        !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
       return nullptr;
 
     auto ofOperand = [&](unsigned side) { return of(op->getOperand(side), threads, bit, varying); };
@@ -39,7 +38,8 @@ public:
     }
     for (unsigned side : {0, 1}) {
       mlir::Value factor = op->getOperand(side);
-      if ((varying & ~coalescing.constantBits(factor)) != 0)
+      if (context.schedule.isHeld(resolveViews(factor).source) ||
+          (varying & ~coalescing.constantBits(factor)) != 0)
         continue;
       Value *stride = ofOperand(1 - side);
       return stride == nullptr

@@ -3,6 +3,7 @@
 #include "Analysis/Proven.h"
 #include "Analysis/Views.h"
 #include "Gpu/Lower/Division.h"
+#include "Gpu/Lower/Masks.h"
 #include "Gpu/Schedule/SharedTiles.h"
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
@@ -144,6 +145,9 @@ Registers Values::compute(mlir::Operation *op, const LinearMap &threads,
     return join(pairs, threads, offsets);
   if (auto lookup = dyn_cast<sched::LookupOp>(op))
     return lookUp(lookup, threads, offsets);
+  if (auto compare = dyn_cast<mlir::arith::CmpIOp>(op))
+    if (std::optional<Registers> mask = compareWithRoom(*this, schedule, compare, threads, offsets))
+      return *mask;
   auto operands = map_to_vector<3>(
       op->getOperands(), [&](mlir::Value operand) { return at(operand, threads, offsets); });
   return elementwise(op, operands, offsets);

@@ -104,8 +104,32 @@ static void pinIndices(Block &trip) {
   }
 }
 
+/// An assertion on a loaded scalar is a way out, which the assembler would move the loads of other
+/// scalars behind. The program would then wait for them one after the other.
+static void pinScalarsBeforeAssertions(Block &body) {
+  llvm::DenseSet<Value> loaded;
+  llvm::SetVector<Operation *> unused;
+  for (Operation &op : body) {
+    for (Value operand : op.getOperands())
+      unused.remove(operand.getDefiningOp());
+    auto isLoaded = [&](Value value) { return loaded.contains(value); };
+    bool loadsScalar = isa<mem::LoadOp>(op) && !isTile(op.getResult(0));
+    if (loadsScalar)
+      unused.insert(&op);
+    if (loadsScalar || llvm::any_of(op.getOperands(), isLoaded))
+      loaded.insert_range(op.getResults());
+    auto check = dyn_cast<tt::AssertOp>(op);
+    if (check && !isTile(check.getCondition()) && isLoaded(check.getCondition()))
+      for (Operation *load : unused.takeVector())
+        attribute::mark(load, attribute::pinned);
+  }
+}
+
 void pinLoads(const Schedule &schedule) {
-  if (!schedule.products.empty() || schedule.target.isAmd())
+  if (schedule.target.isAmd())
+    return;
+  pinScalarsBeforeAssertions(schedule.function->getRegion(0).front());
+  if (!schedule.products.empty())
     return;
   schedule.function->walk([&](Block *block) { pinBursts(schedule, *block); });
   schedule.function->walk([&](scf::ForOp loop) {

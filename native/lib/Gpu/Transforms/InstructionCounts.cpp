@@ -14,7 +14,7 @@ unsigned instructionsFor(Operation *op) {
           .Case<math::LogOp, math::Log2Op, math::Log1pOp, math::ErfOp, math::TanhOp>(
               [](auto) { return 24; })
           .Case([](tt::ExternElementwiseOp call) {
-            return call.getSymbol().contains("exp") ? 5 : 24;
+            return llvm::is_contained({"__nv_expf", "__nv_exp10f"}, call.getSymbol()) ? 5 : 24;
           })
           .Case<arith::DivFOp, tt::PreciseDivFOp, math::SqrtOp, tt::PreciseSqrtOp, arith::DivSIOp,
                 arith::RemSIOp, arith::DivUIOp, arith::RemUIOp>([](auto) { return 8; })

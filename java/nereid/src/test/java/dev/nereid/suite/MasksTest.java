@@ -3,6 +3,7 @@ package dev.nereid.suite;
 import static dev.nereid.Triton.*;
 import static dev.nereid.suite.Faults.assertFault;
 import static dev.nereid.suite.Faults.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.nereid.CodeReflection;
@@ -15,8 +16,54 @@ import dev.nereid.junit.TestDevice;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** {@code any}, {@code all}, {@code bitCount}, and {@code atomicCas} under a mask. */
+/** Masks that end a range, {@code any}, {@code all}, {@code bitCount} and {@code atomicCas}. */
 class MasksTest {
+  @CodeReflection
+  static void ends(Ptr out, long tile, long end) {
+    Tensor lane = arange(0, 1024);
+    Tensor narrow = lane.add((int) tile * 1024);
+    Tensor wide = lane.add(tile * 1024);
+    store(out.add(lane), true, narrow.lt((int) end));
+    store(out.offset(1024).add(lane), true, narrow.le((int) end));
+    store(out.offset(2048).add(lane), true, wide.lt(end));
+    store(out.offset(3072).add(lane), true, wide.le(end));
+  }
+
+  /** A thread compares its lanes with their distance from the end, which may overflow. */
+  @OnDevices(warps = {1, 4})
+  void anyTileMayMeetAnyEnd(TestDevice device) {
+    Kernel kernel = Kernel.of(MasksTest.class, "ends");
+    long[] tiles = {0, -1, 3, 1L << 21, (1L << 21) - 1, 1L << 53, (1L << 53) - 1};
+    for (long tile : tiles) {
+      long first = tile * 1024;
+      long[] ends = {
+        first - 1,
+        first,
+        first + 517,
+        first + 1023,
+        first + (1L << 32) - 1,
+        first + (1L << 32) + 5,
+        Integer.MIN_VALUE,
+        Integer.MAX_VALUE,
+        Long.MIN_VALUE,
+        Long.MAX_VALUE
+      };
+      for (long end : ends) {
+        boolean[] wanted = new boolean[4096];
+        for (int lane = 0; lane < 1024; lane++) {
+          long index = first + lane;
+          wanted[lane] = (int) index < (int) end;
+          wanted[1024 + lane] = (int) index <= (int) end;
+          wanted[2048 + lane] = index < end;
+          wanted[3072 + lane] = index <= end;
+        }
+        boolean[] stored = new boolean[4096];
+        device.launch(kernel, Grid.of(1), stored, tile, end);
+        assertArrayEquals(wanted, stored, "tile " + tile + ", end " + end);
+      }
+    }
+  }
+
   @CodeReflection
   static void quantifiers(Ptr flags, Ptr out) {
     Tensor mask = Sink.tile(flags, 4, 64);
