@@ -431,6 +431,20 @@ TEST_F(Cuda, NoMoreBlocksFetchThanKeepTheCopyEngineBusy) {
   stand_in::fitBlocks(1);
 }
 
+TEST_F(Cuda, NoMoreBlocksFetchThanTheWavesNeed) {
+  Kernel matmul(textOf("matmul"));
+  Buffer a = device.allocate<Float16>(64 * 64);
+  Buffer c = device.allocate<float>(64 * 64);
+  auto blocksFor = [&](unsigned programs) {
+    device.launch(matmul, {programs}, a, a, c, 64, 64, 64);
+    device.synchronize();
+    return ran.back().blocks[0];
+  };
+  static_assert(stand_in::processors == 4);
+  EXPECT_EQ(blocksFor(6), 3);
+  EXPECT_EQ(blocksFor(7), 4);
+}
+
 TEST_F(Cuda, PairsComeWhole) {
   Kernel matmul(textOf("matmul"));
   Buffer a = device.allocate<Float16>(64 * 64);

@@ -90,14 +90,22 @@ Route routeFor(const TileSource &source, const Call &call, const Module &module)
   return route.scratchBytes < std::min(worthwhile, mostScratchBytes) ? route : Route{};
 }
 
-/// As many as the device runs at once, unless fewer are enough for the copy engine, or would keep
-/// what their programs read again in the cache.
+/// The fewest that take no more waves. Each wave then shares the caches and the card's power among
+/// fewer programs, which made large products 1 to 2% faster on an H100.
+uint64_t evenedBlocks(uint64_t programs, uint64_t blocks) {
+  return divideUp(programs, divideUp(programs, blocks));
+}
+
+/// As many as the device runs at once, unless fewer are enough for the copy engine or for the same
+/// number of waves, or would keep what their programs read again in the cache.
 uint64_t persistentBlocks(const Block &block, const Program &program, const Artefact &artefact,
                           uint64_t programs) {
   uint64_t blocks = std::min<uint64_t>(programs, program.residentBlocks);
   if (!artefact.tileSources.empty() && programs > blocks) {
     uint64_t enough = std::max(leastFetchingBlocks, saturatingSharedBytes / artefact.sharedBytes);
     blocks = std::min(blocks, enough * program.processors);
+    if (blocks == program.processors && !artefact.drawsPrograms && artefact.handOverBytes == 0)
+      blocks = evenedBlocks(programs, blocks);
   }
   uint64_t reread = 0;
   for (unsigned argument : artefact.rereadArguments)
