@@ -1,5 +1,6 @@
 """Checks and times contenders on the card."""
 
+import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
@@ -20,13 +21,16 @@ def relative_error(got: Tensor, want: Tensor) -> float:
     return float((got.to(wide) - want.to(wide)).norm() / want.to(wide).norm())
 
 
-def median_millis(call: Callable[[], object], pause: float = 0) -> float:
+def typical_millis(call: Callable[[], object], pause: float = 0) -> float:
+    """The mean of the middle half, for the reason that `Stopwatch.java` gives."""
     time.sleep(pause)
-    return float(do_bench(call, warmup=2, rep=20, return_mode="median"))
+    millis = sorted(do_bench(call, warmup=2, rep=20, return_mode="all"))
+    outer = (len(millis) + 1) // 4
+    return statistics.fmean(millis[outer : len(millis) - outer])
 
 
 def timed(request: Request, call: Callable[[], object], error: float | None, note: str) -> Reply:
-    return measured(request, partial(median_millis, call), error, note)
+    return measured(request, partial(typical_millis, call), error, note)
 
 
 @cache
@@ -70,7 +74,7 @@ def fastest(ways: Mapping[str, Callable[[], Callable[[], Tensor]]], want: Tensor
             return Reply("WRONG", " ".join(notes))
         if request.rounds:
             with turn():
-                right.sort(key=lambda way: median_millis(way[1], min(request.pause, TUNING_PAUSE)))
+                right.sort(key=lambda way: typical_millis(way[1], min(request.pause, TUNING_PAUSE)))
         name, call, error = right[0]
         return timed(request, call, error, " ".join([name, *notes]))
 
@@ -114,7 +118,7 @@ def tuned(
         if len(right) > 1 and request.rounds:
             pause = min(request.pause, TUNING_PAUSE)
             with turn():
-                right.sort(key=lambda trial: median_millis(partial(launch, trial[0]), pause))
+                right.sort(key=lambda trial: typical_millis(partial(launch, trial[0]), pause))
         best, error = right[0]
         return timed(request, partial(launch, best), error, " ".join([describe(best), *notes]))
 

@@ -59,7 +59,7 @@ public final class Bench implements Callable<Integer> {
   @Option(names = "--quick", description = "One round, a short pause, and no tuning of peers.")
   private boolean quick;
 
-  @Option(names = "--rounds", description = "Medians for each time (5); 0 only checks results.")
+  @Option(names = "--rounds", description = "Rounds for each time (5); 0 only checks results.")
   private Integer rounds;
 
   @Option(names = "--pause", paramLabel = "MILLIS", description = "The rest before a round (400).")
@@ -165,12 +165,11 @@ public final class Bench implements Callable<Integer> {
   }
 
   private Request request(Row row, Contender contender) {
-    int medians = row.isSweep() ? Math.min(rounds(), 1) : rounds();
     return new Request(
         row.problem(),
         contender.who(),
         contender.settings(),
-        medians,
+        row.isSweep() && rounds == null ? 1 : rounds(),
         pauseMillis(),
         usualPauseMillis(),
         !quick);

@@ -53,7 +53,7 @@ final class ArrayWorkload {
       int warmUp = Math.min(WARM_UP_MILLIS, 3 * request.warmUpMillis());
       DoubleSupplier round =
           device.isGpu()
-              ? () -> stopwatch.medianMillis(prepared.launch())
+              ? () -> stopwatch.typicalMillis(prepared.launch())
               : () -> Stopwatch.medianWallMillis(call, WALL_CALLS);
       return timed(request, call, warmUp, round, error);
     } finally {

@@ -172,7 +172,7 @@ public final class JavaWorker {
       }
     }
     Stopwatch timer = current.device == device ? stopwatch : new Stopwatch(cpu);
-    List<Double> millis = Stopwatch.rounds(request, () -> timer.medianMillis(call));
+    List<Double> millis = Stopwatch.rounds(request, () -> timer.typicalMillis(call));
     return Reply.measured(request.problem(), millis, error);
   }
 

@@ -64,7 +64,7 @@ final class LoopWorkload {
       buffers.get(loop.output()).copyTo(loop.output());
       DoubleSupplier round =
           device.isGpu()
-              ? () -> stopwatch.medianMillis(launch)
+              ? () -> stopwatch.typicalMillis(launch)
               : () -> Stopwatch.medianWallMillis(call, WALL_CALLS);
       return timed(request, call, 1, round);
     } finally {

@@ -58,7 +58,9 @@ final class ModelParts implements AutoCloseable {
       // The checks of the operands would otherwise let the host fall behind the card.
       try (Graph graph = device.capture(part.call)) {
         return Reply.measured(
-            problem, Stopwatch.rounds(request, () -> stopwatch.medianMillis(graph::launch)), error);
+            problem,
+            Stopwatch.rounds(request, () -> stopwatch.typicalMillis(graph::launch)),
+            error);
       }
     }
   }

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.DoubleSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -70,12 +71,12 @@ final class Stopwatch {
           while (left > 0) {
             left -= wallMillis(warmUp);
           }
-          var medians = new ArrayList<Double>();
+          var figures = new ArrayList<Double>();
           for (int i = 0; i < request.rounds(); i++) {
             LockSupport.parkNanos(Duration.ofMillis(request.pauseMillis()).toNanos());
-            medians.add(round.getAsDouble());
+            figures.add(round.getAsDouble());
           }
-          return medians;
+          return figures;
         });
   }
 
@@ -89,7 +90,7 @@ final class Stopwatch {
     return Reply.median(Stream.generate(() -> wallMillis(call)).limit(count).toList());
   }
 
-  double medianMillis(Runnable call) {
+  double typicalMillis(Runnable call) {
     warmUp();
     call.run();
     device.synchronize();
@@ -98,7 +99,20 @@ final class Stopwatch {
     for (int i = 0; i < Math.max(1, (int) (WARM_UP_MILLIS / estimate)); i++) {
       call.run();
     }
-    return Reply.median(sample(call, Math.max(1, (int) (REPEAT_MILLIS / estimate))));
+    return meanOfMiddleHalf(sample(call, Math.max(1, (int) (REPEAT_MILLIS / estimate))));
+  }
+
+  /**
+   * A card's successive calls take turns at two times, most of a microsecond apart. A median would
+   * land on either by chance.
+   */
+  static double meanOfMiddleHalf(List<Double> samples) {
+    int outer = (samples.size() + 1) / 4;
+    return samples.stream()
+        .sorted()
+        .skip(outer)
+        .limit(samples.size() - 2L * outer)
+        .collect(Collectors.averagingDouble(millis -> millis));
   }
 
   private List<Double> sample(Runnable call, int count) {

@@ -6,7 +6,7 @@ import java.util.List;
  * A worker's answer.
  *
  * @param note the configuration that a peer chose, or the reason why there is no result
- * @param millis the median time of one call, in each round
+ * @param millis the typical time of one call, in each round
  * @param error the result's relative error; null where there is no result to compare
  */
 public record Reply(Status status, String note, List<Double> millis, Double error) {

@@ -3,7 +3,7 @@ package dev.nereid.bench.protocol;
 /**
  * Asks a worker to check one contender's result on a problem, and to time it.
  *
- * @param rounds how many medians to take; with none, the result is only checked
+ * @param rounds how many times to take; with none, the result is only checked
  * @param pauseMillis the rest before each round, which lets the card's clock recover
  * @param warmUpMillis the unit of the warm-ups that go by the clock
  * @param tunes whether a peer tries several configurations, or only its usual best
