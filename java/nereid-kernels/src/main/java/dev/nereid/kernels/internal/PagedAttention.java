@@ -157,9 +157,12 @@ public final class PagedAttention {
     // Neighbouring programs read the same pages.
     int token = programId(0) / keys.size(1);
     int head = programId(0) % keys.size(1);
-    int last = places.position(token);
-    DeviceArray pages = places.pagesOf(token);
+    // All three load before any is checked, so that the program waits for memory only once.
+    Tensor position = places.positions().select(0, token).pointer().load();
+    Tensor sequence = places.sequences().select(0, token).pointer().load();
     Tensor query = groupOf(q.select(0, token), head, GROUP, D).tiled(BM, BD).load(0, 0);
+    int last = places.position(position);
+    DeviceArray pages = places.pagesOf(sequence);
     int steps = Math.max(last, 0) / BN + 1;
     int each = cdiv(steps, numPrograms(1));
     int first = programId(1) * each;

@@ -47,15 +47,13 @@ public final class Paging {
     }
 
     @CodeReflection
-    int position(int token) {
-      Tensor at = positions.select(0, token).pointer().load();
+    int position(Tensor at) {
       checkPositions(at);
       return at.intValue();
     }
 
     @CodeReflection
-    DeviceArray pagesOf(int token) {
-      Tensor row = sequences.select(0, token).pointer().load();
+    DeviceArray pagesOf(Tensor row) {
       checkSequences(row);
       return table.select(0, row.intValue());
     }
@@ -64,13 +62,13 @@ public final class Paging {
     @CodeReflection
     Tensor slots(DeviceArray own, Tensor at, int last) {
       // A shift, and a mask of whole pages, let a thread's positions in one page share a load.
-      Tensor entry =
-          Integer.bitCount(pageSize) == 1
-              ? at.ushr(Integer.numberOfTrailingZeros(pageSize))
-              : at.div(pageSize);
+      boolean shifts = Integer.bitCount(pageSize) == 1;
+      Tensor entry = shifts ? at.ushr(Integer.numberOfTrailingZeros(pageSize)) : at.div(pageSize);
       Tensor page = load(own.pointer().add(entry.mul(own.stride(0))), entry.le(last / pageSize));
       checkPages(page);
-      return page.sub(entry).mul(pageSize).add(at);
+      // The clamp lets the host prove that the slots lie in the cache, so they need no more checks.
+      Tensor first = page.maximum(0).minimum(pages - 1).mul(pageSize);
+      return first.add(shifts ? at.and(pageSize - 1) : at.mod(pageSize));
     }
 
     /**
