@@ -65,6 +65,7 @@ class FastFormsTest {
     check(decoding(1, 32_768), "mma.", ASYNC_COPY, 2, 0);
     String slim = check(decoding(32, 4096), "mma.", ASYNC_COPY, 2, 0);
     assertTrue(slim.contains("threads        64"), slim);
+    assertFalse(slim.contains("cp.async, 16 bytes; bounds checked"), slim);
   }
 
   @Tag("slow")
