@@ -26,6 +26,24 @@ constexpr uint64_t fillingWarps = 2;
 constexpr uint64_t crowdingSums = 192;
 constexpr int64_t twoGroupsRows = 128;
 
+/// Rows of at most so many bytes, if they start anywhere, have a large share of partial sectors.
+constexpr uint64_t shortRowBytes = 128;
+/// With so many warps in each, a processor runs at most eight programs.
+constexpr uint64_t sparseWarps = 8;
+
+/// Neighbouring programs then write the rest of those sectors. The more programs run at once, the
+/// further apart in time the parts reach the L2 cache, and the longer it takes over them.
+static bool storesPartialSectors(const Schedule &schedule, mem::AccessOpInterface access) {
+  if (!isa<mem::StoreOp>(access))
+    return false;
+  const Coalescing &coalescing = schedule.coalescing();
+  size_t run = coalescing.run(access).size();
+  uint64_t rowBytes = uint64_t{accessBytes(access)} << run;
+  return run != 0 && run < indexWidth(access.getOffset()) && rowBytes <= shortRowBytes &&
+         accessBytes(access) << coalescing.vector(access).size() <
+             std::min<uint64_t>(rowBytes, chunkBytes);
+}
+
 /// It then takes so little of the program's time that one whole vector is enough for a thread.
 static bool followsLongLoop(Operation *op) {
   for (Operation *earlier = op->getPrevNode(); earlier != nullptr; earlier = earlier->getPrevNode())
@@ -65,11 +83,14 @@ void chooseWarps(const Schedule &schedule) {
   bool loops = false;
   bool waits = false;
   bool takesAll = false;
+  bool sharesSectors = false;
   schedule.function->walk([&](Operation *op) {
     for (Value operand : op->getOperands())
       elements = std::max<uint64_t>(elements, indexBits(operand) + 1);
-    if (auto access = dyn_cast<mem::AccessOpInterface>(op))
+    if (auto access = dyn_cast<mem::AccessOpInterface>(op)) {
       bytes = std::max(bytes, uint64_t{accessBytes(access)} << indexWidth(access.getOffset()));
+      sharesSectors |= storesPartialSectors(schedule, access);
+    }
     combines |= isa<tt::ReduceOp, tt::ScanOp>(op);
     combinesOften |= isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLongLoop(op);
     loops |= isa<LoopLikeOpInterface>(op);
@@ -92,9 +113,11 @@ void chooseWarps(const Schedule &schedule) {
     worthwhile = std::max(worthwhile, bytes / schedule.target.warpSize() / chunkBytes);
   uint64_t least = combines ? std::clamp(moving, fillingWarps, schedulers) : schedulers;
   warps = std::min(warps, std::max(worthwhile, least));
+  uint64_t most = schedule.warps;
+  if (sharesSectors && !combines && !loops)
+    most = std::max(most, sparseWarps);
   if (!takesAll)
-    attribute::setNumber(schedule.function, attribute::warps,
-                         std::clamp<uint64_t>(warps, 1, schedule.warps));
+    attribute::setNumber(schedule.function, attribute::warps, std::clamp<uint64_t>(warps, 1, most));
 }
 
 } // namespace nereid::gpu
