@@ -62,6 +62,10 @@ private:
 
 Value *strideOf(const Context &context, mlir::Value tile, const LinearMap &threads, uint32_t bit,
                 uint32_t varying) {
+  // Beside a copy engine, threads move tiles only rarely. LLVM would still work the strides out at
+  // the start, and they would take registers from the products.
+  if (context.schedule.roles)
+    return nullptr;
   return StrideFinder(context).of(tile, threads, bit, varying);
 }
 
