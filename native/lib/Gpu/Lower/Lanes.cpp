@@ -5,8 +5,6 @@
 
 #include <llvm/IR/PatternMatch.h>
 
-#include <numeric>
-
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -52,7 +50,7 @@ Lanes::Lanes(const Context &context, mem::AccessOpInterface access, const Linear
   // Groups at a known distance share one address register. A distance that only the launch knows
   // takes an addition, which is a third of the work of a whole offset of 64 bits.
   Steps steps = context.schedule.coalescing().steps(access.getOffset());
-  uint32_t varying = std::accumulate(firsts.begin(), firsts.end(), 0U, std::bit_or());
+  uint32_t varying = LinearMap(firsts).reach();
   uint32_t stepped = 0;
   SmallMapVector<uint32_t, Value *, 4> strides;
   for (uint32_t bit : bitsOf(varying)) {

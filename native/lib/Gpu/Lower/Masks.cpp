@@ -2,8 +2,6 @@
 
 #include "Analysis/Views.h"
 
-#include <numeric>
-
 using namespace llvm;
 
 namespace nereid::gpu {
@@ -26,7 +24,7 @@ static bool neverCarries(const Steps &steps, unsigned width) {
 std::optional<Registers> compareWithRoom(Values &values, const Schedule &schedule,
                                          mlir::arith::CmpIOp compare, const LinearMap &threads,
                                          ArrayRef<uint32_t> offsets) {
-  uint32_t varying = std::accumulate(offsets.begin(), offsets.end(), 0U, std::bit_or());
+  uint32_t varying = LinearMap(offsets).reach();
   unsigned width = getElementTypeOrSelf(compare.getLhs()).getIntOrFloatBitWidth();
   Steps steps = schedule.coalescing().steps(compare.getLhs());
   bool includesEnd = compare.getPredicate() == mlir::arith::CmpIPredicate::sle;

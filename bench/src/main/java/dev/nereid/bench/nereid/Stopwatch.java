@@ -103,8 +103,8 @@ final class Stopwatch {
   }
 
   /**
-   * A card's successive calls take turns at two times, most of a microsecond apart. A median would
-   * land on either by chance.
+   * A card's successive calls can take turns at two times, most of a microsecond apart. A median
+   * would not average them.
    */
   static double meanOfMiddleHalf(List<Double> samples) {
     int outer = (samples.size() + 1) / 4;
