@@ -14,6 +14,8 @@ from triton.testing import do_bench
 
 Config = dict[str, int]
 TUNING_PAUSE = 0.25
+SHORT_MILLIS = 0.02
+SHORT_BURSTS = 6
 
 
 def relative_error(got: Tensor, want: Tensor) -> float:
@@ -22,8 +24,14 @@ def relative_error(got: Tensor, want: Tensor) -> float:
 
 
 def typical_millis(call: Callable[[], object], pause: float = 0) -> float:
-    """The mean of the middle half, for the reason that `Stopwatch.java` gives."""
+    """As `Stopwatch.java` takes it, which gives the reasons."""
     time.sleep(pause)
+    first = burst_millis(call)
+    more = SHORT_BURSTS - 1 if first < SHORT_MILLIS else 0
+    return min([first, *(burst_millis(call) for _ in range(more))])
+
+
+def burst_millis(call: Callable[[], object]) -> float:
     millis = sorted(do_bench(call, warmup=2, rep=20, return_mode="all"))
     outer = (len(millis) + 1) // 4
     return statistics.fmean(millis[outer : len(millis) - outer])

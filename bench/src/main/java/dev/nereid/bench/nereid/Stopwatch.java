@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +28,8 @@ final class Stopwatch {
   private static final int FLUSH_BLOCK = 1024;
   private static final double WARM_UP_MILLIS = 2;
   private static final double REPEAT_MILLIS = 20;
+  private static final double SHORT_MILLIS = 0.02;
+  private static final int SHORT_BURSTS = 6;
 
   private final Device device;
   private final Buffer flushed;
@@ -92,6 +95,17 @@ final class Stopwatch {
 
   double typicalMillis(Runnable call) {
     warmUp();
+    return device.isGpu() ? fastestIfShort(() -> burstMillis(call)) : burstMillis(call);
+  }
+
+  /** In about half of all bursts, every call takes 0.6 µs longer, whoever makes it. */
+  static double fastestIfShort(DoubleSupplier burst) {
+    double first = burst.getAsDouble();
+    int more = first < SHORT_MILLIS ? SHORT_BURSTS - 1 : 0;
+    return DoubleStream.generate(burst).limit(more).reduce(first, Math::min);
+  }
+
+  private double burstMillis(Runnable call) {
     call.run();
     device.synchronize();
     int trials = device.isGpu() ? 5 : 1;

@@ -234,8 +234,9 @@ final class ProductTiles {
         tile.depth()
             * ((double) tile.rows() / shape.a.perLoad + (double) tile.columns() / shape.b.perLoad);
     double step = loads / LOADS_PER_CYCLE + tile.depth() * area(tile) / 512;
-    double issuing = steps(tile) * step + CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
-    double waiting = steps(tile) * CYCLES_PER_LOAD + CYCLES_PER_PROGRAM;
+    double outsideLoop = CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
+    double issuing = steps(tile) * step + outsideLoop;
+    double waiting = steps(tile) * CYCLES_PER_LOAD + outsideLoop;
     long each = Math.ceilDiv(programs(tile), processors);
     return Math.max(each * issuing, Math.ceilDiv(each, SMALL_PROGRAMS_AT_ONCE) * waiting);
   }
