@@ -23,6 +23,9 @@ final class ProductTiles {
   private static final int CHUNK_BYTES = 16;
   private static final int LONGEST_SINGLE_STEP = 128;
 
+  /** Up to this K, a product's time goes into its stores. */
+  private static final int SHALLOW = 32;
+
   // Of one processor, like the rates above.
   private static final double MEMORY_BYTES_PER_CYCLE = 11;
   private static final double LOADS_PER_CYCLE = 4;
@@ -40,6 +43,11 @@ final class ProductTiles {
           Tiling.of(16, 64, 4),
           Tiling.of(64, 16, 4),
           Tiling.of(1, 64, 4));
+
+  /**
+   * Spares a loop. It has few warps, so it needs a second program on a processor to hide its waits.
+   */
+  private static final Tiling LONG_STEP = new Tiling(128, 128, LONGEST_SINGLE_STEP, 1, 4, 0);
 
   /** Too few rows or warps for {@code wgmma}, and so not fed by the copy engine. */
   private static final List<Tiling> SELF_LOADING =
@@ -129,7 +137,7 @@ final class ProductTiles {
       if (chip == Chip.HOST || !takesOneStep(depth(tile), shape)) {
         consider(suitingB(tile), depth(tile), processors, this::pipelinedCycles);
       } else if (suitsOneStep(tile)) {
-        int warps = shape.k <= 16 && tile.columns() == 128 ? 8 : tile.warps();
+        int warps = shape.k <= SHALLOW && tile.columns() == 128 ? 8 : tile.warps();
         consider(
             Tiling.of(tile.rows(), tile.columns(), warps),
             covering(depth(tile)),
@@ -144,6 +152,10 @@ final class ProductTiles {
             covering(tile.depth()),
             processors * SMALL_PROGRAMS_AT_ONCE,
             this::selfLoadingCycles);
+      }
+      boolean sparesLoop = shape.k > depth(LONG_STEP) && takesOneStep(LONG_STEP.depth(), shape);
+      if (sparesLoop && programs(LONG_STEP) > processors) {
+        consider(LONG_STEP, LONG_STEP.depth(), 1, this::selfLoadingCycles);
       }
     }
     return best;
@@ -188,7 +200,7 @@ final class ProductTiles {
   }
 
   private boolean isBoundByStores() {
-    return shape.k <= (shape.c.perLoad == 1 ? 32 : 16) && !shape.c.isAligned();
+    return shape.k <= SHALLOW && !shape.c.isAligned();
   }
 
   /** The depth, or less if that covers K and still suits the tensor cores. */
@@ -231,9 +243,10 @@ final class ProductTiles {
   /** The longer of issuing the loads and of waiting for those of each step. */
   private double selfLoadingCycles(Tiling tile) {
     double loads =
-        tile.depth()
+        Math.min(tile.depth(), shape.k)
             * ((double) tile.rows() / shape.a.perLoad + (double) tile.columns() / shape.b.perLoad);
-    double step = loads / LOADS_PER_CYCLE + tile.depth() * area(tile) / 512;
+    double multipliesPerCycle = hopper && tile.rows() >= 64 ? 2048 : 512;
+    double step = loads / LOADS_PER_CYCLE + tile.depth() * area(tile) / multipliesPerCycle;
     double outsideLoop = CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
     double issuing = steps(tile) * step + outsideLoop;
     double waiting = steps(tile) * CYCLES_PER_LOAD + outsideLoop;
