@@ -98,6 +98,17 @@ class FastFormsTest {
     assertEquals(1, decoding(32, 256).grid().y());
   }
 
+  @OnDevices("sim:sm_90a")
+  void aSplitProductOfAnyWidthIsSummedInWideLoads(Device hopper) {
+    use(hopper);
+    Launch sum =
+        Products.matmul(planning, matrix(1, 5856), matrix(5856, 7), matrix(1, 7), NONE).get(1);
+    String code = device.emit(sum.kernel(), Kernel.Stage.ASM, sum.arguments());
+    List<String> loads = code.lines().filter(line -> line.contains("ld.global")).toList();
+    assertFalse(loads.isEmpty());
+    assertTrue(loads.stream().allMatch(line -> line.contains(".v4.")), loads::toString);
+  }
+
   private void checkKeyGradients() {
     // Its two sums and two tiles of scores leave no room for a few scalars.
     String report = check(backward().get(1), dot, fetch, 4, 48);

@@ -69,7 +69,8 @@ final class Stretches {
     int j = programId(0) % cdiv(n, BN);
     Tensor total = zeros(partial.elementType(), BM, BN);
     for (int at = 0; at < stretches; at++) {
-      TiledView part = partial.offset(at * m * pitch).shaped(m, n).strided(pitch, 1).tiled(BM, BN);
+      // Reading the padding too keeps every load wide, so that several can be in flight.
+      TiledView part = partial.offset(at * m * pitch).shaped(m, pitch).tiled(BM, BN);
       total = total.add(part.load(i, j));
     }
     epilogue.store(total, c, 0, new Span(0, m), n, i, j);
