@@ -10,12 +10,13 @@ import torch
 import triton
 from protocol import Contender, Reply, Request, measured, turn
 from torch import Tensor
-from triton.testing import do_bench
 
 Config = dict[str, int]
 TUNING_PAUSE = 0.25
-SHORT_MILLIS = 0.02
-SHORT_BURSTS = 6
+FLUSH_INTS = 1 << 26
+WARM_UP_MILLIS = 2
+REPEAT_MILLIS = 20
+TRIALS = 5
 
 
 def relative_error(got: Tensor, want: Tensor) -> float:
@@ -26,15 +27,32 @@ def relative_error(got: Tensor, want: Tensor) -> float:
 def typical_millis(call: Callable[[], object], pause: float = 0) -> float:
     """As `Stopwatch.java` takes it, which gives the reasons."""
     time.sleep(pause)
-    first = burst_millis(call)
-    more = SHORT_BURSTS - 1 if first < SHORT_MILLIS else 0
-    return min([first, *(burst_millis(call) for _ in range(more))])
-
-
-def burst_millis(call: Callable[[], object]) -> float:
-    millis = sorted(do_bench(call, warmup=2, rep=20, return_mode="all"))
+    flushed = torch.empty(FLUSH_INTS, dtype=torch.int32, device="cuda")
+    call()
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    sample(call, TRIALS, flushed)
+    estimate = (time.perf_counter() - start) * 1e3 / TRIALS
+    for _ in range(max(1, int(WARM_UP_MILLIS / estimate))):
+        call()
+    millis = sorted(sample(call, max(1, int(REPEAT_MILLIS / estimate)), flushed))
     outer = (len(millis) + 1) // 4
     return statistics.fmean(millis[outer : len(millis) - outer])
+
+
+def sample(call: Callable[[], object], count: int, flushed: Tensor) -> list[float]:
+    event = partial(torch.cuda.Event, enable_timing=True)
+    spans = [(event(), event()) for _ in range(count)]
+    spacer = flushed[:1]
+    for index, (start, end) in enumerate(spans):
+        if index % 2:
+            spacer.zero_()
+        flushed.zero_()
+        start.record()
+        call()
+        end.record()
+    torch.cuda.synchronize()
+    return [start.elapsed_time(end) for start, end in spans]
 
 
 def timed(request: Request, call: Callable[[], object], error: float | None, note: str) -> Reply:

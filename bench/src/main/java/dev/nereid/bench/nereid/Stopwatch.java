@@ -14,13 +14,12 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Collectors;
-import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * Times work on a device as {@code triton.testing.do_bench} does for the peers: events around each
- * call, and on a GPU 256 MiB of zeros written before it, which empty the L2 cache and keep the card
- * busy while the host launches.
+ * Times work on a device as {@code measure.py} does for the peers: events around each call, and on
+ * a GPU 256 MiB of zeros written before it, which empty the L2 cache and keep the card busy while
+ * the host launches.
  */
 final class Stopwatch {
   private static final Kernel CLEAR = Kernel.of(PlainKernels.class, "clear");
@@ -28,8 +27,6 @@ final class Stopwatch {
   private static final int FLUSH_BLOCK = 1024;
   private static final double WARM_UP_MILLIS = 2;
   private static final double REPEAT_MILLIS = 20;
-  private static final double SHORT_MILLIS = 0.02;
-  private static final int SHORT_BURSTS = 6;
 
   private final Device device;
   private final Buffer flushed;
@@ -40,7 +37,7 @@ final class Stopwatch {
     this.flushed = device.allocate(int.class, device.isGpu() ? FLUSH_INTS : 0);
     if (device.isGpu()) {
       // Loads the kernel now, and not during a turn.
-      device.launch(CLEAR, Grid.of(1), flushed, FLUSH_BLOCK);
+      launchSpacer();
     }
   }
 
@@ -49,11 +46,15 @@ final class Stopwatch {
     if (device.isGpu() && !warm) {
       warm = true;
       for (int i = 0; i < 5000; i++) {
-        device.launch(CLEAR, Grid.of(1), flushed, FLUSH_BLOCK);
+        launchSpacer();
         device.record().close();
       }
       device.synchronize();
     }
+  }
+
+  private void launchSpacer() {
+    device.launch(CLEAR, Grid.of(1), flushed, FLUSH_BLOCK);
   }
 
   static List<Double> rounds(Request request, DoubleSupplier round) {
@@ -95,17 +96,6 @@ final class Stopwatch {
 
   double typicalMillis(Runnable call) {
     warmUp();
-    return device.isGpu() ? fastestIfShort(() -> burstMillis(call)) : burstMillis(call);
-  }
-
-  /** In about half of all bursts, every call takes 0.6 µs longer, whoever makes it. */
-  static double fastestIfShort(DoubleSupplier burst) {
-    double first = burst.getAsDouble();
-    int more = first < SHORT_MILLIS ? SHORT_BURSTS - 1 : 0;
-    return DoubleStream.generate(burst).limit(more).reduce(first, Math::min);
-  }
-
-  private double burstMillis(Runnable call) {
     call.run();
     device.synchronize();
     int trials = device.isGpu() ? 5 : 1;
@@ -133,6 +123,10 @@ final class Stopwatch {
     var events = new Event[2 * count];
     for (int i = 0; i < count; i++) {
       if (device.isGpu()) {
+        // Every other launch of a stream is slower. This gives any call both places equally often.
+        if (i % 2 == 1) {
+          launchSpacer();
+        }
         device.launch(CLEAR, Grid.covering(FLUSH_INTS, FLUSH_BLOCK), flushed, FLUSH_BLOCK);
       }
       events[2 * i] = device.record();

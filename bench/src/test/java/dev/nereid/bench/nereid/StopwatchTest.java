@@ -1,11 +1,9 @@
 package dev.nereid.bench.nereid;
 
-import static dev.nereid.bench.nereid.Stopwatch.fastestIfShort;
 import static dev.nereid.bench.nereid.Stopwatch.meanOfMiddleHalf;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
-import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Test;
 
 class StopwatchTest {
@@ -14,13 +12,5 @@ class StopwatchTest {
     assertEquals(9.5, meanOfMiddleHalf(List.of(9.0, 10.0, 9.0, 10.0, 1.0, 10.0, 9.0, 500.0)));
     assertEquals(2, meanOfMiddleHalf(List.of(70.0, 1.0, 2.0)));
     assertEquals(3, meanOfMiddleHalf(List.of(3.0)));
-  }
-
-  @Test
-  void onlyAShortCallGetsMoreBursts() {
-    var brief = DoubleStream.of(0.011, 0.011, 0.011, 0.011, 0.011, 0.010, 0.001).iterator();
-    assertEquals(0.010, fastestIfShort(brief::nextDouble));
-    var lasting = DoubleStream.of(0.03, 0.01).iterator();
-    assertEquals(0.03, fastestIfShort(lasting::nextDouble));
   }
 }
