@@ -49,20 +49,41 @@ final class ProductTiles {
    */
   private static final Tiling LONG_STEP = new Tiling(128, 128, LONGEST_SINGLE_STEP, 1, 4, 0);
 
-  /** Too few rows or warps for {@code wgmma}, and so not fed by the copy engine. */
+  /**
+   * Too few rows for their warps to be fed by the copy engine. Their threads wait for each load, so
+   * more stages would only lengthen the code.
+   */
   private static final List<Tiling> SELF_LOADING =
       List.of(
-          new Tiling(32, 32, 64, 1, 4, 0),
-          new Tiling(16, 32, 64, 1, 4, 0),
-          new Tiling(32, 16, 64, 1, 4, 0));
+          new Tiling(32, 64, 64, 1, 8, 1),
+          new Tiling(64, 32, 64, 1, 8, 1),
+          new Tiling(32, 32, 128, 1, 8, 1),
+          new Tiling(16, 32, 128, 1, 4, 1),
+          new Tiling(32, 16, 128, 1, 4, 1));
+
+  /**
+   * On an idle card, each step costs a wait for memory. So these take all of K in one, up to the
+   * depth that their registers hold.
+   */
+  private static final List<Tiling> DEEP =
+      List.of(
+          new Tiling(64, 64, 320, 1, 8, 1),
+          new Tiling(64, 32, 384, 1, 8, 1),
+          new Tiling(32, 32, 256, 1, 4, 1),
+          new Tiling(16, 16, 512, 1, 4, 1));
+
+  /** Their depth is a multiple of this, so that few variants serve every K. */
+  private static final int DEPTH_GRAIN = 64;
 
   /** The bytes of an operand's elements, and how many of them its alignment lets one load take. */
   record Operand(int bytes, int perLoad, boolean isRowMajor) {
     static Operand of(Matrix matrix) {
       int bytes = Operands.bytes(matrix);
       int pitch = Math.max(matrix.rowStride(), matrix.columnStride());
-      return new Operand(
-          bytes, Integer.lowestOneBit(pitch | CHUNK_BYTES / bytes), matrix.columnStride() == 1);
+      int perLoad = Integer.lowestOneBit(pitch | CHUNK_BYTES / bytes);
+      // Variants do not tell a merely even pitch from an odd one.
+      boolean isKnown = perLoad > 2 || bytes * perLoad == CHUNK_BYTES;
+      return new Operand(bytes, isKnown ? perLoad : 1, matrix.columnStride() == 1);
     }
 
     boolean isAligned() {
@@ -103,7 +124,9 @@ final class ProductTiles {
   }
 
   static Tiling choose(Planning planning, Shape shape) {
-    return planning.adjust(new ProductTiles(planning, shape, shape.batches == 1).cheapest());
+    var tiles = new ProductTiles(planning, shape, shape.batches == 1);
+    tiles.considerDeep();
+    return planning.adjust(tiles.cheapest());
   }
 
   static Tiling chooseUnsplit(Planning planning, Shape shape) {
@@ -114,12 +137,24 @@ final class ProductTiles {
   static Tiling chooseForGroups(Planning planning, Shape shape) {
     Tiling best = new ProductTiles(planning, shape, false).cheapest();
     int warps = planning.chip == Chip.OTHER_GPU && shape.a.bytes == 2 ? 4 : best.warps();
-    return planning.adjust(new Tiling(best.rows(), best.columns(), best.depth(), 1, warps, 0));
+    return planning.adjust(new Tiling(best.rows(), best.columns(), best.depth(), 1, warps, best.stages()));
   }
 
   /** With no loop, a product needs no pipeline, and so no copy of an unaligned operand. */
-  static boolean takesOneStep(int depth, Shape shape) {
-    return shape.k <= Math.min(depth, LONGEST_SINGLE_STEP);
+  static boolean takesOneStep(Tiling tiling, int k) {
+    return k <= tiling.depth() && (k <= LONGEST_SINGLE_STEP || tiling.stages() == 1);
+  }
+
+  private void considerDeep() {
+    int depth =
+        shape.k <= DEPTH_GRAIN
+            ? covering(DEPTH_GRAIN)
+            : Math.ceilDiv(shape.k, DEPTH_GRAIN) * DEPTH_GRAIN;
+    for (Tiling tile : DEEP) {
+      if (hopper && shape.a.bytes == 2 && shape.k <= tile.depth()) {
+        consider(tile, depth, 1, this::selfLoadingCycles);
+      }
+    }
   }
 
   private Tiling cheapest() {
@@ -134,7 +169,7 @@ final class ProductTiles {
       if (!fits || tile.rows() < 16 && tensorCores) {
         continue;
       }
-      if (chip == Chip.HOST || !takesOneStep(depth(tile), shape)) {
+      if (chip == Chip.HOST || shape.k > Math.min(depth(tile), LONGEST_SINGLE_STEP)) {
         consider(suitingB(tile), depth(tile), processors, this::pipelinedCycles);
       } else if (suitsOneStep(tile)) {
         int warps = shape.k <= SHALLOW && tile.columns() == 128 ? 8 : tile.warps();
@@ -153,7 +188,7 @@ final class ProductTiles {
             processors * SMALL_PROGRAMS_AT_ONCE,
             this::selfLoadingCycles);
       }
-      boolean sparesLoop = shape.k > depth(LONG_STEP) && takesOneStep(LONG_STEP.depth(), shape);
+      boolean sparesLoop = shape.k > depth(LONG_STEP) && takesOneStep(LONG_STEP, shape.k);
       if (sparesLoop && programs(LONG_STEP) > processors) {
         consider(LONG_STEP, LONG_STEP.depth(), 1, this::selfLoadingCycles);
       }
@@ -212,7 +247,7 @@ final class ProductTiles {
     int mostSplits =
         maySplit ? Math.clamp(atOnce / Math.max(programs(tile), 1), 1, MOST_SPLITS) : 1;
     for (int splits : new int[] {1, mostSplits}) {
-      var tiling = new Tiling(tile.rows(), tile.columns(), depth, splits, tile.warps(), 0);
+      var tiling = new Tiling(tile.rows(), tile.columns(), depth, splits, tile.warps(), tile.stages());
       double cycles =
           cost.applyAsDouble(tiling) + (splits > 1 ? CYCLES_PER_LAUNCH + area(tile) / 4 : 0);
       if (cycles < least) {
@@ -227,9 +262,10 @@ final class ProductTiles {
     double bytes = tile.rows() * shape.a.bytes + tile.columns() * shape.b.bytes;
     double step = tile.depth() * Math.max(area(tile) / multipliesPerCycle, bytes / BYTES_PER_CYCLE);
     double program = steps(tile) * step + CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
-    return Math.ceilDiv(programs(tile), processors) * program
-        + copyCycles(shape.a, shape.m)
-        + copyCycles(shape.b, shape.n);
+    // After a copy, the first tiles are in the cache.
+    double start =
+        Math.max(CYCLES_PER_LOAD, copyCycles(shape.a, shape.m) + copyCycles(shape.b, shape.n));
+    return start + Math.ceilDiv(programs(tile), processors) * program;
   }
 
   /** The copy reads the operand and writes it, and the product reads that. */
@@ -245,7 +281,7 @@ final class ProductTiles {
     double loads =
         Math.min(tile.depth(), shape.k)
             * ((double) tile.rows() / shape.a.perLoad + (double) tile.columns() / shape.b.perLoad);
-    double multipliesPerCycle = hopper && tile.rows() >= 64 ? 2048 : 512;
+    double multipliesPerCycle = hopper && Math.max(tile.rows(), tile.columns()) >= 64 ? 2048 : 512;
     double step = loads / LOADS_PER_CYCLE + tile.depth() * area(tile) / multipliesPerCycle;
     double outsideLoop = CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
     double issuing = steps(tile) * step + outsideLoop;

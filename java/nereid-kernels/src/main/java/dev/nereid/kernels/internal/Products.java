@@ -136,8 +136,10 @@ public final class Products {
     Tiling tiling = ProductTiles.choose(planning, shape);
     int stretch = Math.ceilDiv(shape.k(), tiling.depth() * tiling.splits()) * tiling.depth();
     if (stretch >= shape.k() || batches != 1 || shape.m() == 0 || shape.n() == 0) {
+      Batch left = inSlabs(a, batchStride(a));
+      Batch right = inSlabs(b, batchStride(b));
       return List.of(
-          product(tiling, shape, batches, inSlabs(a, batchStride(a)), inSlabs(b, batchStride(b)), 0)
+          product(tiling, shape, batches, left, right, shape.k())
               .pass(batches == 1 ? Slabs.ONE : Slabs.BATCHES, precision(options))
               .pass(Batch.of(c), epilogue));
     }
@@ -157,7 +159,7 @@ public final class Products {
         .launch(PRODUCT, tiling.grid(check, slabs, shape.m(), shape.n()))
         .pass(a, b, shape.m(), shape.n(), shape.k(), stretch)
         .pass(tiling.rows(), tiling.columns(), tiling.depth())
-        .pass(ProductTiles.takesOneStep(tiling.depth(), shape))
+        .pass(ProductTiles.takesOneStep(tiling, stretch))
         .pass(shape.m() <= tiling.rows() && (slabs == 1 || b.batchStride() != 0));
   }
 
