@@ -174,6 +174,30 @@ class ProductsTest {
     c.assertHolds(expected, 1e-4, 0);
   }
 
+  /** With no loop, with a loop, and split into parts of either kind. */
+  @OnDevices(
+      value = {"cuda", "sim:sm_90a"},
+      types = {BFloat16.class, byte.class})
+  void multipliesInTilesWithOneStage(Device device, Class<?> weights) {
+    check(device, weights, 150, new Tiling(16, 16, 192, 1, 4, 1));
+    check(device, weights, 290, new Tiling(64, 64, 320, 1, 8, 1));
+    check(device, weights, 79, new Tiling(128, 64, 80, 1, 4, 1));
+    check(device, weights, 150, new Tiling(64, 32, 64, 1, 8, 1));
+    check(device, weights, 290, new Tiling(16, 32, 128, 3, 4, 1));
+    check(device, weights, 290, new Tiling(32, 64, 64, 2, 8, 1));
+  }
+
+  private void check(Device device, Class<?> weights, int k, Tiling tiling) {
+    Sample a = sample(BFloat16.class, 35, k);
+    Sample b = sample(weights, 67, k).transposed();
+    Sample c = sample(float.class, 35, 67);
+    var planning = new Planning(device, _ -> tiling);
+    var options = MatmulOptions.NONE.withScale(weights == byte.class ? 0x1p-7f : 1);
+    Calls.run(device, Products.matmul(planning, a.matrix(), b.matrix(), c.matrix(), options));
+    Sample.Formula sums = product(a, b);
+    c.assertHolds(c.tabulate((_, i, j) -> sums.at(0, i, j) * options.scale()), 1e-4, 0);
+  }
+
   private Sample sample(Class<?> type, int rows, int columns) {
     return Sample.of(random, type, rows, columns);
   }

@@ -113,7 +113,7 @@ public final class Convolutions {
       return List.of();
     }
 
-    var shape = ProductTiles.Shape.of(1, k, weights, weights, results, options);
+    var shape = ProductShape.of(1, k, weights, weights, results, options);
     Tiling tiling = ProductTiles.chooseUnsplit(planning, shape);
     int depth = Math.min(tiling.depth(), Integer.lowestOneBit(channels));
     boolean shifts = down.keepsItsPlaces() && across.keepsItsPlaces() && depth >= 32;

@@ -1,36 +1,20 @@
 package dev.nereid.kernels.internal;
 
-import dev.nereid.kernels.MatmulOptions;
-import dev.nereid.kernels.Matrix;
 import dev.nereid.kernels.internal.Planning.Chip;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
- * Picks a product's tiles without a search, as the cheapest under a rough model in clock cycles.
- * Programs run in waves, one on each processor. Each step along K takes the longer of its
- * arithmetic and its loads. Splitting K fills an idle card, at the price of a second launch.
- *
- * <p>On Hopper, an operand with unaligned rows is first copied for the copy engine, which costs a
- * launch too. A small or skinny product is quicker in tiles that their threads load themselves.
+ * Picks a product's tiles without a search, as the cheapest under {@link ProductCosts}. On Hopper,
+ * a small or skinny product with unaligned rows is quicker in tiles that their threads load
+ * themselves than through a copy for the copy engine.
  */
 final class ProductTiles {
-  private static final double BYTES_PER_CYCLE = 45;
-  private static final double CYCLES_PER_PROGRAM = 1500;
-  private static final double RESULTS_PER_CYCLE = 16;
-  private static final double CYCLES_PER_LAUNCH = 6000;
   private static final int MOST_SPLITS = 16;
-  private static final int CHUNK_BYTES = 16;
   private static final int LONGEST_SINGLE_STEP = 128;
 
   /** Up to this K, a product's time goes into its stores. */
   private static final int SHALLOW = 32;
-
-  // Of one processor, like the rates above.
-  private static final double MEMORY_BYTES_PER_CYCLE = 11;
-  private static final double LOADS_PER_CYCLE = 4;
-  private static final double CYCLES_PER_LOAD = 2500;
-  private static final int SMALL_PROGRAMS_AT_ONCE = 4;
 
   /** Largest first, which wins a tie. */
   private static final List<Tiling> CANDIDATES =
@@ -45,12 +29,7 @@ final class ProductTiles {
           Tiling.of(1, 64, 4));
 
   /**
-   * Spares a loop. It has few warps, so it needs a second program on a processor to hide its waits.
-   */
-  private static final Tiling LONG_STEP = new Tiling(128, 128, LONGEST_SINGLE_STEP, 1, 4, 0);
-
-  /**
-   * Too few rows for their warps to be fed by the copy engine. Their threads wait for each load, so
+   * Too small for their warps to be fed by the copy engine. Their threads wait for each load, so
    * more stages would only lengthen the code.
    */
   private static final List<Tiling> SELF_LOADING =
@@ -72,72 +51,47 @@ final class ProductTiles {
           new Tiling(32, 32, 256, 1, 4, 1),
           new Tiling(16, 16, 512, 1, 4, 1));
 
-  /** Their depth is a multiple of this, so that few variants serve every K. */
-  private static final int DEPTH_GRAIN = 64;
-
-  /** The bytes of an operand's elements, and how many of them its alignment lets one load take. */
-  record Operand(int bytes, int perLoad, boolean isRowMajor) {
-    static Operand of(Matrix matrix) {
-      int bytes = Operands.bytes(matrix);
-      int pitch = Math.max(matrix.rowStride(), matrix.columnStride());
-      int perLoad = Integer.lowestOneBit(pitch | CHUNK_BYTES / bytes);
-      // Variants do not tell a merely even pitch from an odd one.
-      boolean isKnown = perLoad > 2 || bytes * perLoad == CHUNK_BYTES;
-      return new Operand(bytes, isKnown ? perLoad : 1, matrix.columnStride() == 1);
-    }
-
-    boolean isAligned() {
-      return bytes * perLoad == CHUNK_BYTES;
-    }
-  }
-
-  record Shape(
-      int batches, int m, int n, int k, Operand a, Operand b, Operand c, boolean onTensorCores) {
-    static Shape of(int batches, int k, Matrix a, Matrix b, Matrix c, MatmulOptions options) {
-      boolean ieee = a.element() == double.class || a.element() == float.class && !options.tf32();
-      return new Shape(
-          batches, c.rows(), c.columns(), k, Operand.of(a), Operand.of(b), Operand.of(c), !ieee);
-    }
-
-    /** The rows, shared out evenly among some products. */
-    Shape inGroups(int groups) {
-      return new Shape(groups, Math.ceilDiv(m, groups), n, k, a, b, c, onTensorCores);
-    }
-  }
+  /** The only one of those that beats the copy engine where that needs no copy. */
+  private static final Tiling DEEP_IF_ALIGNED = DEEP.get(2);
 
   private final Chip chip;
   private final int processors;
-  private final Shape shape;
+  private final ProductShape shape;
+  private final ProductCosts costs;
   private final boolean tensorCores;
   private final boolean hopper;
+  private final boolean mayLoadItself;
   private final boolean maySplit;
   private Tiling best;
   private double least = Double.POSITIVE_INFINITY;
 
-  private ProductTiles(Planning planning, Shape shape, boolean maySplit) {
+  private ProductTiles(Planning planning, ProductShape shape, boolean maySplit) {
     this.maySplit = maySplit;
     this.chip = planning.chip;
     this.processors = planning.processors;
     this.shape = shape;
-    this.tensorCores = shape.onTensorCores && chip != Chip.HOST;
+    this.tensorCores = shape.onTensorCores() && chip != Chip.HOST;
     this.hopper = tensorCores && chip == Chip.HOPPER;
+    this.mayLoadItself = hopper && shape.a().bytes() == 2;
+    this.costs = new ProductCosts(shape, processors, tensorCores, hopper);
   }
 
-  static Tiling choose(Planning planning, Shape shape) {
-    var tiles = new ProductTiles(planning, shape, shape.batches == 1);
-    tiles.considerDeep();
-    return planning.adjust(tiles.cheapest());
+  /** For a kernel that drops its loop if it {@link #takesOneStep}. */
+  static Tiling choose(Planning planning, ProductShape shape) {
+    var tiles = new ProductTiles(planning, shape, shape.batches() == 1);
+    return planning.adjust(tiles.mayLoadItself ? tiles.withOneStep() : tiles.cheapest());
   }
 
-  static Tiling chooseUnsplit(Planning planning, Shape shape) {
+  static Tiling chooseUnsplit(Planning planning, ProductShape shape) {
     return planning.adjust(new ProductTiles(planning, shape, false).cheapest());
   }
 
   /** Two programs of 8 warps would leave no registers for the loops over groups and tiles. */
-  static Tiling chooseForGroups(Planning planning, Shape shape) {
+  static Tiling chooseForGroups(Planning planning, ProductShape shape) {
     Tiling best = new ProductTiles(planning, shape, false).cheapest();
-    int warps = planning.chip == Chip.OTHER_GPU && shape.a.bytes == 2 ? 4 : best.warps();
-    return planning.adjust(new Tiling(best.rows(), best.columns(), best.depth(), 1, warps, best.stages()));
+    int warps = planning.chip == Chip.OTHER_GPU && shape.a().bytes() == 2 ? 4 : best.warps();
+    return planning.adjust(
+        new Tiling(best.rows(), best.columns(), best.depth(), 1, warps, best.stages()));
   }
 
   /** With no loop, a product needs no pipeline, and so no copy of an unaligned operand. */
@@ -145,16 +99,33 @@ final class ProductTiles {
     return k <= tiling.depth() && (k <= LONGEST_SINGLE_STEP || tiling.stages() == 1);
   }
 
-  private void considerDeep() {
-    int depth =
-        shape.k <= DEPTH_GRAIN
-            ? covering(DEPTH_GRAIN)
-            : Math.ceilDiv(shape.k, DEPTH_GRAIN) * DEPTH_GRAIN;
+  private Tiling withOneStep() {
+    int k = shape.k();
+    // Unaligned stores are much of this work, and need several programs on a processor.
+    var storing = new Tiling(k <= SHALLOW ? 64 : 128, 64, wholeDepth(16), 1, 4, 1);
+    if (k > SHALLOW / 2
+        && k <= LONGEST_SINGLE_STEP
+        && !shape.hasAlignedInputs()
+        && !shape.c().isAligned()
+        && Math.min(shape.m(), shape.n()) >= storing.rows()
+        && shape.programs(storing) > processors) {
+      return storing;
+    }
     for (Tiling tile : DEEP) {
-      if (hopper && shape.a.bytes == 2 && shape.k <= tile.depth()) {
-        consider(tile, depth, 1, this::selfLoadingCycles);
+      boolean suits =
+          shape.hasAlignedInputs()
+              ? tile.equals(DEEP_IF_ALIGNED)
+              : tile.warps() == 4 || k > LONGEST_SINGLE_STEP;
+      if (suits && k <= tile.depth()) {
+        consider(tile, wholeDepth(64), 1, costs::selfLoading);
       }
     }
+    return cheapest();
+  }
+
+  /** Covers K, and is rounded up so that few variants serve every K. */
+  private int wholeDepth(int grain) {
+    return shape.k() <= 64 ? covering(64) : Math.ceilDiv(shape.k(), grain) * grain;
   }
 
   private Tiling cheapest() {
@@ -162,35 +133,28 @@ final class ProductTiles {
       // A CPU keeps the sum in its cache, and packs less often for a larger one.
       boolean fits =
           chip == Chip.HOST || tile.rows() <= 128 && (takesWideTiles() || tile.columns() <= 128);
-      fits &= chip == Chip.HOST || shape.a.bytes < Double.BYTES || area(tile) <= mostDoubles();
+      fits &= chip == Chip.HOST || shape.a().bytes() < Double.BYTES || tile.area() <= mostDoubles();
       // Floats are quicker in two programs of half this tile, whose barriers fall at different
       // times.
-      fits &= chip != Chip.HOPPER || tensorCores || area(tile) != 128 * 128;
+      fits &= chip != Chip.HOPPER || tensorCores || tile.area() != 128 * 128;
       if (!fits || tile.rows() < 16 && tensorCores) {
         continue;
       }
-      if (chip == Chip.HOST || shape.k > Math.min(depth(tile), LONGEST_SINGLE_STEP)) {
-        consider(suitingB(tile), depth(tile), processors, this::pipelinedCycles);
+      if (chip == Chip.HOST || shape.k() > Math.min(depth(tile), LONGEST_SINGLE_STEP)) {
+        consider(suitingB(tile), depth(tile), processors, costs::pipelined);
       } else if (suitsOneStep(tile)) {
-        int warps = shape.k <= SHALLOW && tile.columns() == 128 ? 8 : tile.warps();
+        int warps = shape.k() <= SHALLOW && tile.columns() == 128 ? 8 : tile.warps();
         consider(
             Tiling.of(tile.rows(), tile.columns(), warps),
             covering(depth(tile)),
             1,
-            this::selfLoadingCycles);
+            costs::selfLoading);
       }
     }
-    if (hopper && shape.a.bytes == 2 && !(shape.a.isAligned() && shape.b.isAligned())) {
+    if (mayLoadItself && !shape.hasAlignedInputs()) {
+      int atOnce = processors * ProductCosts.SMALL_PROGRAMS_AT_ONCE;
       for (Tiling tile : SELF_LOADING) {
-        consider(
-            tile,
-            covering(tile.depth()),
-            processors * SMALL_PROGRAMS_AT_ONCE,
-            this::selfLoadingCycles);
-      }
-      boolean sparesLoop = shape.k > depth(LONG_STEP) && takesOneStep(LONG_STEP, shape.k);
-      if (sparesLoop && programs(LONG_STEP) > processors) {
-        consider(LONG_STEP, LONG_STEP.depth(), 1, this::selfLoadingCycles);
+        consider(tile, covering(tile.depth()), atOnce, costs::selfLoading);
       }
     }
     return best;
@@ -210,20 +174,19 @@ final class ProductTiles {
    */
   private Tiling suitingB(Tiling tile) {
     boolean turns =
-        chip == Chip.HOPPER && shape.b.bytes == Double.BYTES
+        chip == Chip.HOPPER && shape.b().bytes() == Double.BYTES
             ? tile.columns() == 128
-            : hopper && shape.b.bytes == Float.BYTES && shape.b.isRowMajor && tile.columns() == 256;
+            : hopper && hasRowsOfFloatsInB() && tile.columns() == 256;
     return turns ? Tiling.of(tile.columns(), tile.rows(), tile.warps()) : tile;
   }
 
   /** FMAs have the registers for them only if they read b one step at a time. */
   private boolean takesWideTiles() {
-    return hopper
-        || chip == Chip.HOPPER
-            && shape.b.bytes == Float.BYTES
-            && shape.b.isRowMajor
-            && shape.b.isAligned()
-            && shape.a.isAligned();
+    return hopper || chip == Chip.HOPPER && hasRowsOfFloatsInB() && shape.hasAlignedInputs();
+  }
+
+  private boolean hasRowsOfFloatsInB() {
+    return shape.b().bytes() == Float.BYTES && shape.b().isRowMajor();
   }
 
   /**
@@ -231,25 +194,22 @@ final class ProductTiles {
    * tiles stay wide, since memory has to merge the two ends of each of their rows.
    */
   private boolean suitsOneStep(Tiling tile) {
-    return tile.columns() <= 128 && (tile.rows() <= 64 || !isBoundByStores());
-  }
-
-  private boolean isBoundByStores() {
-    return shape.k <= SHALLOW && !shape.c.isAligned();
+    boolean isBoundByStores = shape.k() <= SHALLOW && !shape.c().isAligned();
+    return tile.columns() <= 128 && (tile.rows() <= 64 || !isBoundByStores);
   }
 
   /** The depth, or less if that covers K and still suits the tensor cores. */
   private int covering(int depth) {
-    return Math.min(depth, Tiling.covering(shape.k, 32 / shape.a.bytes));
+    return Math.min(depth, Tiling.covering(shape.k(), 32 / shape.a().bytes()));
   }
 
   private void consider(Tiling tile, int depth, int atOnce, ToDoubleFunction<Tiling> cost) {
     int mostSplits =
-        maySplit ? Math.clamp(atOnce / Math.max(programs(tile), 1), 1, MOST_SPLITS) : 1;
+        maySplit ? Math.clamp(atOnce / Math.max(shape.programs(tile), 1), 1, MOST_SPLITS) : 1;
     for (int splits : new int[] {1, mostSplits}) {
-      var tiling = new Tiling(tile.rows(), tile.columns(), depth, splits, tile.warps(), tile.stages());
-      double cycles =
-          cost.applyAsDouble(tiling) + (splits > 1 ? CYCLES_PER_LAUNCH + area(tile) / 4 : 0);
+      var tiling =
+          new Tiling(tile.rows(), tile.columns(), depth, splits, tile.warps(), tile.stages());
+      double cycles = cost.applyAsDouble(tiling);
       if (cycles < least) {
         least = cycles;
         best = tiling;
@@ -257,55 +217,9 @@ final class ProductTiles {
     }
   }
 
-  private double pipelinedCycles(Tiling tile) {
-    double multipliesPerCycle = tensorCores ? (hopper ? 4096.0 : 2048.0) / shape.a.bytes : 128;
-    double bytes = tile.rows() * shape.a.bytes + tile.columns() * shape.b.bytes;
-    double step = tile.depth() * Math.max(area(tile) / multipliesPerCycle, bytes / BYTES_PER_CYCLE);
-    double program = steps(tile) * step + CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
-    // After a copy, the first tiles are in the cache.
-    double start =
-        Math.max(CYCLES_PER_LOAD, copyCycles(shape.a, shape.m) + copyCycles(shape.b, shape.n));
-    return start + Math.ceilDiv(programs(tile), processors) * program;
-  }
-
-  /** The copy reads the operand and writes it, and the product reads that. */
-  private double copyCycles(Operand operand, int side) {
-    double bytes = (double) shape.batches * side * shape.k * operand.bytes;
-    return !hopper || operand.isAligned()
-        ? 0
-        : CYCLES_PER_LAUNCH + 2.5 * bytes / MEMORY_BYTES_PER_CYCLE / processors;
-  }
-
-  /** The longer of issuing the loads and of waiting for those of each step. */
-  private double selfLoadingCycles(Tiling tile) {
-    double loads =
-        Math.min(tile.depth(), shape.k)
-            * ((double) tile.rows() / shape.a.perLoad + (double) tile.columns() / shape.b.perLoad);
-    double multipliesPerCycle = hopper && Math.max(tile.rows(), tile.columns()) >= 64 ? 2048 : 512;
-    double step = loads / LOADS_PER_CYCLE + tile.depth() * area(tile) / multipliesPerCycle;
-    double outsideLoop = CYCLES_PER_PROGRAM + area(tile) / RESULTS_PER_CYCLE;
-    double issuing = steps(tile) * step + outsideLoop;
-    double waiting = steps(tile) * CYCLES_PER_LOAD + outsideLoop;
-    long each = Math.ceilDiv(programs(tile), processors);
-    return Math.max(each * issuing, Math.ceilDiv(each, SMALL_PROGRAMS_AT_ONCE) * waiting);
-  }
-
-  private long programs(Tiling tile) {
-    long tiles = (long) Math.ceilDiv(shape.m, tile.rows()) * Math.ceilDiv(shape.n, tile.columns());
-    return tiles * shape.batches * tile.splits();
-  }
-
-  private int steps(Tiling tile) {
-    return Math.ceilDiv(shape.k, tile.depth() * tile.splits());
-  }
-
-  private static double area(Tiling tile) {
-    return tile.rows() * tile.columns();
-  }
-
   /** Small tiles take longer steps, to keep as many bytes in flight. */
   private int depth(Tiling tile) {
-    int bytes = shape.a.bytes;
+    int bytes = shape.a().bytes();
     if (chip == Chip.HOST) {
       return 128;
     }

@@ -18,7 +18,6 @@ import dev.nereid.kernels.MatmulOptions;
 import dev.nereid.kernels.Matrix;
 import dev.nereid.kernels.internal.Planning.Chip;
 import dev.nereid.kernels.internal.ProductKernels.Slabs;
-import dev.nereid.kernels.internal.ProductTiles.Shape;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -91,7 +90,7 @@ public final class Products {
     Epilogue epilogue = Epilogue.of(planning, check, "y", y, options);
 
     Matrix b = weights.transposed();
-    Shape shape = Shape.of(1, k, x, b, y, options).inGroups(groups.count());
+    ProductShape shape = ProductShape.of(1, k, x, b, y, options).inGroups(groups.count());
     Tiling tiling = ProductTiles.chooseForGroups(planning, shape);
     int most = tiling.grid(check, groups.slots(tiling.rows()), 1, n).x();
     // A processor holds one program with a large tile, and several with small ones.
@@ -129,7 +128,7 @@ public final class Products {
         "%s has only the precision of float, so doubles cannot have it",
         activation);
 
-    Shape shape = Shape.of(batches, a.columns(), a, b, c, options);
+    ProductShape shape = ProductShape.of(batches, a.columns(), a, b, c, options);
     if (!shape.onTensorCores() && a.element() == float.class && planning.chip != Chip.HOST) {
       epilogue = epilogue.alwaysScaling();
     }
@@ -154,7 +153,8 @@ public final class Products {
     return Stretches.plan(planning, check, product, stretches, sums, c, epilogue);
   }
 
-  private Launch product(Tiling tiling, Shape shape, int slabs, Batch a, Batch b, int stretch) {
+  private Launch product(
+      Tiling tiling, ProductShape shape, int slabs, Batch a, Batch b, int stretch) {
     return tiling
         .launch(PRODUCT, tiling.grid(check, slabs, shape.m(), shape.n()))
         .pass(a, b, shape.m(), shape.n(), shape.k(), stretch)

@@ -15,6 +15,10 @@ public record Tiling(int rows, int columns, int depth, int splits, int warps, in
     return new Tiling(rows, columns, 1, 1, warps, 0);
   }
 
+  int area() {
+    return rows * columns;
+  }
+
   Launch launch(Kernel kernel, Grid grid) {
     Kernel sized = kernel.withWarps(warps);
     return Launch.of(stages == 0 ? sized : sized.withStages(stages), grid);
