@@ -26,13 +26,14 @@ class ProductTilesTest {
 
   @OnDevices("sim:sm_90a")
   void oneThatMostlyStoresGetsManyWarps(Device hopper) {
-    assertEquals(new Tiling(64, 128, 16, 1, 8, 0), chosen(hopper, 3001, 1910, 9));
+    assertEquals(new Tiling(64, 128, 16, 1, 8, 1), chosen(hopper, 3001, 1910, 9));
+    assertEquals(new Tiling(64, 128, 32, 1, 8, 1), chosen(hopper, 3001, 2910, 18));
     assertEquals(new Tiling(64, 64, 32, 1, 4, 1), chosen(hopper, 3001, 1910, 18));
   }
 
   @OnDevices("sim:sm_90a")
   void oneLongStepSparesTheCopiesOfUnalignedOperands(Device hopper) {
-    assertEquals(new Tiling(128, 64, 80, 1, 4, 1), chosen(hopper, 4081, 850, 79));
+    assertEquals(new Tiling(64, 128, 80, 1, 4, 1), chosen(hopper, 4081, 850, 79));
     assertEquals(64, chosen(hopper, 4080, 856, 80).depth());
   }
 
@@ -49,6 +50,11 @@ class ProductTilesTest {
   void aLoopThatWaitsForItsLoadsHasOneStage(Device hopper) {
     Tiling tiling = chosen(hopper, 1, 7623, 567);
     assertEquals(List.of(16, 32, 1), List.of(tiling.rows(), tiling.columns(), tiling.stages()));
+  }
+
+  @OnDevices("sim:sm_90a")
+  void aSingleRowGetsNoTallTile(Device hopper) {
+    assertEquals(16, chosen(hopper, 1, 7995, 194).rows());
   }
 
   private static Tiling chosen(Device device, int m, int n, int k) {

@@ -187,6 +187,16 @@ class ProductsTest {
     check(device, weights, 290, new Tiling(32, 64, 64, 2, 8, 1));
   }
 
+  /** The depths are no power of two. */
+  @OnDevices(
+      value = {"cuda", "sim:sm_90a"},
+      types = {BFloat16.class, byte.class})
+  void multipliesAlignedInputsInOneStep(Device device, Class<?> weights) {
+    check(device, weights, 72, new Tiling(64, 128, 80, 1, 8, 1));
+    check(device, weights, 112, new Tiling(64, 128, 112, 1, 8, 1));
+    check(device, weights, 144, new Tiling(32, 32, 192, 1, 4, 1));
+  }
+
   private void check(Device device, Class<?> weights, int k, Tiling tiling) {
     Sample a = sample(BFloat16.class, 35, k);
     Sample b = sample(weights, 67, k).transposed();

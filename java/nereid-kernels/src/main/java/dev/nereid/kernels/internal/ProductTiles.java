@@ -16,6 +16,8 @@ final class ProductTiles {
   /** Up to this K, a product's time goes into its stores. */
   private static final int SHALLOW = 32;
 
+  private static final int CACHED_RESULTS = 8 << 20;
+
   /** Largest first, which wins a tie. */
   private static final List<Tiling> CANDIDATES =
       List.of(
@@ -101,26 +103,45 @@ final class ProductTiles {
 
   private Tiling withOneStep() {
     int k = shape.k();
-    // Unaligned stores are much of this work, and need several programs on a processor.
-    var storing = new Tiling(k <= SHALLOW ? 64 : 128, 64, wholeDepth(16), 1, 4, 1);
-    if (k > SHALLOW / 2
-        && k <= LONGEST_SINGLE_STEP
-        && !shape.hasAlignedInputs()
-        && !shape.c().isAligned()
-        && Math.min(shape.m(), shape.n()) >= storing.rows()
-        && shape.programs(storing) > processors) {
-      return storing;
+    if (k <= LONGEST_SINGLE_STEP && !shape.c().isAligned()) {
+      Tiling tile = forUnalignedStores();
+      if (shape.m() >= tile.rows()
+          && shape.n() >= tile.columns()
+          && shape.programs(tile) > processors) {
+        return tile;
+      }
     }
     for (Tiling tile : DEEP) {
       boolean suits =
           shape.hasAlignedInputs()
               ? tile.equals(DEEP_IF_ALIGNED)
               : tile.warps() == 4 || k > LONGEST_SINGLE_STEP;
-      if (suits && k <= tile.depth()) {
+      if (suits && k <= tile.depth() && !isMostlyEmpty(tile)) {
         consider(tile, wholeDepth(64), 1, costs::selfLoading);
       }
     }
     return cheapest();
+  }
+
+  /**
+   * They are much of a shallow product's work, and need several programs on a processor. The tiles
+   * are wide where they can be, since memory has to merge the two ends of each of their rows.
+   */
+  private Tiling forUnalignedStores() {
+    int depth = wholeDepth(16);
+    if (shape.hasAlignedInputs()) {
+      return new Tiling(64, 128, depth, 1, 8, 1);
+    }
+    if (shape.k() <= SHALLOW) {
+      boolean staysInCache = (long) shape.batches() * shape.m() * shape.n() <= CACHED_RESULTS;
+      return depth == SHALLOW && staysInCache
+          ? new Tiling(64, 64, depth, 1, 4, 1)
+          : new Tiling(64, 128, depth, 1, 8, 1);
+    }
+    // Short rows of b leave lanes of its loads idle, so a tile then takes fewer of them.
+    return shape.b().isRowMajor()
+        ? new Tiling(64, 128, depth, 1, 4, 1)
+        : new Tiling(128, 64, depth, 1, 4, 1);
   }
 
   /** Covers K, and is rounded up so that few variants serve every K. */
@@ -154,10 +175,17 @@ final class ProductTiles {
     if (mayLoadItself && !shape.hasAlignedInputs()) {
       int atOnce = processors * ProductCosts.SMALL_PROGRAMS_AT_ONCE;
       for (Tiling tile : SELF_LOADING) {
-        consider(tile, covering(tile.depth()), atOnce, costs::selfLoading);
+        if (!isMostlyEmpty(tile)) {
+          consider(tile, covering(tile.depth()), atOnce, costs::selfLoading);
+        }
       }
     }
     return best;
+  }
+
+  /** A thread's masked loads take nearly as long as its others. */
+  private boolean isMostlyEmpty(Tiling tile) {
+    return tile.rows() > 32 && shape.m() <= 32 || tile.columns() > 32 && shape.n() <= 32;
   }
 
   /**
@@ -189,10 +217,7 @@ final class ProductTiles {
     return shape.b().bytes() == Float.BYTES && shape.b().isRowMajor();
   }
 
-  /**
-   * Storing unaligned rows is most of a shallow product's work, and needs many warps at once. The
-   * tiles stay wide, since memory has to merge the two ends of each of their rows.
-   */
+  /** Storing unaligned rows is most of a shallow product's work, and needs many warps at once. */
   private boolean suitsOneStep(Tiling tile) {
     boolean isBoundByStores = shape.k() <= SHALLOW && !shape.c().isAligned();
     return tile.columns() <= 128 && (tile.rows() <= 64 || !isBoundByStores);
