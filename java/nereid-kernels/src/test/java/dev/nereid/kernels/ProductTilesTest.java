@@ -20,6 +20,8 @@ import java.util.List;
 class ProductTilesTest {
   @OnDevices("sim:sm_90a")
   void aSmallOneIsSpreadOverManyProcessors(Device hopper) {
+    Tiling tiling = chosen(hopper, 244, 160, 7);
+    assertTrue(tiling.rows() * tiling.columns() <= 32 * 32, tiling::toString);
     assertEquals(new Tiling(16, 16, 16, 1, 4, 1), chosen(hopper, 244, 60, 7));
     assertEquals(new Tiling(32, 32, 128, 1, 4, 1), chosen(hopper, 128, 128, 128));
   }
@@ -35,6 +37,7 @@ class ProductTilesTest {
   void oneLongStepSparesTheCopiesOfUnalignedOperands(Device hopper) {
     assertEquals(new Tiling(64, 128, 80, 1, 4, 1), chosen(hopper, 4081, 850, 79));
     assertEquals(64, chosen(hopper, 4080, 856, 80).depth());
+    assertEquals(64, chosen(hopper, 3176, 513, 66).rows());
   }
 
   @OnDevices("sim:sm_90a")
