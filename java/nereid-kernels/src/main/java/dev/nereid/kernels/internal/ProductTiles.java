@@ -16,6 +16,7 @@ final class ProductTiles {
   /** Up to this K, a product's time goes into its stores. */
   private static final int SHALLOW = 32;
 
+  /** A result of so many elements stays in the L2 cache. */
   private static final int CACHED_RESULTS = 8 << 20;
 
   /** Largest first, which wins a tie. */
@@ -42,6 +43,9 @@ final class ProductTiles {
           new Tiling(16, 32, 128, 1, 4, 1),
           new Tiling(32, 16, 128, 1, 4, 1));
 
+  /** The only deep tile that beats the copy engine where that needs no copy. */
+  private static final Tiling DEEP_IF_ALIGNED = new Tiling(32, 32, 256, 1, 4, 1);
+
   /**
    * On an idle card, each step costs a wait for memory. So these take all of K in one, up to the
    * depth that their registers hold.
@@ -50,11 +54,8 @@ final class ProductTiles {
       List.of(
           new Tiling(64, 64, 320, 1, 8, 1),
           new Tiling(64, 32, 384, 1, 8, 1),
-          new Tiling(32, 32, 256, 1, 4, 1),
+          DEEP_IF_ALIGNED,
           new Tiling(16, 16, 512, 1, 4, 1));
-
-  /** The only one of those that beats the copy engine where that needs no copy. */
-  private static final Tiling DEEP_IF_ALIGNED = DEEP.get(2);
 
   private final Chip chip;
   private final int processors;
@@ -124,8 +125,9 @@ final class ProductTiles {
   }
 
   /**
-   * They are much of a shallow product's work, and need several programs on a processor. The tiles
-   * are wide where they can be, since memory has to merge the two ends of each of their rows.
+   * Those stores are much of a shallow product's work, and need several programs on a processor.
+   * The tiles are wide where they can be, since memory has to merge the two ends of each of their
+   * rows.
    */
   private Tiling forUnalignedStores() {
     int depth = wholeDepth(16);
