@@ -306,6 +306,19 @@ def Sched_LocateOp : Sched_Op<"locate", [Pure]> {
   let assemblyFormat = "$box `in` $map attr-dict `:` qualified(type($box))";
 }
 
+def Sched_PrefetchBoxesOp : Sched_Op<"prefetch_boxes",
+                                    [Sched_Writes, HasParent<"::nereid::tt::FuncOp">]> {
+  let summary = "An idle consumer warp asks the L2 cache for a tile of `rows` by `columns`";
+  let description = [{
+    A loop's tile lies at the offset `start` in one trip, and at `next` in the trip after. The tile
+    that is asked for lies `aside` tiles from the first, across the way that the loop goes. If it
+    starts outside the map, nothing happens.
+  }];
+  let arguments = (ins Sched_TensorMap:$map, I64:$start, I64:$next, I32:$aside, I32Attr:$rows,
+                       I32Attr:$columns);
+  let assemblyFormat = "$map `from` $start `to` $next `aside` $aside attr-dict";
+}
+
 def Sched_RolesOp : Sched_Op<"roles", [Sched_Writes, HasParent<"::nereid::tt::FuncOp">]> {
   let summary = "The kernel's own warps run `consumer`, and `warps` more run `producer`";
   let arguments = (ins I32Attr:$warps);
@@ -444,6 +457,12 @@ def Sched_ReadLaneOp : Sched_Op<"read_lane", [Sched_Reads, AllTypesMatch<["value
   let arguments = (ins AnyTypeOf<[I32, I64]>:$value, I32:$lane);
   let results = (outs AnyTypeOf<[I32, I64]>:$result);
   let assemblyFormat = "$value `[` $lane `]` attr-dict `:` type($value)";
+}
+
+def Sched_ForeseeOp : Sched_Op<"foresee", [Sched_Writes, HasParent<"::mlir::scf::ForOp">]> {
+  let summary = "Where `plain` holds, the next trip takes no branch that is `sched.exceptional`";
+  let arguments = (ins I1:$plain);
+  let assemblyFormat = "$plain attr-dict";
 }
 
 def Sched_BallotOp : Sched_Op<"ballot", [Sched_Reads]> {

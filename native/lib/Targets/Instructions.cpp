@@ -202,6 +202,10 @@ void prefetchTensorMap(Builder &builder, Value *map) {
   Ptx(builder, "prefetch.tensormap").address(map).emit();
 }
 
+void prefetchBox(Builder &builder, Value *map, ArrayRef<Value *> coordinates) {
+  Ptx(builder, "cp.async.bulk.prefetch.tensor.2d.L2.global").address(map, coordinates).emit();
+}
+
 void loadBox(Builder &builder, const Target &target, Value *shared, Value *map,
              ArrayRef<Value *> coordinates, Value *barrier, bool evictsFirst, unsigned blocks) {
   // Older PTX has only the form for clusters, which costs later chips a test and a call.

@@ -70,6 +70,7 @@ void waitForEarlierLaunch(Builder &builder);
 void keepOrder(Builder &builder);
 /// Into the L2 cache.
 void prefetch(Builder &builder, llvm::Value *address, llvm::Value *condition);
+void prefetchBox(Builder &builder, llvm::Value *map, llvm::ArrayRef<llvm::Value *> coordinates);
 /// With more than one of `blocks`, each of them gets the box, and signals its own barrier.
 void loadBox(Builder &builder, const Target &target, llvm::Value *shared, llvm::Value *map,
              llvm::ArrayRef<llvm::Value *> coordinates, llvm::Value *barrier, bool evictsFirst,

@@ -45,6 +45,8 @@ struct Context {
   Shares *shares = nullptr;
 
   bool isProducer = false;
+  /// See `sched.foresee`.
+  bool isPlainTrip = false;
   Polls *polls = nullptr;
   /// Where the thread goes once it has no more programs to run, or is to stop.
   llvm::BasicBlock *end = nullptr;

@@ -16,6 +16,28 @@ static void stopAfter(const Context &context, mlir::Operation *loop, Value *stop
     context.polls->exitIfPending(context);
 }
 
+/// Runs a trip, and then the plain ones that follow it before the next poll.
+static Value *runWithPlainTrips(const Context &context, sched::ForeseeOp forecast,
+                                function_ref<Value *(const Context &)> runBody) {
+  Code &code = context.code;
+  auto loop = cast<mlir::scf::ForOp>(forecast->getParentOp());
+  Variables counter(code);
+  auto trip = [&](bool isPlain) {
+    // Neither copy of the body may find the other's values.
+    Values inner = context.innerValues(*context.team);
+    Context own = context.with(inner);
+    own.isPlainTrip = isPlain;
+    counter.set(runBody(own));
+    return code.both(inner.scalar(forecast.getPlain()),
+                     Polls::goesOnUnasked(context, loop, counter.only()));
+  };
+  code.branch(trip(false), [&] {
+    code.loop([&] { return trip(true); });
+    code.keepLastLoopRolled();
+  });
+  return counter.only();
+}
+
 void emitFor(const Context &context, mlir::scf::ForOp loop) {
   Code &code = context.code;
   Values &values = *context.values;
@@ -23,15 +45,20 @@ void emitFor(const Context &context, mlir::scf::ForOp loop) {
   carried.receive(context, loop.getInitArgs());
   Variables counter(code, values.scalar(loop.getLowerBound()));
   Value *step = values.scalar(loop.getStep());
-  // Gives the counter as it was.
-  auto trip = [&] {
+  // Each gives the counter as it was in the last trip that it has run.
+  auto runBody = [&](const Context &own) {
     Value *count = counter.only();
-    values.define(loop.getInductionVar(), count);
-    carried.bind(context, loop.getRegionIterArgs());
-    emitBlock(context, *loop.getBody());
-    carried.receive(context, loop.getYieldedValues());
+    own.values->define(loop.getInductionVar(), count);
+    carried.bind(own, loop.getRegionIterArgs());
+    emitBlock(own, *loop.getBody());
+    carried.receive(own, loop.getYieldedValues());
     counter.set(code.CreateAdd(count, step));
     return count;
+  };
+  auto trip = [&] {
+    auto forecasts = loop.getOps<sched::ForeseeOp>();
+    return forecasts.empty() ? runBody(context)
+                             : runWithPlainTrips(context, *forecasts.begin(), runBody);
   };
 
   // The assembler of driver 535 serialises every `wgmma` if a loop around one has a second way out.
@@ -115,10 +142,13 @@ void emitIf(const Context &context, mlir::scf::IfOp branch) {
       results.receive(context, block.getTerminator()->getOperands());
     }
   };
-  context.code.branch(
-      context.values->scalar(branch.getCondition()), [&] { take(branch.getThenRegion()); },
-      [&] { take(branch.getElseRegion()); },
-      branch->hasAttr(attribute::unlikely) ? Code::Odds::Rare : Code::Odds::Even);
+  if (context.isPlainTrip && branch->hasAttr(attribute::exceptional))
+    take(branch.getElseRegion());
+  else
+    context.code.branch(
+        context.values->scalar(branch.getCondition()), [&] { take(branch.getThenRegion()); },
+        [&] { take(branch.getElseRegion()); },
+        branch->hasAttr(attribute::unlikely) ? Code::Odds::Rare : Code::Odds::Even);
   results.bind(context, branch.getResults());
 }
 

@@ -98,14 +98,63 @@ void emitLocate(const Context &context, sched::LocateOp op) {
 }
 
 /// The rows and the columns of a tile that the engine brings: whole boxes, but none of padding.
-static std::pair<unsigned, unsigned> loadedSides(mlir::Value place, mlir::Value maps) {
-  auto map = maps.getDefiningOp<sched::TensorMapOp>();
-  auto type = cast<sched::PlaceType>(place.getType());
+static std::pair<unsigned, unsigned> loadedSides(sched::TensorMapOp map, unsigned rows,
+                                                 unsigned columns) {
   if (!map->hasAttr(attribute::liveRows))
-    return {type.getTile().getDimSize(1 - type.getAxis()),
-            type.getTile().getDimSize(type.getAxis())};
+    return {rows, columns};
   return {alignTo(attribute::number(map, attribute::liveRows), map.getBoxRows()),
           alignTo(attribute::number(map, attribute::liveColumns), map.getBoxWidth())};
+}
+
+static std::pair<unsigned, unsigned> loadedSides(mlir::Value place, mlir::Value maps) {
+  auto type = cast<sched::PlaceType>(place.getType());
+  return loadedSides(maps.getDefiningOp<sched::TensorMapOp>(),
+                     type.getTile().getDimSize(1 - type.getAxis()),
+                     type.getTile().getDimSize(type.getAxis()));
+}
+
+void emitPrefetchBoxes(const Context &context, sched::PrefetchBoxesOp prefetch) {
+  Code &code = context.code;
+  auto map = prefetch.getMap().getDefiningOp<sched::TensorMapOp>();
+  unsigned number = numberOfMap(map);
+  TileSourceValues host = context.launch.tileSource(number);
+  auto ask = [&] {
+    Value *start = context.values->scalar(prefetch.getStart());
+    Value *row = likelyQuotient(code, start, host.inversePitch);
+    Value *column =
+        code.CreateSub(code.CreateTrunc(start, row->getType()),
+                       code.CreateMul(row, code.CreateTrunc(host.pitch, row->getType())));
+    Value *distance = code.CreateBinaryIntrinsic(
+        Intrinsic::abs, code.CreateSub(context.values->scalar(prefetch.getNext()), start),
+        code.getFalse());
+    Value *goesDown = code.CreateICmpUGE(distance, host.pitch);
+    Value *rowLimit = host.rows, *columnLimit = code.CreateTrunc(host.pitch, row->getType());
+    unsigned height = prefetch.getRows(), width = prefetch.getColumns();
+    if (map.getTransposes()) {
+      std::swap(row, column);
+      std::swap(rowLimit, columnLimit);
+      std::swap(height, width);
+      goesDown = code.CreateNot(goesDown);
+    }
+    auto [rows, columns] = loadedSides(map, height, width);
+    Value *aside = context.values->scalar(prefetch.getAside());
+    row = code.choose(goesDown, row, code.CreateAdd(row, code.times(aside, rows)));
+    column = code.choose(goesDown, code.CreateAdd(column, code.times(aside, columns)), column);
+    // The engine takes only whole chunks.
+    column = code.CreateAnd(column, ~(chunkBytes / map.getElementBytes() - 1));
+    code.branch(
+        code.both(code.CreateICmpULT(row, rowLimit), code.CreateICmpULT(column, columnLimit)), [&] {
+          for (unsigned top = 0; top < rows; top += map.getBoxRows())
+            for (unsigned left = 0; left < columns; left += map.getBoxWidth())
+              ptx::prefetchBox(code, host.wideMap, {code.plus(column, left), code.plus(row, top)});
+        });
+  };
+  // The first warp is busy with the rings.
+  unsigned warp = (1 + number) % context.schedule.warps;
+  code.branch(
+      code.CreateICmpEQ(context.team->firstInWarp,
+                        code.getInt32(warp * context.schedule.target.warpSize())),
+      [&] { code.branch(code.both(ptx::elect(code), code.CreateIsNotNeg(host.pitch)), ask); });
 }
 
 /// Of several `blocks` that need the same tile, each brings its share of the boxes to all.

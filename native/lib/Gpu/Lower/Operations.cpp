@@ -105,7 +105,7 @@ void emitScheduled(const Context &context, mlir::Operation *op) {
       .Case([&](sched::BallotOp vote) { defineAs(ptx::ballot(code, get(vote.getCondition()))); })
       // Their users read what they need of these.
       .Case<sched::BoxOp, sched::TensorMapOp, sched::AllocOp, sched::RingOp, sched::FreeOp,
-            sched::ReadOp, sched::LookupOp>([](auto) {});
+            sched::ReadOp, sched::LookupOp, sched::ForeseeOp, sched::PrefetchBoxesOp>([](auto) {});
 }
 
 } // namespace

@@ -44,6 +44,7 @@ void emitStartCopy(const Context &context, sched::StartCopyOp copy);
 void emitFinishCopy(const Context &context, sched::FinishCopyOp finish);
 void emitCopy(const Context &context, sched::CopyOp copy);
 void emitLocate(const Context &context, sched::LocateOp locate);
+void emitPrefetchBoxes(const Context &context, sched::PrefetchBoxesOp prefetch);
 void emitLoadBoxes(const Context &context, sched::LoadBoxesOp load);
 
 void emitDot(const Context &context, tt::DotOp dot);

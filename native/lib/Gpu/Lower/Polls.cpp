@@ -1,6 +1,7 @@
 #include "Gpu/Lower/Polls.h"
 
 #include "Gpu/Lower/Agreement.h"
+#include "Gpu/Lower/Carried.h"
 #include "Gpu/Lower/Operations.h"
 #include "Targets/Instructions.h"
 
@@ -131,6 +132,13 @@ Value *Polls::staysInStrip(const Context &context, mlir::scf::ForOp loop, Value 
       code.CreateSub(code.plus(context.values->scalar(loop.getUpperBound()), -1), counter);
   // With a step of zero, each trip is a strip.
   return code.CreateICmpUGT(code.CreateAnd(left, mask), code.plus(step, -1));
+}
+
+Value *Polls::goesOnUnasked(const Context &context, mlir::scf::ForOp loop, Value *counter) {
+  if (cyclesOf(loop) == 0)
+    return hasNextTrip(context, loop, counter);
+  return tripsInStrip(context, loop) != 0 ? staysInStrip(context, loop, counter)
+                                          : context.code.getFalse();
 }
 
 Value *Polls::askTogether(const Context &context, mlir::Operation *loop) {

@@ -33,6 +33,9 @@ public:
   /// Whether the strip has another trip after the one in which the counter is `counter`.
   static llvm::Value *staysInStrip(const Context &context, mlir::scf::ForOp loop,
                                    llvm::Value *counter);
+  /// Whether the loop has such a trip, with nothing to count or ask before it.
+  static llvm::Value *goesOnUnasked(const Context &context, mlir::scf::ForOp loop,
+                                    llvm::Value *counter);
   /// With all the program's threads: whether it is to stop.
   static llvm::Value *askTogether(const Context &context, mlir::Operation *loop);
   static void exitIf(const Context &context, llvm::Value *stops);

@@ -89,6 +89,8 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
 
   context.buffers.startCursors(context);
   auto setUp = [&] {
+    for (sched::PrefetchBoxesOp prefetch : roles->getBlock()->getOps<sched::PrefetchBoxesOp>())
+      emitPrefetchBoxes(context, prefetch);
     prefetchTensorMaps(context, roles);
     context.buffers.setUpRings(context);
   };
@@ -99,11 +101,12 @@ void emitRoles(const Context &context, sched::RolesOp roles) {
       ptx::setRegisterLimit(code, schedule.producerRegisters(), false);
     Context producing = context;
     producing.isProducer = true;
+    Value *firstInWarp =
+        code.CreateAnd(consumers.firstInWarp, producerThreads - schedule.target.warpSize());
     emitPrograms(producing,
                  {code, consumers.machine, schedule.target,
                   code.CreateAnd(consumers.id, producerThreads - 1), Log2_32(producerThreads),
-                  ProducerBarrier, code.CreateAnd(consumers.firstInWarp, producerThreads - 1),
-                  consumers.sharedStart},
+                  ProducerBarrier, firstInWarp, consumers.sharedStart},
                  roles.getProducer().front());
     context.buffers.awaitRings(context);
   };

@@ -46,6 +46,7 @@ constexpr auto stages = std::to_array<Stage>({
     {"overlap-stores", overlapStores},
     {"limit-registers", limitRegisters},
     {"hoist-locates", hoistLocates},
+    {"prefetch-first-trips", prefetchFirstTrips},
     {"split-programs", splitPrograms},
 });
 

@@ -53,6 +53,7 @@ void allocateShared(const Schedule &schedule);
 void overlapStores(const Schedule &schedule);
 void limitRegisters(const Schedule &schedule);
 void hoistLocates(const Schedule &schedule);
+void prefetchFirstTrips(const Schedule &schedule);
 void splitPrograms(const Schedule &schedule);
 
 } // namespace nereid::gpu

@@ -15,7 +15,7 @@
 #include "Gpu/Schedule/Product.h"
 #include "Gpu/Schedule/SharedTiles.h"
 #include "Gpu/Transforms/Fetching.h"
-#include "Gpu/Transforms/Lookahead.h"
+#include "Gpu/Transforms/Filling.h"
 #include "Gpu/Transforms/Producer.h"
 #include "Gpu/Transforms/SharedBudget.h"
 
@@ -23,24 +23,6 @@ using namespace mlir;
 
 namespace nereid::gpu {
 namespace {
-
-/// Tiles that arrive together, in one slot.
-struct Batch {
-  Operation *parent() const { return fetches.front()->getParentOp(); }
-
-  auto byEngine() const {
-    return llvm::filter_to_vector(fetches, [](sched::FetchOp fetch) { return !!fetch.getMap(); });
-  }
-
-  bool gathers() const { return byEngine().size() < fetches.size(); }
-
-  SmallVector<sched::FetchOp, 2> fetches;
-  SmallVector<unsigned, 2> offsets;
-  Slot slot;
-  /// In the block of the fetches.
-  Operation *lastUser = nullptr;
-  unsigned ring = 0;
-};
 
 struct Ring {
   unsigned slotBytes = 0;
@@ -115,13 +97,6 @@ bool isReadByThreads(Value tile, const Target &target) {
   });
 }
 
-/// The part of a loop of the producer that some values need.
-Slice sliceFor(scf::ForOp loop, ValueRange values) {
-  Slice slice(loop, [](Operation *) { return true; });
-  slice.add(values);
-  return slice;
-}
-
 class Specialiser {
 public:
   Specialiser(const Schedule &schedule, std::vector<Batch> found)
@@ -161,8 +136,9 @@ public:
         fetch = cast<sched::FetchOp>(mapping.lookup(fetch.getOperation()));
       ofProducer[copy.fetches.front()->getBlock()].push_back(copy);
     }
-    for (auto &[block, inBlock] : ofProducer)
-      produce(block, inBlock);
+    SmallVector<sched::RingOp> ringOps = llvm::map_to_vector(rings, std::mem_fn(&Ring::op));
+    for (const auto &inBlock : llvm::make_second_range(ofProducer))
+      fillSlots(schedule, inBlock, ringOps);
     lookUpTiles(roles.getProducer());
     if (!isPersistent)
       freeRings();
@@ -255,140 +231,6 @@ private:
     Block &consumer = roles.getConsumer().front();
     consumer.getOperations().splice(consumer.begin(), body.getOperations(), first->getIterator(),
                                     body.getTerminator()->getIterator());
-  }
-
-  static void locate(TileBuilder &b, const Batch &batch, const IRMapping &mapping,
-                     SmallVectorImpl<Value> &positions) {
-    for (sched::FetchOp fetch : batch.byEngine())
-      llvm::append_range(positions, b.create<sched::LocateOp>(
-                                         mapping.lookupOrDefault(fetch.getBox()), fetch.getMap())
-                                        .getResults());
-  }
-
-  /// Working out where a tile lies takes a lone warp longer than the tensor cores take to use the
-  /// tile. So where it can, each lane of the producer does that for another trip.
-  void produce(Block *block, ArrayRef<Batch> inBlock) {
-    auto loop = dyn_cast<scf::ForOp>(block->getParentOp());
-    SmallVector<Value> needed;
-    for (const Batch &batch : inBlock)
-      for (sched::FetchOp fetch : batch.byEngine())
-        llvm::append_range(needed, fetch->getOperands());
-    std::optional<Lookahead> lookahead;
-    if (loop && canTabulate(loop, sliceFor(loop, needed)))
-      lookahead.emplace(loop, sliceFor(loop, needed));
-
-    SmallVector<Value> table;
-    Value lane;
-    if (lookahead) {
-      TileBuilder b(&block->front());
-      std::tie(table, lane) = lookahead->tabulate(b, 1, [&](const IRMapping &mapping) {
-        SmallVector<Value> positions;
-        for (const Batch &batch : inBlock)
-          locate(b, batch, mapping, positions);
-        return positions;
-      });
-    }
-    const auto *entry = table.begin();
-    for (const Batch &batch : inBlock) {
-      TileBuilder b(batch.fetches.back());
-      SmallVector<Value> positions;
-      if (!lookahead)
-        locate(b, batch, IRMapping(), positions);
-      while (positions.size() < 2 * batch.byEngine().size())
-        positions.push_back(b.create<sched::ReadLaneOp>(*entry++, lane));
-      fill(b, batch, positions, lookahead);
-    }
-  }
-
-  static bool canTabulate(scf::ForOp loop, const Slice &slice) {
-    WalkResult walk = loop.getBody()->walk([](Operation *op) {
-      return isa<LoopLikeOpInterface, tt::AssertOp>(op) ? WalkResult::interrupt()
-                                                        : WalkResult::advance();
-    });
-    return !walk.wasInterrupted() && slice.canSkipAhead(loop);
-  }
-
-  /// `positions` has each tile's column and row.
-  void fill(TileBuilder &b, const Batch &batch, ArrayRef<Value> positions,
-            const std::optional<Lookahead> &lookahead) const {
-    Value ring = sched::RingOp(rings[batch.ring].op);
-    Value slot = b.create<sched::AcquireOp>(ring);
-    SmallVector<Value> places, maps, columns, rows;
-    SmallVector<std::pair<sched::FetchOp, Value>> gathers;
-    Value anyColumn = b.zero(b.getI32Type());
-    for (auto [tile, offset] : llvm::zip_equal(batch.fetches, batch.offsets)) {
-      sched::FetchOp fetch = tile;
-      Value place = b.create<sched::PlaceOp>(placeFor(fetch), ring, slot, offset);
-      if (fetch.getGathered()) {
-        gathers.emplace_back(fetch, place);
-        continue;
-      }
-      columns.push_back(positions[2 * places.size()]);
-      rows.push_back(positions[2 * places.size() + 1]);
-      places.push_back(place);
-      maps.push_back(fetch.getMap());
-      anyColumn = b.createOrFold<arith::OrIOp>(columns.back(), anyColumn);
-    }
-    gather(b, ring, slot, gathers);
-    auto branchIfUnmapped = [&](Value column) {
-      auto branch = b.create<scf::IfOp>(b.compare(arith::CmpIPredicate::slt, column, 0), true);
-      attribute::mark(branch, attribute::unlikely);
-      return std::pair(TileBuilder(branch.thenYield()), TileBuilder(branch.elseYield()));
-    };
-    auto [mixed, byEngine] = branchIfUnmapped(anyColumn);
-    byEngine.create<sched::LoadBoxesOp>(ring, slot, places, maps, columns, rows, ValueRange(),
-                                        true);
-
-    // The producer's other warps are there for this rare case.
-    b = mixed;
-    IRMapping mapping;
-    if (lookahead) {
-      Trip trip = lookahead->current(b);
-      mapping = lookahead->run(b, trip);
-    }
-    b.create<mem::BarrierOp>();
-    for (auto [number, tile] : llvm::enumerate(batch.byEngine())) {
-      auto [byThreads, alone] = branchIfUnmapped(columns[number]);
-      createCopy(byThreads, tile, places[number], mapping);
-      alone.create<sched::LoadBoxesOp>(ring, slot, places[number], maps[number], columns[number],
-                                       rows[number], ValueRange(), false);
-    }
-    b.create<sched::CommitCopiesOp>();
-    b.create<sched::WaitCopiesOp>(0);
-    b.create<sched::FenceOp>();
-    if (!rings[batch.ring].allPublish)
-      b.create<mem::BarrierOp>();
-    b.create<sched::PublishOp>(ring, slot);
-  }
-
-  /// The first warp has waited for the slot, and is to publish it.
-  void gather(TileBuilder &b, Value ring, Value slot,
-              ArrayRef<std::pair<sched::FetchOp, Value>> tiles) const {
-    if (tiles.empty())
-      return;
-    b.create<mem::BarrierOp>();
-    for (auto [fetch, place] : tiles)
-      gatherInProducer(b, schedule, fetch, place);
-    b.create<sched::ExpectCopiesOp>(ring, slot);
-    b.create<mem::BarrierOp>();
-  }
-
-  static void createCopy(TileBuilder &b, sched::FetchOp fetch, Value place, IRMapping &mapping) {
-    auto now = [&](Value value) { return mapping.lookupOrDefault(value); };
-    bool isVerbatim = fetch.getConversion().empty() && fetch.getSharedAxis() == fetch.getAxis();
-    b.setLoc(fetch.getLoc());
-    auto copy = b.create<sched::CopyOp>(
-        now(fetch.getArgument()), now(fetch.getOffset()), now(fetch.getMask()), place,
-        fetch.getBoxed() && isVerbatim ? now(fetch.getBox()) : nullptr, fetch.getElement(),
-        fetch.getAxis(), isVerbatim ? fetch.getBytes() : accessBytes(fetch), fetch.getAmong());
-    attribute::inherit(fetch, copy);
-    fetch.getConversion().cloneInto(&copy.getConversion(), mapping);
-    auto map = fetch.getMap().getDefiningOp<sched::TensorMapOp>();
-    attribute::setText(copy, attribute::standsInFor,
-                       !map.getRepack()      ? "TMA"
-                       : map.getTransposes() ? "TMA, from a transposed copy"
-                       : map.getConverts()   ? "TMA, from a widened copy"
-                                             : "TMA, from a copy with aligned rows");
   }
 
   void freeRings() {

@@ -58,6 +58,8 @@ constexpr llvm::StringLiteral pollWord = "sched.poll_word";
 constexpr llvm::StringLiteral rolled = "sched.rolled";
 /// The branch fills a table for the coming trips; see `Lookahead::tabulate`.
 constexpr llvm::StringLiteral renewsTable = "sched.renews_table";
+/// The branch is known to be skipped in the trips that `sched.foresee` calls plain.
+constexpr llvm::StringLiteral exceptional = "sched.exceptional";
 /// The branch is rarely taken.
 constexpr llvm::StringLiteral unlikely = "sched.unlikely";
 

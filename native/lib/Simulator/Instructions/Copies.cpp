@@ -150,31 +150,44 @@ void waitForPhase(Thread &thread) {
   thread.slot(0) = 1;
 }
 
-/// The operands of a copy of a box, checked as the card checks them.
-class Box {
-public:
-  Box(Thread &thread, unsigned tensorOperand, unsigned sharedOperand, bool isStore)
-      : thread(thread), shared(thread.get(sharedOperand)), isStore(isStore) {
-    const void *encoded = thread.get<const void *>(tensorOperand);
+/// A box's tensor map and its coordinates there, checked as the card checks them.
+struct BoxPosition {
+  BoxPosition(Thread &thread, unsigned operand) {
+    const void *encoded = thread.get<const void *>(operand);
     if (reinterpret_cast<uintptr_t>(encoded) % 64 != 0)
       thread.fail("misaligned tensor map: its address is no multiple of 64");
     std::memcpy(&map, encoded, sizeof map);
     isScratch = thread.program->mapsScratch(encoded);
-    if (map.rank + 1 != thread.length(tensorOperand))
+    if (map.rank + 1 != thread.length(operand))
       thread.fail("the tensor map has {0} dimensions", map.rank);
+    for (unsigned axis = 0; axis < map.rank; ++axis) {
+      start[axis] = thread.get<int32_t>(operand, axis + 1);
+      if (map.sizes[axis] > uint64_t{1} << 31)
+        thread.fail("the copy engine takes no size above 2^31");
+    }
+    if (start[0] * map.elementBytes % pieceBytes != 0)
+      thread.fail("misaligned box: column {0} is at no multiple of 16 bytes", start[0]);
+  }
+
+  TensorMap map;
+  std::array<int64_t, TensorMap::maxRank> start{};
+  bool isScratch;
+};
+
+/// The operands of a copy of a box.
+class Box : BoxPosition {
+public:
+  Box(Thread &thread, unsigned tensorOperand, unsigned sharedOperand, bool isStore)
+      : BoxPosition(thread, tensorOperand), thread(thread), shared(thread.get(sharedOperand)),
+        isStore(isStore) {
     if (shared % 128 != 0)
       thread.fail("misaligned shared memory: offset {0} is no multiple of 128",
                   shared - sharedBase);
     for (unsigned axis = 0; axis < map.rank; ++axis) {
-      start[axis] = thread.get<int32_t>(tensorOperand, axis + 1);
-      if (map.sizes[axis] > uint64_t{1} << 31)
-        thread.fail("the copy engine takes no size above 2^31");
       if (isStore && start[axis] < 0)
         thread.fail("a store cannot start at the negative coordinate {0}", start[axis]);
       rows *= axis == 0 ? 1 : map.box[axis];
     }
-    if (start[0] * map.elementBytes % pieceBytes != 0)
-      thread.fail("misaligned box: column {0} is at no multiple of 16 bytes", start[0]);
   }
 
   /// Fills in `copy`, and calls `claim` for each piece of shared memory that the box takes.
@@ -218,12 +231,9 @@ private:
   }
 
   Thread &thread;
-  TensorMap map;
-  std::array<int64_t, TensorMap::maxRank> start{};
   uint32_t shared;
   uint32_t rows = 1;
   bool isStore;
-  bool isScratch;
 };
 
 void beginBoxLoadInto(Program &program, Thread &thread) {
@@ -299,6 +309,8 @@ ArrayRef<Operation> copyOperations() {
       // Only a load starts with an address of shared memory alone.
       {"cp.async.bulk.tensor", None, 2,
        [](Thread &t) { t.length(0) == 1 ? beginBoxLoad(t) : beginBoxStore(t); }},
+      {"cp.async.bulk.prefetch.tensor", None, 1,
+       [](Thread &t) { std::ignore = BoxPosition(t, 0); }},
       {"cp.async.bulk.commit_group", None, 0, [](Thread &t) { t.storeGroups.commit(); }},
       {"cp.async.bulk.wait_group", None, 1, waitForBoxStores},
   };

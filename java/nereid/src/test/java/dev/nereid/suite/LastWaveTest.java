@@ -36,6 +36,7 @@ class LastWaveTest {
       String assembly = device.emit(KERNEL, Stage.ASM, arguments);
       // The producer of a lone program does not wait for its ring until it has a tile to fetch.
       assertEquals(programs <= wave, assembly.contains("bar.arrive"), assembly);
+      assertEquals(programs <= wave, assembly.contains("prefetch.tensor."), assembly);
       // NVIDIA's sanitizer takes it for divergence where the roles meet.
       assertFalse(assembly.contains("barrier.red"));
     }
